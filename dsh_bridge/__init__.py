@@ -1,0 +1,1 @@
+"""Write dsh plugins in Python."""

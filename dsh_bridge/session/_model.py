@@ -1,0 +1,190 @@
+"""A session as typed steps, the same for every log format.
+
+Every plain `str` here is text from the log and may hold a secret. What code branches on is an
+enum or a number, so that it means the same after the text has been redacted.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Speaker(StrEnum):
+    """Who wrote a message that dsh stores under the user's role."""
+
+    USER = "user"  # a person
+    PARENT = "parent"  # the agent that started this subagent
+    NOTICE = "notice"  # a background job or a subagent has finished
+    CONTEXT = "context"  # injected by dsh or a plugin
+
+
+class Ending(StrEnum):
+    COMPLETED = "completed"
+    MAX_TOKENS = "max-tokens"
+    ERROR = "error"
+    ABORTED = "aborted"  # stopped on purpose
+    INTERRUPTED = "interrupted"  # the process died
+    OTHER = "other"
+
+
+class ToolKind(StrEnum):
+    SHELL = "shell"
+    EDIT = "edit"
+    READ = "read"  # reads and searches
+    TODO = "todo"
+    CODE = "code"  # code mode's outer call
+    OTHER = "other"
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    ERROR = "error"  # the tool itself failed or was refused
+    NONZERO = "nonzero"  # a command ran, and exited non-zero or was killed
+    UNFINISHED = "unfinished"  # the log holds no result
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Tokens of one request. `input` leaves out what was read from or written to the cache."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def prompt(self) -> int:
+        return self.input + self.cache_read + self.cache_write
+
+    def __add__(self, other: Usage) -> Usage:
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    """One replaced stretch of a file, with any context lines on both sides."""
+
+    path: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True, slots=True)
+class Todo:
+    text: str
+    done: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step:
+    seq: int  # the event's position in its own log
+    time: int  # epoch milliseconds; 0 if the log has no times
+    turn: int  # between turns, the one that ended last; 0 before the first
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnStart(Step):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnEnd(Step):
+    ending: Ending
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message(Step):
+    speaker: Speaker
+    text: str
+    attachments: tuple[str, ...] = ()  # file names
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply(Step):
+    """One answered model request. `text` is empty when it only called tools."""
+
+    text: str
+    reasoning: str = ""
+    model: str = ""
+    usage: Usage = Usage()
+    interrupted: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FailedRequest(Step):
+    error: str
+    usage: Usage = Usage()
+    retried: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolCall(Step):
+    """A call together with its result."""
+
+    name: str
+    kind: ToolKind
+    subject: str  # the command, path or pattern, whole; empty if the tool has no such argument
+    arguments: str  # JSON text
+    output: str  # as a terminal would show it
+    outcome: Outcome
+    exit_code: int | None = None
+    result_seq: int | None = None
+    ended_at: int = 0
+    edits: tuple[Edit, ...] = ()  # empty unless the call succeeded
+    outer_seq: int | None = None  # the code-mode call that this one is nested in
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TodoList(Step):
+    todos: tuple[Todo, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Approval(Step):
+    tool: str
+    reason: str
+    refused: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SlashCommand(Step):
+    name: str
+    arguments: str
+    reply: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Compaction(Step):
+    summary: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Subagent(Step):
+    """The start of a child session. `session` is None if its log could not be read."""
+
+    session_id: str
+    label: str
+    session: Session | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Session:
+    """A session's own steps in order: no copies, and nothing that a fork inherited."""
+
+    id: str
+    title: str
+    cwd: str
+    created_at: int
+    steps: tuple[Step, ...]
+    number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
+    event_count: int = 0
+    inherited_events: int = 0
+    unknown_events: int = 0
+    torn: bool = False  # the log ends in the middle of a write

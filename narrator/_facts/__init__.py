@@ -1,0 +1,1 @@
+"""Facts about a session, established without a model."""

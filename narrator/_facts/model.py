@@ -1,0 +1,126 @@
+"""What happened in a session, as established by code.
+
+Facts are found before redaction, so they point at steps and never hold a piece cut out of one:
+half a secret can no longer be recognised.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from dsh_bridge.session import Todo, Usage
+from narrator._refs import Ref
+
+
+class Status(StrEnum):
+    PASSED = "passed"  # the last checks passed
+    FAILED = "failed"  # the last checks failed
+    EDITED = "edited"  # files were edited since the last passing run
+    UNCHECKED = "unchecked"  # no check was ever run
+    INTERRUPTED = "interrupted"
+    UNKNOWN = "unknown"
+
+
+class CheckKind(StrEnum):
+    TEST = "test"
+    BUILD = "build"
+    LINT = "lint"
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """The session's own events; subagents are counted apart."""
+
+    turns: int
+    human_messages: int
+    model_calls: int
+    tool_calls: int
+    failed_tool_calls: int
+    nonzero_exits: int
+    nested_tool_calls: int
+    tokens: Usage
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str  # relative to the workspace when inside it
+    added: int
+    removed: int
+    edits: tuple[tuple[Ref, int], ...]  # each a tool call, and an index into its `edits`
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """One run of a test, build or lint tool. The numbers are the runner's own, if it gave any."""
+
+    ref: Ref
+    kind: CheckKind
+    runner: str
+    result: Result
+    passed: int | None = None
+    failed: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """A failing check, what was tried after it, and the run that cleared it, if any did."""
+
+    failure: Check
+    attempts: tuple[Ref, ...]  # edits, and runs that still failed
+    fix: Check | None
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    ref: Ref
+    hash: str
+    subject: str  # a whole line of git's output
+
+
+@dataclass(frozen=True, slots=True)
+class SubagentRun:
+    ref: Ref
+    session_id: str
+    label: str
+    counts: Counts | None  # None if its log is missing
+
+
+@dataclass(frozen=True, slots=True)
+class TurnSpan:
+    number: int
+    ref: Ref
+    started_at: int
+    active_ms: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Facts:
+    status: Status
+    status_refs: tuple[Ref, ...]  # the events that decide the status
+    counts: Counts
+    cache_hit_rate: float | None
+    models: tuple[str, ...]
+    started_at: int
+    ended_at: int
+    active_ms: int
+    idle_ms: int
+    turns: tuple[TurnSpan, ...]
+    files: tuple[FileChange, ...]
+    commands: tuple[Ref, ...]
+    failures: tuple[Ref, ...]  # calls that went wrong; a search that found nothing is not one
+    checks: tuple[Check, ...]
+    episodes: tuple[Episode, ...]
+    commits: tuple[Commit, ...]
+    refusals: tuple[Ref, ...]
+    retries: tuple[Ref, ...]
+    errors: tuple[Ref, ...]  # turns that ended in an error
+    interruptions: tuple[Ref, ...]
+    compactions: tuple[Ref, ...]
+    todos: tuple[Todo, ...]  # the last list
+    todos_ref: Ref | None
+    subagents: tuple[SubagentRun, ...]

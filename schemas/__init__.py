@@ -1,0 +1,1 @@
+"""JSON Schemas: the built-in summaries, the settings and the JSON report."""

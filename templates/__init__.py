@@ -1,0 +1,1 @@
+"""Report and prompt templates, and the translations."""
