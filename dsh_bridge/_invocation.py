@@ -1,0 +1,60 @@
+"""What a command's handler is given."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from dsh_bridge._services.card import Card
+from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.files import Files
+from dsh_bridge._services.llm import Llm
+from dsh_bridge._services.questions import Questions
+from dsh_bridge._services.sessions import Sessions
+from dsh_bridge._services.web import Web
+
+
+class Invocation:
+    """One run of a command. Its services stop working once the handler has returned.
+
+    Attributes:
+        text: All that was typed after the command's name.
+        settings: The plugin's settings as they were when the command began, defaults included.
+        session_id: The session that it was typed in.
+        workspace: That session's directory.
+        home: dsh's home directory.
+        services: Those of the plugin's `uses` that this dsh provides.
+    """
+
+    def __init__(
+        self,
+        channel: Channel,
+        *,
+        text: str,
+        settings: Mapping[str, Any],
+        session_id: str,
+        workspace: Path,
+        home: Path,
+        services: frozenset[str],
+    ) -> None:
+        self._channel = channel
+        self.text = text
+        self.settings = settings
+        self.session_id = session_id
+        self.workspace = workspace
+        self.home = home
+        self.services = services
+        self.sessions = Sessions(channel, session_id)
+        self.llm = Llm(channel)
+        self.fs = Files(channel)
+        self.web = Web(channel)
+        self.questions = Questions(channel)
+        self.card = Card(channel)
+
+    async def secret(self, setting: str) -> str | None:
+        """The value of the environment variable that a setting names, if it is set.
+
+        The sidecar's own environment holds no keys or tokens. `setting` is the dotted path of a
+        field marked `"format": "environment-variable"`.
+        """
+        value: str | None = await self._channel.call("secret/read", setting=setting)
+        return value

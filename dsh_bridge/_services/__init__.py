@@ -1,0 +1,1 @@
+"""Typed access to dsh, one module a service."""

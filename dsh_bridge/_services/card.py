@@ -1,0 +1,42 @@
+"""The command's card in the chat."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from dsh_bridge._services.channel import Channel
+
+
+class Card:
+    """All text is shown as plain text, and is stored so that the card survives a restart."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
+        """Say what the command is doing. With a `total`, the card draws a bar."""
+        await self._channel.call("card/progress", stage=stage, done=done, total=total)
+
+    async def finish(
+        self,
+        title: str,
+        *,
+        outcome: str = "",
+        tone: Literal["good", "bad", "warning", "neutral"] = "neutral",
+        lines: Sequence[str] = (),
+        warnings: Sequence[str] = (),
+        file: str | None = None,
+    ) -> None:
+        """Show this in place of the reply's text.
+
+        `file` gets Open and Download buttons. It must be a path that `fs.write_text` returned
+        during this command.
+        """
+        await self._channel.call(
+            "card/finish",
+            title=title,
+            outcome=outcome,
+            tone=tone,
+            lines=list(lines),
+            warnings=list(warnings),
+            file=file,
+        )

@@ -1,0 +1,22 @@
+"""Fetching through dsh, which enforces the deployment's address policy."""
+
+from dataclasses import dataclass
+
+from dsh_bridge._services.channel import Channel
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str  # after redirects
+    status: int
+    text: str
+    truncated: bool
+
+
+class Web:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def fetch(self, url: str) -> Page:
+        """GET a public address. Any other gives a `HostError` with `WEB_BLOCKED_URL`."""
+        return Page(**await self._channel.call("web/fetch", url=url))
