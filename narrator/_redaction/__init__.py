@@ -1,0 +1,7 @@
+"""Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
+
+from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
+from narrator._redaction.redacted import Redacted
+from narrator._redaction.redactor import Redactor, hidden, protect
+
+__all__ = ["PLACEHOLDER", "Hidden", "Kind", "Level", "Redacted", "Redactor", "hidden", "protect"]
