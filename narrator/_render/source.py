@@ -1,0 +1,114 @@
+"""A report with the look-ups that every format needs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta, timezone
+from functools import cached_property
+
+from dsh_bridge.session import Message, Session, Speaker, Step, Subagent, ToolCall
+from narrator._citations import CITATION, cited
+from narrator._facts.model import Check
+from narrator._i18n import Translator
+from narrator._refs import Ref, walk
+from narrator._render.cutting import one_line
+from narrator._report import Report
+
+# What a reader will look for in a cited event: code, quotations, paths and numbers.
+_CLUE = re.compile(r"`([^`]+)`|[\"“「]([^\"”」]+)[\"”」]|([\w./-]*[\d/._]\w+|\d+)", re.ASCII)
+_LAST_TIME = 253_402_000_000_000  # just short of the year 10000
+
+
+class Source:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.session = report.trace.value.session
+        self.facts = report.trace.value.facts
+        self.narration = report.narration.value
+        self.schema = report.schema.value
+        self.t = Translator(report.lang)
+
+    def say(self, key: str, /, **values: object) -> str:
+        return self.t(f"report.{key}", **values)
+
+    @cached_property
+    def steps(self) -> dict[Ref, Step]:
+        """In reading order."""
+        return dict(walk(self.session))
+
+    @cached_property
+    def sessions(self) -> list[Session]:
+        children = (step.session for step in self.steps.values() if isinstance(step, Subagent))
+        return [self.session, *filter(None, children)]
+
+    @cached_property
+    def checks(self) -> dict[Ref, Check]:
+        return {check.ref: check for check in self.facts.checks}
+
+    def resolve(self, ref: Ref) -> Ref | None:
+        """The step that a citation means: a tool's result belongs to its call."""
+        return ref if ref in self.steps else self._calls_by_result.get(ref)
+
+    @cached_property
+    def _calls_by_result(self) -> dict[Ref, Ref]:
+        return {
+            Ref(ref.agent, step.result_seq): ref
+            for ref, step in self.steps.items()
+            if isinstance(step, ToolCall) and step.result_seq is not None
+        }
+
+    @cached_property
+    def cited(self) -> dict[Ref, list[str]]:
+        """The steps that the summary rests on, each with the details that its claims name."""
+        clues: dict[Ref, list[str]] = defaultdict(list)
+        statements = [(claim.text, claim.cites + claim.against) for claim in self.narration.claims]
+        statements += [("", cited(text)) for text in _strings(self.narration.summary)]
+        for text, refs in statements:
+            found = ["".join(groups) for groups in _CLUE.findall(CITATION.sub(" ", text)[:2000])]
+            for ref in filter(None, map(self.resolve, refs)):
+                clues[ref] += found
+        return {ref: clues[ref] for ref in self.steps if ref in clues} if clues else {}
+
+    @cached_property
+    def headline(self) -> str:
+        written = (self.narration.summary or {}).get("title")
+        titles = [self.session.title]
+        if isinstance(written, str):
+            titles.insert(0, CITATION.sub("", written).replace("`", ""))
+        if self.report.full or self.narration.summary is None:
+            titles.append(next((prompt.text for prompt in prompts(self.session.steps)), ""))
+        lines = (" ".join(one_line(title, 120).split()) for title in titles)
+        return next(filter(None, lines), self.say("name"))
+
+    @cached_property
+    def zone(self) -> timezone:
+        """The user's offset when the session began. One offset, so that one label is true."""
+        now = self.report.generated_at
+        began = self.facts.started_at
+        moment = datetime.fromtimestamp(began / 1000, now.tzinfo) if _is_time(began) else now
+        return timezone(moment.utcoffset() or timedelta())
+
+    def clock(self, ms: int, pattern: str = "%Y-%m-%d %H:%M") -> str:
+        """Empty for a log without times."""
+        if not _is_time(ms):
+            return ""
+        return datetime.fromtimestamp(ms / 1000, self.zone).strftime(pattern)
+
+
+def prompts(steps: Iterable[Step]) -> Iterator[Message]:
+    """What a person, or a subagent's parent, asked for."""
+    for step in steps:
+        if isinstance(step, Message) and step.speaker in (Speaker.USER, Speaker.PARENT):
+            yield step
+
+
+def _is_time(ms: int) -> bool:
+    return 0 < ms < _LAST_TIME
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [text for item in value for text in _strings(item)]
+    return [value] if isinstance(value, str) else []

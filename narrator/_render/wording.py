@@ -1,0 +1,30 @@
+"""Labels that reports, prompts and messages share."""
+
+from narrator._facts.model import Status
+from narrator._i18n import Translator
+from narrator._redaction import Kind
+
+
+def status_label(status: Status, t: Translator) -> str:
+    return t(f"report.status.{status}")
+
+
+def kind_label(kind: Kind, t: Translator) -> str:
+    return t(f"report.kind.{kind}")
+
+
+def format_duration(ms: int, t: Translator) -> str:
+    """The two largest units, such as `4 min 12 s`."""
+    if ms < 1000:
+        return t("report.time.instant")
+    minutes, seconds = divmod((ms + 500) // 1000, 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours and minutes:
+        return t("report.time.hours_minutes", hours=hours, minutes=minutes)
+    if hours:
+        return t("report.time.hours", count=hours)
+    if minutes and seconds:
+        return t("report.time.minutes_seconds", minutes=minutes, seconds=seconds)
+    if minutes:
+        return t("report.time.minutes", count=minutes)
+    return t("report.time.seconds", count=seconds)
