@@ -1,5 +1,8 @@
-"""dsh's session logs, formats v0 to v4, as one typed model."""
+"""Reading dsh's session logs, formats v0 to v4, into one typed model."""
 
+from dsh_bridge.session._builder import SessionBuilder
+from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._home import StoredSession, find_session, latest_session, list_sessions
 from dsh_bridge.session._model import (
     Approval,
     Compaction,
@@ -22,6 +25,8 @@ from dsh_bridge.session._model import (
     TurnStart,
     Usage,
 )
+from dsh_bridge.session._reader import read_session
+from dsh_bridge.session._subagents import link_subagents
 
 __all__ = [
     "Approval",
@@ -29,13 +34,17 @@ __all__ = [
     "Edit",
     "Ending",
     "FailedRequest",
+    "LogError",
     "Message",
     "Outcome",
+    "Problem",
     "Reply",
     "Session",
+    "SessionBuilder",
     "SlashCommand",
     "Speaker",
     "Step",
+    "StoredSession",
     "Subagent",
     "Todo",
     "TodoList",
@@ -44,4 +53,9 @@ __all__ = [
     "TurnEnd",
     "TurnStart",
     "Usage",
+    "find_session",
+    "latest_session",
+    "link_subagents",
+    "list_sessions",
+    "read_session",
 ]

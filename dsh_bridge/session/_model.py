@@ -104,6 +104,7 @@ class Message(Step):
     speaker: Speaker
     text: str
     attachments: tuple[str, ...] = ()  # file names
+    is_answer: bool = False  # a person's late answer to the agent's question, rather than a prompt
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -134,11 +135,14 @@ class ToolCall(Step):
     arguments: str  # JSON text
     output: str  # as a terminal would show it
     outcome: Outcome
-    exit_code: int | None = None
+    exit_code: int | None = None  # None if it was killed, is still running or is no command
     result_seq: int | None = None
     ended_at: int = 0
     edits: tuple[Edit, ...] = ()  # empty unless the call succeeded
     outer_seq: int | None = None  # the code-mode call that this one is nested in
+    cwd: str = ""  # what relative paths start from
+    background: bool = False  # it outlived its call, so `exit_code` tells more than `outcome`
+    job_seq: int | None = None  # the background command whose output this call fetched
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -151,6 +155,7 @@ class Approval(Step):
     tool: str
     reason: str
     refused: bool
+    decided_at: int = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -169,7 +174,7 @@ class Compaction(Step):
 class Subagent(Step):
     """The start of a child session. `session` is None if its log could not be read."""
 
-    session_id: str
+    session_id: str  # empty if an old log does not name the child
     label: str
     session: Session | None = None
 
@@ -188,3 +193,4 @@ class Session:
     inherited_events: int = 0
     unknown_events: int = 0
     torn: bool = False  # the log ends in the middle of a write
+    parent_id: str = ""  # the session that started this one as a subagent

@@ -78,8 +78,8 @@ class Episode:
 @dataclass(frozen=True, slots=True)
 class Commit:
     ref: Ref
-    hash: str
-    subject: str  # a whole line of git's output
+    hash: str  # empty if a quiet commit never showed it
+    subject: str  # the whole first line of its message
 
 
 @dataclass(frozen=True, slots=True)

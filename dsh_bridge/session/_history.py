@@ -1,0 +1,305 @@
+"""What each kind of event adds to a session's steps."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, TypedDict
+
+from dsh_bridge.session import _fields as fields
+from dsh_bridge.session._json import Json
+from dsh_bridge.session._model import (
+    Approval,
+    Compaction,
+    Ending,
+    FailedRequest,
+    Message,
+    Reply,
+    SlashCommand,
+    Speaker,
+    Step,
+    Subagent,
+    Todo,
+    TodoList,
+    TurnEnd,
+    TurnStart,
+)
+from dsh_bridge.session._subagents import with_unlisted_subagents
+from dsh_bridge.session._text import plain
+from dsh_bridge.session._tools import OpenCall, Result, job_exit_code, read_result
+from dsh_bridge.session._vocabulary import NOTICES, PACKED
+
+_ENDINGS = {ending.value: ending for ending in Ending}
+_JOB_NOTICE = re.compile(r"background job (\S+)")
+_JOB_DETAIL = re.compile(r"exit code: (-?\d{1,12})")
+
+
+class _Place(TypedDict):
+    seq: int
+    time: int
+    turn: int
+
+
+class History:
+    """The steps so far. `seq` and `time` are those of the event being handled."""
+
+    INHERITABLE = frozenset({"session/title", "working-directory/change"})
+
+    def __init__(self, cwd: str, is_subagent: bool) -> None:
+        self.seq = self.time = 0
+        self.title = ""
+        self._cwd = cwd
+        self._is_subagent = is_subagent
+        self._turn = 0
+        self._steps: dict[int, Any] = {}  # by seq, since later events complete earlier steps
+        self._awaited: dict[tuple[str, object], int] = {}  # those steps' seqs, by dsh's ids
+        self._jobs: dict[str, int] = {}  # the seq of each background job's command
+        self._children: set[str] = set()
+        self._lists_children = False
+        self._last_failure: int | None = None
+        # Formats v0 and v1 log a reply chunk by chunk. If no message follows, the request failed.
+        self._stream: FailedRequest | None = None
+        self._stream_finished = False
+
+    def forked(self) -> History:
+        """An empty history that starts where this one stands."""
+        fork = History(self._cwd, self._is_subagent)
+        fork.title = self.title
+        return fork
+
+    def steps(self) -> tuple[Step, ...]:
+        steps = dict(self._steps)
+        for seq in self._awaited.values():
+            if isinstance(steps[seq], OpenCall):
+                steps[seq] = steps[seq].finish(None, None, 0, self._jobs)
+        if self._stream:
+            steps[self._stream.seq] = self._stream
+        ordered = [steps[seq] for seq in sorted(steps)]
+        return tuple(ordered if self._lists_children else with_unlisted_subagents(ordered))
+
+    def _here(self) -> _Place:
+        return {"seq": self.seq, "time": self.time, "turn": self._turn}
+
+    def _keep(self, step: Step | OpenCall) -> None:
+        self._steps[step.seq] = step
+
+    # Turns and messages
+
+    def turn_started(self, data: Json) -> None:
+        self._turn = max(fields.count(data.get("turn")), self._turn + 1)
+        self._keep(TurnStart(**self._here()))
+
+    def turn_ended(self, data: Json) -> None:
+        reason = data["reason"]
+        ending = _ENDINGS.get(reason["kind"], Ending.OTHER)
+        error = fields.failure_text(reason.get("error") or reason.get("failure"))
+        self._keep(TurnEnd(**self._here(), ending=ending, error=error))
+
+    def message(self, data: Json) -> None:
+        message = data.get("message", data)
+        source, content = message["source"], message["content"]
+        kind = source["kind"]
+        origin = source.get("plugin") if kind == "plugin" else kind
+        text = plain(fields.block_text(content))
+        is_answer = kind == "user-question-reply"
+        if kind == "user" or is_answer:
+            speaker = Speaker.PARENT if self._is_subagent and not is_answer else Speaker.USER
+        else:
+            speaker = Speaker.NOTICE if origin in NOTICES else Speaker.CONTEXT
+        if origin == "tool-jobs" and (job := _JOB_NOTICE.match(text)):
+            self._job_ended(self._jobs.get(job[1]), job_exit_code(text))
+        names = fields.attachments(content)
+        self._keep(
+            Message(
+                **self._here(), speaker=speaker, text=text, attachments=names, is_answer=is_answer
+            )
+        )
+
+    # Requests to the model
+
+    def reply(self, data: Json) -> None:
+        message = data.get("message", data)
+        content = message["content"]
+        source = message.get("source") or message.get("provenance") or {}
+        record = data.get("usage") or _last_chunk(data, "usage").get("usage")
+        self._keep(
+            Reply(
+                **self._here(),
+                text=plain(fields.block_text(content)),
+                reasoning=plain(fields.block_text(content, "reasoning")),
+                model=plain(source.get("model")),
+                usage=self._stream.usage if self._stream and not record else fields.usage(record),
+                interrupted=data.get("interrupted") is True,
+            )
+        )
+        self._stream = None
+        self._retried()
+
+    def attempt(self, data: Json) -> None:
+        record = data.get("usage") or _last_chunk(data, "usage").get("usage")
+        error = _stream_error(_last_chunk(data, "finish"))
+        self._failed(FailedRequest(**self._here(), error=error, usage=fields.usage(record)))
+
+    def chunk(self, data: Json) -> None:
+        if self._stream and self._stream_finished:
+            self._failed(self._stream)
+        chunk = data.get("chunk", {})
+        kind = chunk.get("type")
+        stream = self._stream or FailedRequest(**self._here(), error="")
+        if kind == "usage":
+            stream = replace(stream, usage=fields.usage(chunk["usage"]))
+        elif kind == "finish":
+            stream = replace(stream, seq=self.seq, time=self.time, error=_stream_error(chunk))
+        self._stream, self._stream_finished = stream, kind == "finish"
+
+    def retry(self, data: Json) -> None:
+        if self._stream:
+            self._failed(self._stream)
+        self._retried(fields.failure_text(data.get("failure")))
+
+    def step_ended(self, data: Json) -> None:
+        if self._stream:
+            self._failed(self._stream)
+        self._last_failure = None
+
+    def _failed(self, request: FailedRequest) -> None:
+        self._retried()
+        self._keep(request)
+        self._last_failure, self._stream = request.seq, None
+
+    def _retried(self, error: str = "") -> None:
+        """Any further request in a step is a retry, though an overflow's is not logged as one."""
+        if self._last_failure is not None:
+            request = self._steps[self._last_failure]
+            self._keep(replace(request, retried=True, error=request.error or error))
+            self._last_failure = None
+
+    # Tools
+
+    def call(self, data: Json) -> None:
+        self._open(("call", data["callId"]), data, None)
+
+    def result(self, data: Json) -> None:
+        result = read_result(data)
+        self._close(("call", result.call_id), result)
+
+    def nested_call(self, data: Json) -> None:
+        outer = ("call", data.get("rootCallId") or data.get("parentCallId"))
+        self._open(("nested", data.get("subCallId")), data, self._awaited.get(outer, self.seq))
+
+    def nested_result(self, data: Json) -> None:
+        key = ("nested", data.get("subCallId"))
+        if key not in self._awaited:
+            self.nested_call(data)
+        self._close(key, read_result(data))
+
+    def _open(self, key: tuple[str, object], data: Json, outer_seq: int | None) -> None:
+        if key in self._awaited:  # some providers reuse ids; the earlier call has no result
+            self._keep(self._steps[self._awaited[key]].finish(None, None, 0, self._jobs))
+        name, arguments = plain(data["name"]), data.get("arguments", "")
+        self._keep(OpenCall(self.seq, self.time, self._turn, self._cwd, name, arguments, outer_seq))
+        self._awaited[key] = self.seq
+
+    def _close(self, key: tuple[str, object], result: Result) -> None:
+        if (seq := self._awaited.pop(key, None)) is not None:
+            call = self._steps[seq].finish(result, self.seq, self.time, self._jobs)
+            self._keep(call)
+            if call.job_seq is not None:
+                self._job_ended(call.job_seq, job_exit_code(call.output))
+
+    def job_settled(self, data: Json) -> None:
+        seq = self._jobs.get(data.get("jobId", ""))
+        if seq is not None and (match := _JOB_DETAIL.match(plain(data.get("detail")))):
+            self._job_ended(seq, int(match[1]))
+
+    def _job_ended(self, seq: int | None, exit_code: int | None) -> None:
+        if seq is not None and exit_code is not None:
+            self._keep(replace(self._steps[seq], exit_code=exit_code))
+
+    def todos(self, data: Json) -> None:
+        items = [Todo(plain(t["content"]), t.get("status") == "completed") for t in data["todos"]]
+        self._keep(TodoList(**self._here(), todos=tuple(items)))
+
+    def approval_asked(self, data: Json) -> None:
+        tool, reason = plain(data.get("toolName")), plain(data.get("reason"))
+        self._keep(Approval(**self._here(), tool=tool, reason=reason, refused=False))
+        self._awaited["approval", data.get("id")] = self.seq
+
+    def approval_decided(self, data: Json) -> None:
+        if (seq := self._awaited.pop(("approval", data.get("id")), None)) is not None:
+            refused = data.get("outcome") in ("rejected", "unavailable")
+            self._keep(replace(self._steps[seq], refused=refused, decided_at=self.time))
+
+    # The session itself
+
+    def command_run(self, data: Json) -> None:
+        name, arguments = plain(data.get("name")), plain(data.get("args"))
+        self._keep(SlashCommand(**self._here(), name=name, arguments=arguments, reply=""))
+        self._awaited["command", data.get("commandId")] = self.seq
+
+    def command_done(self, data: Json) -> None:
+        if (seq := self._awaited.pop(("command", data.get("commandId")), None)) is not None:
+            self._keep(replace(self._steps[seq], reply=plain(data.get("text"))))
+
+    def compacted(self, data: Json) -> None:
+        summary = plain(fields.block_text(data.get("summary") or ""))
+        self._keep(Compaction(**self._here(), summary=summary))
+
+    def child_listed(self, data: Json) -> None:
+        self._lists_children = True
+        self.child_started(data)
+
+    def child_started(self, data: Json) -> None:
+        child = plain(data.get("childId"))
+        if child not in self._children:
+            self._children.add(child)
+            self._keep(Subagent(**self._here(), session_id=child, label=plain(data.get("label"))))
+
+    def titled(self, data: Json) -> None:
+        self.title = plain(data.get("title") or data.get("label")) or self.title
+
+    def moved(self, data: Json) -> None:
+        self._cwd = plain(data.get("cwd")) or self._cwd
+
+
+def _last_chunk(data: Json, kind: str) -> Json:
+    chunks = (record.get("chunk", {}) for record in reversed(data.get("stream", ())))
+    return next((chunk for chunk in chunks if chunk.get("type") == kind), {})
+
+
+def _stream_error(finish: Json) -> str:
+    reason = finish.get("reason")
+    return fields.failure_text(reason.get("failure")) if isinstance(reason, dict) else ""
+
+
+HANDLERS: dict[str, Callable[[History, Json], None]] = {
+    "turn/start": History.turn_started,
+    "turn/end": History.turn_ended,
+    "step/end": History.step_ended,
+    "user/message": History.message,
+    "steering/message": History.message,
+    "assistant/message": History.reply,
+    "assistant/attempt": History.attempt,
+    "assistant/chunk": History.chunk,
+    **dict.fromkeys(PACKED, History.chunk),
+    "llm/retry": History.retry,
+    "tool/call": History.call,
+    "tool/result": History.result,
+    "tool/ptc-dispatch-start": History.nested_call,
+    "tool/code-dispatch-start": History.nested_call,
+    "tool/ptc-dispatch": History.nested_result,
+    "tool/code-dispatch": History.nested_result,
+    "job/settled": History.job_settled,
+    "todo/write": History.todos,
+    "approval/asked": History.approval_asked,
+    "approval/decided": History.approval_decided,
+    "command/run": History.command_run,
+    "command/done": History.command_done,
+    "compaction/summary": History.compacted,
+    "subagent/catalog": History.child_listed,
+    "tool-workflow/agent-start": History.child_started,
+    "subagent/descriptor": History.titled,
+    "session/title": History.titled,
+    "working-directory/change": History.moved,
+}

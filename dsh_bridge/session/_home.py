@@ -1,0 +1,101 @@
+"""The sessions stored under a dsh home."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._layout import folder_name, log_in, subfolders
+from dsh_bridge.session._rows import Rows
+from dsh_bridge.session._text import plain
+
+_TITLE_SEARCH = 2**18  # dsh titles a session during its first turn
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSession:
+    id: str
+    title: str
+    cwd: str
+    updated_at: int  # epoch milliseconds
+    size: int  # bytes on disk
+    path: Path
+    is_subagent: bool
+
+
+def list_sessions(home: Path) -> list[StoredSession]:
+    """Newest first. A log that cannot be read is listed under its folder's name."""
+    return [_describe(log, status, _TITLE_SEARCH) for log, status in _newest_first(home)]
+
+
+def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
+    """The log of the newest session that a person had in `cwd`, or else in a folder above it."""
+    here = Path(cwd).resolve()
+    above: dict[Path, Path] = {}
+    for log, status in _newest_first(home):
+        session = _describe(log, status, 0)
+        if session.cwd and not session.is_subagent:
+            workspace = Path(os.path.realpath(session.cwd))
+            if workspace == here:
+                return log
+            above.setdefault(workspace, log)
+    raise LogError(Problem.NOT_FOUND, "no session was started in this directory")
+
+
+def find_session(home: Path, id_or_prefix: str) -> Path:
+    """The log of the one session whose id is or starts with this; `session-` may be left off."""
+    logs = {log.parent.name: log for log, _ in reversed(_newest_first(home))}
+    wanted = folder_name(id_or_prefix)
+    if wanted in logs:
+        return logs[wanted]
+    prefixes = (wanted.lower(), f"session-{wanted.lower()}")
+    matches = [name for name in reversed(logs) if wanted and name.lower().startswith(prefixes)]
+    if len(matches) == 1:
+        return logs[matches[0]]
+    if matches:
+        raise LogError(Problem.AMBIGUOUS, f"{len(matches)} sessions match", matches)
+    raise LogError(Problem.NOT_FOUND, "no session has this id", _near(wanted, list(logs)))
+
+
+def _near(wanted: str, names: list[str]) -> list[str]:
+    from difflib import get_close_matches
+
+    wanted = wanted.removeprefix("session-")
+    starts = {name.removeprefix("session-")[: len(wanted)]: name for name in names}
+    return [starts[start] for start in get_close_matches(wanted, starts, cutoff=0.7) if start]
+
+
+def _newest_first(home: Path) -> list[tuple[Path, os.stat_result]]:
+    return sorted(_logs(home), key=lambda found: found[1].st_mtime_ns, reverse=True)
+
+
+def _logs(home: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    for project in subfolders(Path(home) / "sessions"):
+        for folder in subfolders(project):
+            if log := log_in(folder):
+                with suppress(OSError):
+                    yield log, log.stat()
+
+
+def _describe(log: Path, status: os.stat_result, title_search: int) -> StoredSession:
+    header, title = {}, ""
+    with suppress(LogError, OSError), log.open("rb") as file:
+        rows = Rows(file)
+        header = rows.header
+        for event in rows:
+            if rows.size > title_search:
+                break
+            match event:
+                case {"type": "session/title", "data": {"title": str(title)}}:
+                    pass
+    return StoredSession(
+        id=plain(header.get("id")) or plain(log.parent.name),
+        title=plain(title),
+        cwd=plain(header.get("cwd")),
+        updated_at=status.st_mtime_ns // 10**6,
+        size=status.st_size,
+        path=log,
+        is_subagent=header.get("origin") == "subagent",
+    )

@@ -1,0 +1,121 @@
+"""Reading a session and its subagents from a file, a folder or an export."""
+
+import io
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from dsh_bridge.session import _limits as limits
+from dsh_bridge.session._builder import SessionBuilder
+from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
+from dsh_bridge.session._model import Session, Subagent
+from dsh_bridge.session._rows import Rows
+from dsh_bridge.session._subagents import link_subagents
+
+_BUFFER = 2**18
+
+
+def read_session(path: str | os.PathLike[str]) -> Session:
+    """The session in a log file, a session folder or an export ZIP. Raises `LogError`."""
+    try:
+        log = _log_at(Path(path))
+        with open(log, "rb", _BUFFER) as file:  # noqa: PTH123
+            assert isinstance(file, io.BufferedReader)
+            if file.peek(2).startswith(b"PK"):
+                return _read_export(file)
+            root = _read_file(file)
+    except OSError as error:
+        raise os_problem(error) from None
+    neighbours = _Neighbours(log.resolve().parent)
+    return _with_descendants(root, neighbours.read, neighbours.children_of)
+
+
+def _log_at(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    if log := log_in(path):
+        return log
+    sessions = [folder.name for folder in subfolders(path) if log_in(folder)]
+    if sessions:
+        raise LogError(Problem.AMBIGUOUS, "a folder of sessions, not one session", sessions)
+    raise LogError(Problem.NOT_FOUND, "the folder holds no session log")
+
+
+def _read_file(file: io.BufferedReader) -> Session:
+    if os.fstat(file.fileno()).st_size > limits.MAX_LOG:
+        raise limits.log_too_big()
+    return _read_log(file)
+
+
+def _read_log(file: io.BufferedReader) -> Session:
+    rows = Rows(file)
+    builder = SessionBuilder(rows.header)
+    for event in rows:
+        builder.add(event)
+    return replace(builder.build(), torn=rows.torn)
+
+
+def _read_export(file: io.BufferedReader) -> Session:
+    from dsh_bridge.session._export import Export
+
+    export = Export(file, _read_log)
+    return _with_descendants(export.root(), export.child, lambda _: export.child_ids)
+
+
+def _with_descendants(
+    root: Session,
+    read: Callable[[str], Session],
+    candidates: Callable[[str], Iterable[str]],
+) -> Session:
+    """`candidates` gives the ids that may be a session's children, for logs that name none."""
+    found: dict[str, Session] = {}
+    tried, parents = {root.id, ""}, [root]
+    while parents:
+        parent = parents.pop()
+        ids = [step.session_id for step in parent.steps if isinstance(step, Subagent)]
+        if "" in ids:
+            ids += candidates(parent.id)
+        for child_id in ids:
+            if child_id not in tried:
+                tried.add(child_id)
+                with suppress(LogError, OSError):  # it stays in the tree, marked as missing
+                    found[child_id] = read(child_id)
+                    parents.append(found[child_id])
+    return link_subagents(root, found)
+
+
+class _Neighbours:
+    """The sessions stored around one: where dsh keeps them, and where an unpacked export does."""
+
+    def __init__(self, folder: Path) -> None:
+        self._near = [folder / "subagents", folder.parent]
+        self._store = folder.parent.parent
+
+    def read(self, session_id: str) -> Session:
+        for place in self._places:
+            if log := log_in(place / folder_name(session_id)):
+                with log.open("rb") as file:
+                    return _read_file(file)
+        raise LogError(Problem.NOT_FOUND)
+
+    def children_of(self, parent_id: str) -> list[str]:
+        return self._children.get(parent_id, [])
+
+    @cached_property
+    def _places(self) -> list[Path]:
+        # A child with another working directory is stored under another project.
+        return self._near + (subfolders(self._store) if self._store.name == "sessions" else [])
+
+    @cached_property
+    def _children(self) -> dict[str, list[str]]:
+        children: dict[str, list[str]] = {}
+        for log in (log_in(folder) for place in self._near for folder in subfolders(place)):
+            if log:
+                with suppress(LogError, OSError), log.open("rb") as file:
+                    session = SessionBuilder(Rows(file).header).build()
+                    children.setdefault(session.parent_id, []).append(session.id)
+        return children

@@ -1,0 +1,88 @@
+"""A log's bytes, plain or compressed, as one JSON object after another."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO, Any
+
+import orjson
+
+from dsh_bridge.session import _limits as limits
+from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._json import Json, loads
+
+_ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or pzstd's skippable one
+_WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\x00", b"\x00{")
+
+
+class Rows:
+    """The header, and by iteration the events. `torn` and `size` are known at the end."""
+
+    def __init__(self, file: io.BufferedReader) -> None:
+        self.size = 0
+        self._cut_line = False
+        self._frames = None
+        self._file: IO[bytes] = file
+        if file.peek(4).startswith(_ZSTD_MAGIC):
+            from dsh_bridge.session._zstd import Frames
+
+            self._frames = Frames(file)
+            self._file = io.BufferedReader(self._frames)
+        self._lines = self._read_lines()
+        self.header = self._read_header()
+
+    @property
+    def torn(self) -> bool:
+        return self._cut_line or bool(self._frames and self._frames.torn)
+
+    def __iter__(self) -> Iterator[Json]:
+        for number, line in self._lines:
+            try:
+                yield loads(line)
+            except orjson.JSONDecodeError as error:
+                problem = _problem(line, error)
+                if line.endswith(b"\n") or problem is Problem.TOO_DEEP:
+                    raise LogError(problem, f"line {number}") from None
+                self._cut_line = True
+
+    def _read_lines(self) -> Iterator[tuple[int, bytes]]:
+        number = 0
+        while line := self._file.readline(limits.MAX_EVENT + len(b"\r\n")):
+            number += 1
+            self.size += len(line)
+            if len(line) > limits.MAX_EVENT and len(line.rstrip(b"\r\n")) > limits.MAX_EVENT:
+                raise limits.event_too_big(number)
+            if self.size > limits.MAX_LOG:
+                raise limits.log_too_big()
+            if number == 1:
+                line = line.removeprefix(codecs.BOM_UTF8)
+            if line and not line.isspace():
+                yield number, line
+
+    def _read_header(self) -> Json:
+        number, line = next(self._lines, (0, b""))
+        if not line:
+            if self.torn:
+                raise LogError(Problem.DAMAGED, "it ends inside its header")
+            raise LogError(Problem.NOT_A_LOG, "the file is empty")
+        header: Any = None
+        try:
+            header = loads(line)
+        except orjson.JSONDecodeError as error:
+            if line.startswith(_WIDE_TEXT):
+                raise LogError(Problem.NOT_UTF8, "the file is UTF-16") from None
+            if line.startswith(b"{") and (problem := _problem(line, error)) != Problem.DAMAGED:
+                raise LogError(problem, f"line {number}") from None
+        if isinstance(header, dict) and header.get("type") == "session" and "version" in header:
+            return header
+        raise LogError(Problem.NOT_A_LOG, "the first line is no session header")
+
+
+def _problem(line: bytes, error: orjson.JSONDecodeError) -> Problem:
+    if "depth" in error.msg or "recursion" in error.msg:
+        return Problem.TOO_DEEP
+    try:
+        line.decode()
+    except UnicodeDecodeError:
+        return Problem.NOT_UTF8
+    return Problem.DAMAGED

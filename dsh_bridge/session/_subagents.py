@@ -1,0 +1,83 @@
+"""Joining a session and its subagents' sessions into one tree."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from dsh_bridge.session._model import Outcome, Session, Step, Subagent, ToolCall
+
+_STARTED = re.compile(r"started subagent (\S+)\s*\Z")
+_DELEGATING_TOOLS = ("subagent", "subagent_fork")
+
+
+def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:
+    """`root` with its descendants filled in from `sessions`, and numbered depth first.
+
+    A child that `sessions` lacks stays None. One that is already in the tree is left out.
+    """
+    offspring: dict[str, list[Session]] = {}
+    for session in sorted(sessions.values(), key=lambda session: session.created_at):
+        offspring.setdefault(session.parent_id, []).append(session)
+
+    def enter(session: Session, number: int) -> tuple[Session, int, Iterator[Step], list[Step]]:
+        return session, number, _name_children(session, offspring.get(session.id, [])), []
+
+    seen, linked = {root.id}, 0
+    stack = [enter(root, 0)]  # not recursion, so that depth has no limit
+    while True:
+        session, number, pending, done = stack[-1]
+        for step in pending:
+            if not isinstance(step, Subagent) or not step.session_id:
+                done.append(step)
+            elif step.session_id not in seen:
+                seen.add(step.session_id)
+                done.append(step)
+                if child := sessions.get(step.session_id):
+                    linked += 1
+                    stack.append(enter(child, linked))
+                    break
+        else:
+            stack.pop()
+            session = replace(session, number=number, steps=tuple(done))
+            if not stack:
+                return session
+            *_, siblings = stack[-1]
+            start = siblings[-1]
+            assert isinstance(start, Subagent)
+            siblings[-1] = replace(start, session=session)
+
+
+def with_unlisted_subagents(steps: list[Step]) -> list[Step]:
+    """Before v3 only the tool call shows a subagent. Give each a step, at the next free seq."""
+    calls = [step for step in steps if isinstance(step, ToolCall)]
+    starts = [c for c in calls if c.name in _DELEGATING_TOOLS and c.outcome is not Outcome.ERROR]
+    if not starts:
+        return steps
+    taken = {step.seq for step in steps} | {call.result_seq for call in calls}
+    added, seq = [], 0
+    for call in starts:
+        seq = max(seq, call.seq) + 1
+        while seq in taken:
+            seq += 1
+        named = _STARTED.match(call.output)
+        child = named[1] if named else ""
+        added.append(
+            Subagent(seq=seq, time=call.time, turn=call.turn, session_id=child, label=call.subject)
+        )
+    return sorted(steps + added, key=lambda step: step.seq)
+
+
+def _name_children(parent: Session, children: list[Session]) -> Iterator[Step]:
+    """Match the subagents that a log leaves unnamed to the sessions that call it their parent."""
+    starts = [step for step in parent.steps if isinstance(step, Subagent)]
+    named = {start.session_id for start in starts}
+    unclaimed = [child for child in children if child.id not in named]
+    labels = {start.label for start in starts}
+    for step in parent.steps:
+        if isinstance(step, Subagent) and not step.session_id:
+            alike = [child for child in unclaimed if child.title == step.label]
+            others = [child for child in unclaimed if child.title not in labels]
+            for child in (alike or others)[:1]:
+                unclaimed.remove(child)
+                step = replace(step, session_id=child.id)
+        yield step

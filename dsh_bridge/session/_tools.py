@@ -1,0 +1,196 @@
+"""What dsh's own tools mean by their arguments and results."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from dsh_bridge.session._fields import block_text
+from dsh_bridge.session._json import Json, loads
+from dsh_bridge.session._model import Edit, Outcome, ToolCall, ToolKind
+from dsh_bridge.session._text import on_screen, plain
+
+_KINDS = {
+    **dict.fromkeys(["bash", "pwsh"], ToolKind.SHELL),
+    **dict.fromkeys(["edit", "write", "str_replace_editor", "apply_patch"], ToolKind.EDIT),
+    **dict.fromkeys(["read", "read_image", "grep", "glob"], ToolKind.READ),
+    "todo_write": ToolKind.TODO,
+    "run_code": ToolKind.CODE,
+}
+_SUBJECTS = ("command", "file_path", "pattern", "path", "url", "query", "description", "name")
+
+_TAIL = 4096  # dsh's closing lines are never longer
+_EXIT = re.compile(
+    r"\n\[(?:(?:exit code:|Command finished with exit code|shell exited: code) (-?\d{1,12})"
+    r"|(?:shell )?killed by signal: \w+)\]"
+    r"(?:\s*\(Omitted [^\n]*\)|\nThe persistent [^\n]*)?\s*\Z"
+)
+_CUT_SHORT = re.compile(r"\n\[(?:timed out after \d+ms\]|stopped: |shell exited\])")
+_MOVED_TO_JOB = re.compile(r"\n\[still running after \d+ms; moved to background job (\S+)\]\n")
+_STARTED_JOB = re.compile(r"started background job (\S+)\s*\Z")
+_JOB_EXIT = re.compile(r"\[status: \w+, exit code: (-?\d{1,12})[^\]\n]*\]")
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    call_id: object
+    text: str
+    is_error: bool
+    meta: Json
+
+
+def read_result(data: Json) -> Result:
+    """From any of the layouts: flat (early v0, code mode), wrapped (to v3) or v4."""
+    body = data.get("message", data)
+    content = body.get("content") or []
+    if content and isinstance(content, list) and content[0]["type"] == "tool-result":
+        body = content[0]
+        content = body.get("content") or []
+    meta = data.get("meta")
+    return Result(
+        body.get("toolCallId") or body.get("callId"),
+        block_text(content),
+        body.get("isError") is True,
+        meta if isinstance(meta, dict) else {},
+    )
+
+
+@dataclass(slots=True)
+class OpenCall:
+    """A call whose result has not been read yet."""
+
+    seq: int
+    time: int
+    turn: int
+    cwd: str
+    name: str
+    raw_arguments: Any  # JSON text as the model wrote it; an object in code mode
+    outer_seq: int | None
+
+    def finish(
+        self, result: Result | None, seq: int | None, time: int, jobs: dict[str, int]
+    ) -> ToolCall:
+        """`jobs` has the seq of each background job's command, and gains this one's."""
+        text, arguments = _arguments(self.raw_arguments)
+        kind = _KINDS.get(self.name, ToolKind.OTHER)
+        subject = next((arguments[key] for key in _SUBJECTS if key in arguments), "")
+        if self.name == "str_replace_editor":
+            subject = arguments.get("path")
+            kind = ToolKind.READ if arguments.get("command") == "view" else kind
+
+        outcome, exit_code, job = Outcome.OK, None, None
+        edits: tuple[Edit, ...] = ()
+        if result is None:
+            outcome = Outcome.UNFINISHED
+        elif result.is_error:
+            outcome = Outcome.ERROR
+        elif kind is ToolKind.SHELL:
+            outcome, exit_code, job = _shell_ending(result.text)
+        elif kind is not ToolKind.READ and (edits := _edits(self.name, arguments, result)):
+            kind, subject = ToolKind.EDIT, subject or edits[0].path
+        if job:
+            jobs[job] = self.seq
+
+        return ToolCall(
+            seq=self.seq,
+            time=self.time,
+            turn=self.turn,
+            name=self.name,
+            kind=kind,
+            subject=plain(subject),
+            arguments=text,
+            output=on_screen(result.text) if result else "",
+            outcome=outcome,
+            exit_code=exit_code,
+            result_seq=seq,
+            ended_at=time,
+            edits=edits,
+            outer_seq=self.outer_seq,
+            cwd=self._directory(arguments.get("workdir")),
+            background=job is not None,
+            job_seq=jobs.get(plain(arguments.get("job_id"))) if self.name == "job_output" else None,
+        )
+
+    def _directory(self, workdir: object) -> str:
+        if not (path := plain(workdir)):
+            return self.cwd
+        is_absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
+        return path if is_absolute or not self.cwd else f"{self.cwd}/{path}"
+
+
+def job_exit_code(text: str) -> int | None:
+    """From a job's notice or fetched output, both of which close with its status."""
+    codes = _JOB_EXIT.findall(text[-_TAIL:])
+    return int(codes[-1]) if codes else None
+
+
+def _arguments(raw: Any) -> tuple[str, Json]:
+    """As text and as values. A model can write arguments that are no JSON at all."""
+    text = plain(raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False))
+    try:
+        values = loads(text.encode())
+        if "\\u" in text:  # spelled out, a secret or a name would not be recognised
+            text = json.dumps(_plain_values(values), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text, {}
+    return text, values if isinstance(values, dict) else {}
+
+
+def _plain_values(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {plain(key): _plain_values(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain_values, value))
+    return plain(value) if isinstance(value, str) else value
+
+
+def _shell_ending(output: str) -> tuple[Outcome, int | None, str | None]:
+    """The outcome, the exit code, and the job that the command went on as."""
+    tail = output[-_TAIL:] if len(output) > _TAIL else "\n" + output
+    if match := _EXIT.search(tail):
+        code = int(match[1]) if match[1] else None
+        return Outcome.OK if code == 0 else Outcome.NONZERO, code, None
+    if match := _STARTED_JOB.match(output) or _MOVED_TO_JOB.search(tail):
+        return Outcome.OK, None, match[1]
+    if _CUT_SHORT.search(tail) or output.startswith("Your command timed out after"):
+        return Outcome.OK, None, None
+    return Outcome.OK, 0, None
+
+
+def _edits(tool: str, arguments: Json, result: Result) -> tuple[Edit, ...]:
+    diffs = result.meta.get("diffs")
+    if isinstance(diffs, list) and diffs and all(map(_is_hunk, diffs)):
+        return tuple(
+            Edit(plain(hunk["path"]), _hunk_side(hunk.get("oldText")), _hunk_side(hunk["newText"]))
+            for hunk in diffs
+        )
+    old, new = _replacement(tool, arguments)
+    path = plain(result.meta.get("path") or arguments.get("file_path") or arguments.get("path"))
+    if new is None or not path:
+        return ()
+    if tool == "write" and diffs == [] and "\nUpdated file\n" in result.text:
+        new = ""  # dsh found nothing to compare, so how much changed is unknown
+    return (Edit(path, plain(old), plain(new)),)
+
+
+def _replacement(tool: str, arguments: Json) -> tuple[object, object]:
+    match tool, arguments.get("command"):
+        case "edit", _:
+            return arguments.get("old_string"), arguments.get("new_string")
+        case "write", _:
+            return "", arguments.get("content")
+        case "str_replace_editor", "create":
+            return "", arguments.get("file_text") or ""
+        case "str_replace_editor", "str_replace" | "insert":
+            return arguments.get("old_str"), arguments.get("new_str") or ""
+    return None, None
+
+
+def _is_hunk(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("path"), str) and "newText" in value
+
+
+def _hunk_side(value: object) -> str:
+    # dsh puts newlines between a hunk's lines, so one at the end means a blank last line.
+    text = plain(value)
+    return text + "\n" if text.endswith("\n") else text

@@ -1,0 +1,69 @@
+"""What else a shell call shows: commits made, and exits that are no failure."""
+
+import re
+
+from dsh_bridge.session import ToolCall
+from narrator._facts.checks import CommandLine
+from narrator._facts.model import Commit
+from narrator._facts.shell import Command
+from narrator._refs import Ref
+
+# Programs that exit with 1 to answer "no".
+_QUESTIONS = frozenset(
+    {"grep", "egrep", "fgrep", "zgrep", "rg", "ag", "findstr", "pgrep", "which", "test", "[", "[["}
+    | {"diff", "cmp", "command", "type", "lsof"}
+)
+_GIT_QUESTIONS = ("grep", "diff", "check-ignore")
+_GIT_COMMITS = ("commit", "cherry-pick", "revert")
+_COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
+_ONELINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*)", re.MULTILINE)
+_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
+
+
+def answered_no(call: ToolCall, line: CommandLine) -> bool:
+    """Whether the exit code only says that a search found nothing, or that files differ."""
+    if call.exit_code != 1 or not line.commands:
+        return False
+    last = line.commands[-1]
+    if last.program not in _QUESTIONS and _git_verb(last) not in _GIT_QUESTIONS:
+        return False
+    # In `a && grep`, a may be what failed, and then it will have complained.
+    return len(line.decisive) == 1 or "[stderr]" not in call.output
+
+
+def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
+    made = {i: c for i, c in enumerate(line.commands) if _git_verb(c) in _GIT_COMMITS}
+    if not made:
+        return []
+    if announced := _COMMIT_LINE.findall(call.output):
+        return [Commit(ref, commit_hash, subject) for commit_hash, subject in announced]
+    # A quiet commit shows only in the exit code, and perhaps in a `git log` after it.
+    logged = {subject: commit_hash for commit_hash, subject in _ONELINE.findall(call.output)[::-1]}
+    subjects = [
+        _subject(command)
+        for index, command in made.items()
+        if call.exit_code == 0 and index in line.decisive and _commits_quietly(command)
+    ]
+    return [Commit(ref, logged.get(subject, ""), subject) for subject in subjects]
+
+
+def _git_verb(command: Command) -> str:
+    words = iter(command.arguments if command.program == "git" else ())
+    for word in words:
+        if word in ("-C", "-c"):
+            next(words, "")
+        elif not word.startswith("-"):
+            return word
+    return ""
+
+
+def _commits_quietly(command: Command) -> bool:
+    return _git_verb(command) == "commit" and not {"--dry-run", "--help"} & {*command.arguments}
+
+
+def _subject(command: Command) -> str:
+    for option, value in zip(command.arguments, command.arguments[1:], strict=False):
+        if _MESSAGE_OPTION.fullmatch(option):
+            lines = value.split("\n")
+            return lines[1] if value.startswith("$(cat <<") and lines[1:] else lines[0]
+    return ""

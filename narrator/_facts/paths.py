@@ -1,0 +1,28 @@
+"""Paths of the machine that a session ran on, which need not be like this one."""
+
+import posixpath
+import re
+
+_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+
+
+def resolve(directory: str, path: str) -> str:
+    """One spelling, with forward slashes, for a path given from `directory`."""
+    if _WINDOWS.match(path) or _WINDOWS.match(directory):
+        directory, path = directory.replace("\\", "/"), path.replace("\\", "/")
+    if path[1:3] != ":/" and path != directory and not path.startswith(f"{directory}/"):
+        path = posixpath.join(directory, path)
+    path = posixpath.normpath(path)
+    return path[0].upper() + path[1:] if path[1:2] == ":" else path
+
+
+def is_within(path: str, directory: str) -> bool:
+    if directory[1:2] == ":":
+        path, directory = path.lower(), directory.lower()
+    return path == directory or path.startswith(directory.rstrip("/") + "/")
+
+
+def from_workspace(path: str, workspace: str) -> str:
+    """A resolved path, made relative if it lies in the workspace."""
+    root = resolve("", workspace)
+    return path[len(root) :].lstrip("/") or path if is_within(path, root) else path

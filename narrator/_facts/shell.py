@@ -1,0 +1,127 @@
+"""Enough of a shell's grammar to tell which programs a command line runs, and how they are joined.
+
+The lines are a model's, in bash or PowerShell, and often not valid in either. So this never
+fails, which `shlex` does, and it keeps the newlines and here-documents that `shlex` loses.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TOKEN = re.compile(
+    r"""
+      (?P<skip> [ \t]+ | \\\n | \#[^\n]* )
+    | <<-?[ \t]*["'\\]?(?P<heredoc>\w+)["']?
+    | (?P<redirect> \d?[<>]&(?:\d|-) | (?P<to_file> [\d&*]?>>? | <{1,3} ) )
+    | (?P<join> && | \|\| | \|&? | [;&\n] )
+    | (?P<bracket> [()] )
+    | (?P<word> (?: [^\s"'\\;&|<>()$]++ | \\. | "(?:[^"\\]++|\\.)*+"? | '[^']*+'?
+                  | \$\([^()]*+\) | \$ )++ )
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_QUOTED = re.compile(r""""((?:[^"\\]++|\\.)*+)"|'([^']*+)'|\\([ "'])""", re.DOTALL)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
+_SUFFIX = re.compile(r"\.(?:exe|cmd|bat|ps1|[cm]?js)\Z")
+_SHELLS = ("bash", "sh", "zsh")
+_MAX_WRAPPERS = 8
+
+# Words that only run what follows them, with those of their options that take a value.
+_WRAPPERS: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(["{", "do", "then", "else", "time", "exec", "nohup", "stdbuf"], ()),
+    **dict.fromkeys(["xvfb-run", "cross-env", "bunx", "pnpx", "corepack", "bundle exec"], ()),
+    **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "hatch run", "pipx run"], ()),
+    **dict.fromkeys(["pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "npm exec"], ()),
+    "env": ("-u",),
+    "nice": ("-n",),
+    "sudo": ("-u", "-g"),
+    "timeout": ("-k", "-s"),
+    "npx": ("-p", "--package"),
+    "uvx": ("--with", "--from", "--python", "-p"),
+    "uv run": ("--with", "--python", "-p", "--extra", "--group", "--project", "--directory"),
+    "conda run": ("-n", "-p"),
+    "coverage run": ("--source", "--rcfile"),
+}
+
+
+class Command(NamedTuple):
+    program: str  # its bare name, as in `pytest` for `uv run python -m pytest`
+    arguments: tuple[str, ...]
+    then: str  # what joins it to the next: one of && || | ; &, or empty for the last
+
+
+def split_commands(line: str, depth: int = 0) -> list[Command]:
+    commands: list[Command] = []
+    for words, then in _simple_commands(line):
+        program, arguments = _unwrap(words)
+        script = arguments[1] if len(arguments) > 1 and arguments[0].endswith("c") else ""
+        inner = split_commands(script, depth + 1) if program in _SHELLS and depth < 2 else []
+        if inner:
+            commands += [*inner[:-1], inner[-1]._replace(then=then)]
+        else:
+            commands.append(Command(program, arguments, then))
+    if commands and commands[-1].then == ";":
+        commands[-1] = commands[-1]._replace(then="")
+    return commands
+
+
+def _simple_commands(line: str) -> Iterator[tuple[list[str], str]]:
+    words: list[str] = []
+    heredocs: list[str] = []
+    position, is_file_name = 0, False
+    while token := _TOKEN.search(line, position):
+        position = token.end()
+        if token["word"]:
+            if not is_file_name:
+                words.append(_QUOTED.sub(lambda m: m[1] or m[2] or m[3] or "", token["word"]))
+            is_file_name = False
+        elif token["heredoc"]:
+            heredocs.append(token["heredoc"])
+        elif token["redirect"]:
+            is_file_name = bool(token["to_file"])
+        elif join := token["join"]:
+            while join == "\n" and heredocs:
+                position = _after_heredoc(line, position, heredocs.pop(0))
+            if words:
+                yield words, {"\n": ";", "|&": "|"}.get(join, join)
+            words = []
+    if words:
+        yield words, ""
+
+
+def _after_heredoc(line: str, position: int, delimiter: str) -> int:
+    while (end := line.find("\n", position)) >= 0:
+        if line[position:end].strip() == delimiter:
+            return end + 1
+        position = end + 1
+    return len(line)
+
+
+def _unwrap(words: list[str]) -> tuple[str, tuple[str, ...]]:
+    for _ in range(_MAX_WRAPPERS):
+        start = next((i for i, word in enumerate(words) if not _ASSIGNMENT.match(word)), None)
+        if start is None:
+            return "", ()
+        program, rest = _program(words[start]), words[start + 1 :]
+        if _PYTHON.fullmatch(program) and "-m" in rest[:4]:
+            words = rest[rest.index("-m") + 1 :]
+        elif rest and (pair := f"{program} {rest[0]}") in _WRAPPERS:
+            words = _after_options(rest[1:], _WRAPPERS[pair])
+        elif program in _WRAPPERS:
+            words = _after_options(rest, _WRAPPERS[program])[program == "timeout" :]
+        else:
+            return "python" if _PYTHON.fullmatch(program) else program, tuple(rest)
+    return "", ()
+
+
+def _program(word: str) -> str:
+    name = word.replace("\\", "/").rpartition("/")[2].lower()
+    return _SUFFIX.sub("", name.partition("@")[0])
+
+
+def _after_options(words: list[str], valued: tuple[str, ...]) -> list[str]:
+    index = 0
+    while index < len(words) and words[index].startswith("-"):
+        index += 2 if words[index] in valued else 1
+    return words[index:]

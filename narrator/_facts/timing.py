@@ -1,0 +1,97 @@
+"""When things happened, and how long the agent was at work."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from dsh_bridge.session import (
+    Approval,
+    Session,
+    SlashCommand,
+    Step,
+    Subagent,
+    ToolCall,
+    TurnEnd,
+    TurnStart,
+)
+from narrator._facts.model import TurnSpan
+from narrator._refs import Ref, walk
+
+_ASKS_A_PERSON = ("ask_user_question", "exit_plan_mode")
+
+
+class Timing(NamedTuple):
+    started_at: int
+    ended_at: int
+    active_ms: int
+    idle_ms: int
+    turns: tuple[TurnSpan, ...]
+
+
+def measure(session: Session) -> Timing:
+    """Active is the time inside turns, less what they spent waiting for a person."""
+    spans, ends = [], []
+    for _, group in groupby(session.steps, key=lambda step: step.turn):
+        steps = list(_until_turn_end(group))
+        if steps and isinstance(first := steps[0], TurnStart):
+            times = [time for step in steps for time in _times(step) if time]
+            start, end = (times[0], max(times)) if times else (0, 0)
+            active = end - start - _waited(steps, start, end)
+            spans.append(TurnSpan(first.turn, Ref(session.number, first.seq), start, active))
+            ends.append(end)
+
+    timed = [(span, end) for span, end in zip(spans, ends, strict=True) if end]
+    within = sum(end - span.started_at - span.active_ms for span, end in timed)
+    between = sum(
+        max(later.started_at - end, 0)
+        for (span, end), (later, _) in pairwise(timed)
+        if later.number == span.number + 1  # turns that were left out are not idle time
+    )
+    return Timing(
+        started_at=min((span.started_at for span, _ in timed), default=session.created_at),
+        ended_at=max((end for _, end in timed), default=session.created_at),
+        active_ms=sum(span.active_ms for span in spans),
+        idle_ms=within + between,
+        turns=tuple(spans),
+    )
+
+
+def in_order_of_time(session: Session) -> list[tuple[Ref, Step]]:
+    """Every agent's steps, interleaved: a subagent may work on while its parent does."""
+    clocks = {session.number: 0}  # a log's times can be missing or run backwards; these cannot
+    timed = []
+    for ref, step in walk(session):
+        now = clocks[ref.agent] = max(clocks[ref.agent], step.time)
+        if isinstance(step, Subagent) and step.session:
+            clocks[step.session.number] = now
+        timed.append((now, ref, step))
+    timed.sort(key=lambda entry: entry[0])
+    return [(ref, step) for _, ref, step in timed]
+
+
+def _until_turn_end(steps: Iterable[Step]) -> Iterator[Step]:
+    for step in steps:
+        if not isinstance(step, SlashCommand):  # one may be typed long after a crash
+            yield step
+        if isinstance(step, TurnEnd):
+            return
+
+
+def _times(step: Step) -> tuple[int, ...]:
+    if isinstance(step, ToolCall):
+        return step.time, step.ended_at
+    return (step.time,)
+
+
+def _waited(steps: list[Step], start: int, end: int) -> int:
+    total, counted_until = 0, start
+    for step in steps:
+        if isinstance(step, Approval):
+            until = min(step.decided_at, end)
+        elif isinstance(step, ToolCall) and step.name in _ASKS_A_PERSON:
+            until = step.ended_at
+        else:
+            continue
+        if until > (since := max(step.time, counted_until)):
+            total, counted_until = total + until - since, until
+    return total
