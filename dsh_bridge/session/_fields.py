@@ -8,15 +8,16 @@ from dsh_bridge.session._text import plain
 
 _LAST_MOMENT = 32_503_680_000_000  # the year 3000, past which Windows cannot show a local time
 _MAX_COUNT = 10**12
+_NUMBER = (int, float)
 
 
 def moment(value: object) -> int:
     """Epoch milliseconds, or 0 for anything that is no date."""
-    return int(value) if isinstance(value, int | float) and 0 < value < _LAST_MOMENT else 0
+    return int(value) if isinstance(value, _NUMBER) and 0 < value < _LAST_MOMENT else 0
 
 
 def count(value: object) -> int:
-    return int(value) if isinstance(value, int | float) and 0 < value < _MAX_COUNT else 0
+    return int(value) if isinstance(value, _NUMBER) and 0 < value < _MAX_COUNT else 0
 
 
 def usage(record: Json | None) -> Usage:

@@ -27,21 +27,33 @@ class StoredSession:
 
 def list_sessions(home: Path) -> list[StoredSession]:
     """Newest first. A log that cannot be read is listed under its folder's name."""
-    return [_describe(log, status, _TITLE_SEARCH) for log, status in _newest_first(home)]
+    return [_describe(log, status) for log, status in _newest_first(home)]
 
 
 def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
-    """The log of the newest session that a person had in `cwd`, or else in a folder above it."""
-    here = Path(cwd).resolve()
-    above: dict[Path, Path] = {}
-    for log, status in _newest_first(home):
-        session = _describe(log, status, 0)
-        if session.cwd and not session.is_subagent:
-            workspace = Path(os.path.realpath(session.cwd))
-            if workspace == here:
+    """The log of the newest session that a person had in `cwd`. Blank ones are passed over."""
+    here = os.path.abspath(cwd)  # noqa: PTH100
+    for log, _ in _newest_first(home):
+        with suppress(LogError, OSError), log.open("rb") as file:
+            rows = Rows(file)
+            is_own = rows.header.get("origin") != "subagent"
+            if is_own and _is_same_place(plain(rows.header.get("cwd")), here) and _has_turns(rows):
                 return log
-            above.setdefault(workspace, log)
-    raise LogError(Problem.NOT_FOUND, "no session was started in this directory")
+    raise LogError(Problem.NOT_FOUND, "no session was held in this directory")
+
+
+def _is_same_place(workspace: str, here: str) -> bool:
+    try:
+        return workspace == here or os.path.samefile(workspace, here)  # noqa: PTH121
+    except (OSError, ValueError):  # it is gone, or this system's encoding cannot name it
+        return False
+
+
+def _has_turns(rows: Rows) -> bool:
+    try:
+        return any(isinstance(row, dict) and row.get("type") == "turn/start" for row in rows)
+    except LogError:
+        return True  # better to report the damage than to pick an older session in silence
 
 
 def find_session(home: Path, id_or_prefix: str) -> Path:
@@ -79,17 +91,15 @@ def _logs(home: Path) -> Iterator[tuple[Path, os.stat_result]]:
                     yield log, log.stat()
 
 
-def _describe(log: Path, status: os.stat_result, title_search: int) -> StoredSession:
+def _describe(log: Path, status: os.stat_result) -> StoredSession:
     header, title = {}, ""
     with suppress(LogError, OSError), log.open("rb") as file:
         rows = Rows(file)
         header = rows.header
-        for event in rows:
-            if rows.size > title_search:
-                break
+        for event in rows.of_type("session/title", _TITLE_SEARCH):
             match event:
-                case {"type": "session/title", "data": {"title": str(title)}}:
-                    pass
+                case {"data": {"title": str(latest)}}:
+                    title = latest
     return StoredSession(
         id=plain(header.get("id")) or plain(log.parent.name),
         title=plain(title),

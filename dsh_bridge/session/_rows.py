@@ -3,6 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any
 
 import orjson
@@ -12,6 +13,7 @@ from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._json import Json, loads
 
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or pzstd's skippable one
+_TYPE_SEARCH = 64  # dsh writes an event's type first
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\x00", b"\x00{")
 
 
@@ -44,6 +46,16 @@ class Rows:
                 if line.endswith(b"\n") or problem is Problem.TOO_DEEP:
                     raise LogError(problem, f"line {number}") from None
                 self._cut_line = True
+
+    def of_type(self, kind: str, within: int) -> Iterator[Json]:
+        """Such events in the log's first `within` bytes, found without parsing the rest."""
+        quoted = f'"{kind}"'.encode()
+        for _, line in self._lines:
+            if self.size > within:
+                return
+            if quoted in line[:_TYPE_SEARCH]:
+                with suppress(orjson.JSONDecodeError):
+                    yield loads(line)
 
     def _read_lines(self) -> Iterator[tuple[int, bytes]]:
         number = 0

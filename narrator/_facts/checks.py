@@ -14,7 +14,8 @@ from narrator._refs import Ref
 
 _SETUP = frozenset({"", "cd", "pushd", "source", ".", "export", "set", "unset", "echo", "mkdir"})
 _FILTERS = frozenset({"tail", "head", "tee", "cat"})
-_NOT_STARTED = (126, 127)
+_NO_VERDICT = (124, 126, 127, 130, 137, 143)  # timed out, not found, or killed
+_NO_OUTPUT = ("", "(no output)", "[Command finished with exit code 0]")
 _PYTEST_NOT_STARTED = (4, 5)  # wrong usage, and no tests found
 _NO_SUCH_CHECK = ("No module named pytest\n", "Missing script:", "No rule to make target")
 
@@ -36,11 +37,12 @@ class CommandLine:
 
 def read_line(line: str, directory: str) -> CommandLine:
     commands = split_commands(line)
-    checks = {}
+    checks, directories = {}, {0: directory}
     for index, command in enumerate(commands):
+        here = directories.setdefault(command.subshell, directories[0])
         if command.program in ("cd", "pushd", "set-location") and command.arguments:
-            directory = resolve(directory, command.arguments[-1])
-        elif found := recognise(command, directory):
+            directories[command.subshell] = resolve(here, command.arguments[-1])
+        elif found := recognise(command, here):
             checks[index] = found
     return CommandLine(commands, checks, _decisive(commands))
 
@@ -65,31 +67,60 @@ def _decisive(commands: list[Command]) -> range:
 
 
 def runs_of(ref: Ref, line: CommandLine, output: str, exit_code: int | None) -> Iterator[Run]:
-    said = dict(_summaries(line, output))
+    said = dict(_summaries(line, output, line.decisive if exit_code == 0 else range(0)))
     results = {index: summary.result for index, (_, summary) in said.items()}
     _infer_from_later_runs(line, results)
     if exit_code == 0:
-        results = dict.fromkeys(line.decisive, Result.PASSED) | results
+        results = dict.fromkeys([*line.decisive, *_silent(line, output)], Result.PASSED) | results
     elif exit_code is not None:
         _blame(line, results, output, exit_code)
 
-    stopped = False  # by a failure earlier in an && chain
-    for index, command in enumerate(line.commands):
-        if index in line.checks and (index in results or not stopped):
-            runner, scope = line.checks[index]
+    for index in _reached(line, results):
+        runner, scope = line.checks[index]
+        if index in said or not runner.needs_summary:
             tool, summary = said.get(index, (runner.name, Summary(Result.UNKNOWN)))
             result = results.get(index, Result.UNKNOWN)
             numbers = summary[1:] if result is summary.result else (None, None)
             yield Run(Check(ref, runner.kind, runner.name, result, *numbers), tool, scope)
-        stopped = command.then == "&&" and (stopped or results.get(index) is Result.FAILED)
 
 
-def _summaries(line: CommandLine, output: str) -> Iterator[tuple[int, tuple[str, Summary]]]:
+def _reached(line: CommandLine, results: dict[int, Result]) -> Iterator[int]:
+    """The checks, less those after a failure in an && chain and those that || made needless."""
+    stopped = False
+    for index, command in enumerate(line.commands):
+        if index in line.checks and not stopped:
+            yield index
+        result = results.get(index)
+        if command.then == "||":
+            stopped = result is Result.PASSED and index + 1 not in results
+        else:
+            stopped = command.then == "&&" and (stopped or result is Result.FAILED)
+
+
+def _silent(line: CommandLine, output: str) -> list[int]:
+    """In `tsc | head`, no output at all is the tool's way to pass."""
+    index = len(line.commands) - 2
+    if index not in line.checks or line.commands[index].then != "|":
+        return []
+    is_shown = line.commands[-1].program in _FILTERS
+    return (
+        [index]
+        if line.checks[index][0].is_silent and is_shown and output.strip() in _NO_OUTPUT
+        else []
+    )
+
+
+def _summaries(
+    line: CommandLine, output: str, succeeded: range
+) -> Iterator[tuple[int, tuple[str, Summary]]]:
+    """Which check each summary belongs to, and the tool that printed it."""
     by_runner: dict[Runner, list[int]] = {}
     for index, (runner, _) in line.checks.items():
         by_runner.setdefault(runner, []).append(index)
     for runner, indices in by_runner.items():
         tool, found = _read(runner, output, alone=len(by_runner) == 1)
+        if runner.read and indices[-1] in succeeded:
+            found = found[-len(indices) :]  # any before were printed by a test, or by `cat`
         chained = all(c.then == "&&" for c in line.commands[indices[0] : indices[-1]])
         stopped_early = chained and found and found[-1].result is Result.FAILED
         if len(found) == len(indices) or (len(found) < len(indices) and stopped_early):
@@ -129,11 +160,11 @@ def _blame(line: CommandLine, results: dict[int, Result], output: str, exit_code
     if len(suspects) != 1 or (index := suspects[0]) not in line.checks:
         return
     is_pytest = line.checks[index][0].name == "pytest"
-    not_started = (
-        exit_code in _NOT_STARTED
+    no_verdict = (
+        exit_code in _NO_VERDICT
         or (is_pytest and exit_code in _PYTEST_NOT_STARTED and "ImportError" not in output)
         or any(sign in output for sign in _NO_SUCH_CHECK)
         or (index not in results and ": cd: " in output)
     )
-    if not not_started:
+    if not no_verdict:
         results[index] = Result.FAILED

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from dsh_bridge.session import (
     Approval,
@@ -43,7 +43,7 @@ def establish_facts(session: Session) -> Facts:
         by_type.setdefault(type(entry[1]), []).append(entry)
 
     def every(kind: type[_S]) -> list[tuple[Ref, _S]]:
-        return [(ref, step) for ref, step in by_type.get(kind, []) if isinstance(step, kind)]
+        return cast("list[tuple[Ref, _S]]", by_type.get(kind, []))
 
     calls = every(ToolCall)
     ledger, failures, commits = _follow_work(calls)

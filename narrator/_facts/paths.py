@@ -17,6 +17,8 @@ def resolve(directory: str, path: str) -> str:
 
 
 def is_within(path: str, directory: str) -> bool:
+    if directory == ".":  # the session has no workspace
+        return not path.startswith(("/", ".."))
     if directory[1:2] == ":":
         path, directory = path.lower(), directory.lower()
     return path == directory or path.startswith(directory.rstrip("/") + "/")
@@ -25,4 +27,6 @@ def is_within(path: str, directory: str) -> bool:
 def from_workspace(path: str, workspace: str) -> str:
     """A resolved path, made relative if it lies in the workspace."""
     root = resolve("", workspace)
-    return path[len(root) :].lstrip("/") or path if is_within(path, root) else path
+    if not workspace or not is_within(path, root):
+        return path
+    return path[len(root) :].lstrip("/") or path

@@ -20,6 +20,8 @@ class Runner:
     narrowing: str = ""  # options that pick some of the tests
     valued: str = ""  # other options that take the next word as their value
     takes_paths: bool = True  # else bare words are names to pick by
+    is_silent: bool = False  # it prints nothing when it passes
+    needs_summary: bool = False  # without one, the command was no check at all
 
 
 class Scope(NamedTuple):
@@ -30,7 +32,8 @@ class Scope(NamedTuple):
 
     def covers(self, other: "Scope") -> bool:
         return self.filters <= other.filters and all(
-            any(_contains(mine, theirs) for mine in self.paths) for theirs in other.paths
+            any(_contains(mine, theirs) for mine in self.paths)
+            for theirs in other.paths - self.paths
         )
 
 
@@ -62,12 +65,17 @@ _GO_TEST = Runner(
     "-run= -skip= -short",
     "-count -timeout -tags -p -coverprofile",
 )
+_GO_BUILD = Runner("go build", BUILD, summaries.go_build, "", "-o -tags -ldflags", is_silent=True)
 _CARGO_TEST = Runner(
     "cargo test", TEST, summaries.cargo_test, _CARGO_NARROWING, _CARGO_VALUED, takes_paths=False
 )
-_MAVEN = Runner("maven", TEST, summaries.maven, "-Dtest= -Dit.test= -pl= -f=", "-P -T -s", False)
-_GRADLE = Runner("gradle", TEST, summaries.gradle, "--tests= -p=", "-x --console", False)
-_TSC = Runner("tsc", BUILD, summaries.tsc, "", "--target --module --outDir --lib --pretty")
+_MAVEN = Runner(
+    "maven", TEST, summaries.maven, "-Dtest= -Dit.test= -pl= -f=", "-P -T -s", takes_paths=False
+)
+_GRADLE = Runner(
+    "gradle", TEST, summaries.gradle, "--tests= -p=", "-x --console", takes_paths=False
+)
+_TSC = Runner("tsc", BUILD, summaries.tsc, "", "--target --module --outDir --lib", is_silent=True)
 _RUFF = Runner(
     "ruff",
     LINT,
@@ -76,7 +84,9 @@ _RUFF = Runner(
     "--config --output-format --line-length --target-version --extend-select",
 )
 _MYPY = Runner("mypy", LINT, summaries.mypy, "-p= -m=", "--config-file --python-version")
-_ESLINT = Runner("eslint", LINT, summaries.eslint, "", "-c --config --ext --max-warnings -f")
+_ESLINT = Runner(
+    "eslint", LINT, summaries.eslint, "", "-c --config --ext --max-warnings -f", is_silent=True
+)
 
 # By the words that start the command. The longest match holds.
 _RUNNERS: dict[tuple[str, ...], Runner] = {
@@ -91,8 +101,8 @@ _RUNNERS: dict[tuple[str, ...], Runner] = {
     ("mocha",): _MOCHA,
     ("node", "--test"): _NODE,
     ("go", "test"): _GO_TEST,
-    ("go", "build"): Runner("go build", BUILD, summaries.go_build, "", "-o -tags -ldflags"),
-    ("go", "vet"): Runner("go vet", LINT, summaries.go_build),
+    ("go", "build"): _GO_BUILD,
+    ("go", "vet"): replace(_GO_BUILD, name="go vet", kind=LINT),
     ("cargo", "test"): _CARGO_TEST,
     ("cargo", "nextest", "run"): _CARGO_TEST,
     **{
@@ -121,9 +131,9 @@ BEHIND_SCRIPTS = {
 }
 
 _SCRIPT_KINDS = {
-    **dict.fromkeys(["test", "tests", "t", "check"], TEST),
-    **dict.fromkeys(["build", "compile", "typecheck", "type-check", "all"], BUILD),
-    "lint": LINT,
+    **dict.fromkeys(["test", "tests"], TEST),
+    **dict.fromkeys(["build", "compile", "typecheck", "type-check"], BUILD),
+    **dict.fromkeys(["lint", "check"], LINT),
 }
 _SCRIPT_NARROWING = "-w= --workspace= --filter= -F= --prefix= -C= --dir= --cwd= " + _JS_NARROWING
 _RUNS_NOTHING = re.compile(
@@ -170,36 +180,51 @@ def _direct(words: tuple[str, ...]) -> _Found | None:
 
 
 def _by_task(command: Command) -> _Found | None:
-    program, arguments, _ = command
-    if program in ("npm", "pnpm", "yarn", "bun", "make", "just"):
+    program, arguments = command.program, command.arguments
+    if program in ("npm", "pnpm", "yarn", "bun"):
         return _script(program, arguments)
+    if program in ("make", "just"):
+        return _make(program, arguments)
     if program in ("mvn", "mvnw"):
         return _maven(arguments)
     if program in ("gradle", "gradlew"):
         return _gradle(arguments)
     if program == "python" and arguments and re.search(r"(?:\A|/)test_\w+\.py\Z", arguments[0]):
-        return Runner("python", TEST), arguments, []
+        return replace(_UNITTEST, needs_summary=True), arguments, []
     return None
 
 
 def _script(program: str, arguments: tuple[str, ...]) -> _Found | None:
-    runner = Runner(program, TEST, None, _SCRIPT_NARROWING, _JS_VALUED.replace(" -r ", " "))
-    words = [word for word in _parse(runner, arguments)[0] if word not in ("run", "run-script")]
-    if program == "make":
-        words = [w for w in words if w != "clean" and not w.isdigit() and "=" not in w] or ["all"]
+    runner = Runner(program, TEST, None, _SCRIPT_NARROWING, "--reporter --maxWorkers --config")
+    arguments = tuple(word for word in arguments if word not in ("run", "run-script"))
+    words = _parse(runner, arguments)[0]
     if not words:
         return None
-    name = words[0]
-    stem = name if name in _SCRIPT_KINDS else re.split(r"[:_-]", name)[0]
-    if stem not in _SCRIPT_KINDS:  # pnpm and yarn also run a package's programs
-        runs_programs = program in ("pnpm", "yarn", "bun")
-        return _direct(arguments[arguments.index(name) :]) if runs_programs else None
-    label = f"{program} {'test' if stem in ('t', 'tests') else stem}"
-    rest = tuple(word for word in arguments if word not in (name, "run", "run-script", "clean"))
+    name, position = words[0], arguments.index(words[0])
+    if (stem := _stem("test" if name == "t" else name)) not in _SCRIPT_KINDS:
+        return _direct(arguments[position:]) if program != "npm" else None  # a package's program
+    label = f"{program} {stem}" if stem == "test" else f"{program} run {stem}"
     runner = replace(runner, name=label, kind=_SCRIPT_KINDS[stem])
-    if program == "make":
-        rest = tuple(word for word in rest if not word.isdigit())
-    return runner, rest, [name] if name != stem else []
+    rest = arguments[:position] + arguments[position + 1 :]
+    return runner, rest, [] if name in (stem, "t") else [name]
+
+
+def _make(program: str, arguments: tuple[str, ...]) -> _Found | None:
+    runner = Runner(program, BUILD, None, "-C= -f=", takes_paths=False)
+    options = tuple(word for word in arguments if not word.isdigit() and "=" not in word)
+    targets, filters = _parse(runner, options)
+    kinds = {**_SCRIPT_KINDS, "check": TEST, "all": BUILD}
+    for kind in CheckKind:
+        for target in targets or ["all"]:
+            if kinds.get(stem := _stem(target)) is kind:
+                runner = replace(runner, name=f"{program} {stem}".removesuffix(" all"), kind=kind)
+                return runner, (), filters + ([target] if target != stem else [])
+    return None
+
+
+def _stem(script: str) -> str:
+    """`test` for `test:unit`."""
+    return script if script in _SCRIPT_KINDS else re.split(r"[:_-]", script)[0]
 
 
 def _maven(arguments: tuple[str, ...]) -> _Found | None:

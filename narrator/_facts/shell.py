@@ -8,15 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+_WORD = r"""(?:[^\s"'\\;&|<>()$]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?|\$\([^()]*+\)|\$)++"""
 _TOKEN = re.compile(
-    r"""
-      (?P<skip> [ \t]+ | \\\n | \#[^\n]* )
-    | <<-?[ \t]*["'\\]?(?P<heredoc>\w+)["']?
-    | (?P<redirect> \d?[<>]&(?:\d|-) | (?P<to_file> [\d&*]?>>? | <{1,3} ) )
+    rf"""
+      \\\n | \#[^\n]*                                      # a continued line, a comment
+    | <<-?[ \t]*+["'\\]?(?P<heredoc>\w+)["']?
+    | \d?[<>]&[\d-] | (?:[\d&*]?>>?|<<<|<)[ \t]*+{_WORD}   # redirections
     | (?P<join> && | \|\| | \|&? | [;&\n] )
     | (?P<bracket> [()] )
-    | (?P<word> (?: [^\s"'\\;&|<>()$]++ | \\. | "(?:[^"\\]++|\\.)*+"? | '[^']*+'?
-                  | \$\([^()]*+\) | \$ )++ )
+    | (?P<word> {_WORD} )
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -29,7 +29,7 @@ _MAX_WRAPPERS = 8
 
 # Words that only run what follows them, with those of their options that take a value.
 _WRAPPERS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(["{", "do", "then", "else", "time", "exec", "nohup", "stdbuf"], ()),
+    **dict.fromkeys(["{", "if", "do", "then", "else", "time", "exec", "nohup", "stdbuf"], ()),
     **dict.fromkeys(["xvfb-run", "cross-env", "bunx", "pnpx", "corepack", "bundle exec"], ()),
     **dict.fromkeys(["poetry run", "pipenv run", "pdm run", "hatch run", "pipx run"], ()),
     **dict.fromkeys(["pnpm exec", "pnpm dlx", "yarn exec", "yarn dlx", "npm exec"], ()),
@@ -49,53 +49,66 @@ class Command(NamedTuple):
     program: str  # its bare name, as in `pytest` for `uv run python -m pytest`
     arguments: tuple[str, ...]
     then: str  # what joins it to the next: one of && || | ; &, or empty for the last
+    subshell: int  # the same for all within one pair of brackets; 0 outside any
 
 
 def split_commands(line: str, depth: int = 0) -> list[Command]:
     commands: list[Command] = []
-    for words, then in _simple_commands(line):
+    for words, then, subshell in _simple_commands(line):
         program, arguments = _unwrap(words)
         script = arguments[1] if len(arguments) > 1 and arguments[0].endswith("c") else ""
         inner = split_commands(script, depth + 1) if program in _SHELLS and depth < 2 else []
         if inner:
             commands += [*inner[:-1], inner[-1]._replace(then=then)]
         else:
-            commands.append(Command(program, arguments, then))
+            commands.append(Command(program, arguments, then, subshell))
     if commands and commands[-1].then == ";":
         commands[-1] = commands[-1]._replace(then="")
     return commands
 
 
-def _simple_commands(line: str) -> Iterator[tuple[list[str], str]]:
+def _simple_commands(line: str) -> Iterator[tuple[list[str], str, int]]:
     words: list[str] = []
     heredocs: list[str] = []
-    position, is_file_name = 0, False
+    brackets: list[int] = []  # where each open one ends, which serves to name its subshell
+    position = subshell = 0
     while token := _TOKEN.search(line, position):
         position = token.end()
         if token["word"]:
-            if not is_file_name:
-                words.append(_QUOTED.sub(lambda m: m[1] or m[2] or m[3] or "", token["word"]))
-            is_file_name = False
+            if not words:
+                subshell = brackets[0] if brackets else 0
+            words.append(_QUOTED.sub(lambda m: m[1] or m[2] or m[3] or "", token["word"]))
         elif token["heredoc"]:
             heredocs.append(token["heredoc"])
-        elif token["redirect"]:
-            is_file_name = bool(token["to_file"])
+        elif token["bracket"]:
+            _nest(brackets, token)
         elif join := token["join"]:
-            while join == "\n" and heredocs:
-                position = _after_heredoc(line, position, heredocs.pop(0))
+            if join == "\n":
+                position = _after_heredocs(line, position, heredocs)
+                heredocs = []
             if words:
-                yield words, {"\n": ";", "|&": "|"}.get(join, join)
+                yield words, {"\n": ";", "|&": "|"}.get(join, join), subshell
             words = []
     if words:
-        yield words, ""
+        yield words, "", subshell
 
 
-def _after_heredoc(line: str, position: int, delimiter: str) -> int:
-    while (end := line.find("\n", position)) >= 0:
-        if line[position:end].strip() == delimiter:
-            return end + 1
-        position = end + 1
-    return len(line)
+def _nest(brackets: list[int], token: re.Match[str]) -> None:
+    if token[0] == "(":
+        brackets.append(token.end())
+    elif brackets:
+        brackets.pop()
+
+
+def _after_heredocs(line: str, position: int, delimiters: list[str]) -> int:
+    for delimiter in delimiters:
+        text = None
+        while text != delimiter:
+            end = line.find("\n", position)
+            if end < 0:
+                return len(line)
+            text, position = line[position:end].strip(), end + 1
+    return position
 
 
 def _unwrap(words: list[str]) -> tuple[str, tuple[str, ...]]:

@@ -118,7 +118,7 @@ def node(output: str) -> list[Summary]:
     return [_tests(int(line[1]), int(line[2])) for line in _NODE(output)]
 
 
-_GO_PACKAGES = _lines(r"(ok  |FAIL|\?   )(?:\t(.*)|(?=\n))")
+_GO_PACKAGES = _lines(r"(ok  |FAIL|\?   )(?=[\t\n])")
 _GO_TESTS = _lines(r"--- (PASS|FAIL): ")
 
 
@@ -127,14 +127,16 @@ def go_test(output: str) -> list[Summary]:
     passed, failed = tests.count("PASS") or None, tests.count("FAIL") or None  # passes need -v
     if failed or any(line[1] == "FAIL" for line in packages):
         return [Summary(Result.FAILED, passed, failed)]
-    if any(line[1] == "ok  " and "[no tests to run]" not in (line[2] or "") for line in packages):
+    # Go says so once for each package in which no test was selected, in one way or in both.
+    empty = max(output.count("[no tests to run]"), output.count("warning: no tests to run"))
+    if sum(line[1] == "ok  " for line in packages) > empty:
         return [Summary(Result.PASSED, passed, passed and 0)]
     return [Summary(Result.UNKNOWN)] if packages else []
 
 
 _CARGO_TESTS = _lines(r"test result: \w+\. (.*)| +Summary \[.*\] \d+ tests? run: (.*)")
-_CARGO_ERROR = r"error(?:\[E\d+\]|: could not compile|: (?:doc)?test failed)"
-_CARGO_BROKEN = _verdicts(failed=_CARGO_ERROR)
+_CARGO_ERROR = r"error(?:\[E\d+\]|: could not compile)"
+_CARGO_BROKEN = _verdicts(failed=_CARGO_ERROR + r"|error: (?:doc)?test failed")
 cargo = _verdicts(failed=_CARGO_ERROR, passed=r" +Finished ")
 
 
@@ -207,7 +209,8 @@ go_build = _verdicts(failed=r"(?:vet: )?\S+\.go:\d+:\d+: ")
 # How a package manager or make reports that the script it ran has failed.
 script = _verdicts(
     failed=r"npm (?:ERR!|error) (?:Lifecycle script|Test failed|code ELIFECYCLE)"
-    r"|\s?ELIFECYCLE\s|error Command failed with exit code|make(?:\[\d+\])?: \*\*\* \[.*\] Error \d"
+    r"|\W?ELIFECYCLE\b|error Command failed with exit code"
+    r"|make(?:\[\d+\])?: \*\*\* \[.*\] Error \d"
 )
 
 

@@ -56,8 +56,10 @@ def measure(session: Session) -> Timing:
     )
 
 
-def in_order_of_time(session: Session) -> list[tuple[Ref, Step]]:
+def in_order_of_time(session: Session) -> Iterable[tuple[Ref, Step]]:
     """Every agent's steps, interleaved: a subagent may work on while its parent does."""
+    if not any(isinstance(step, Subagent) for step in session.steps):
+        return walk(session)
     clocks = {session.number: 0}  # a log's times can be missing or run backwards; these cannot
     timed = []
     for ref, step in walk(session):
@@ -66,7 +68,7 @@ def in_order_of_time(session: Session) -> list[tuple[Ref, Step]]:
             clocks[step.session.number] = now
         timed.append((now, ref, step))
     timed.sort(key=lambda entry: entry[0])
-    return [(ref, step) for _, ref, step in timed]
+    return ((ref, step) for _, ref, step in timed)
 
 
 def _until_turn_end(steps: Iterable[Step]) -> Iterator[Step]:

@@ -1,0 +1,151 @@
+"""Episodes, and the status that a session closes with."""
+
+import pytest
+
+from narrator._facts import establish_facts
+from narrator._facts.model import Status
+from narrator._refs import Ref
+from tests.support.logs import Log
+
+
+@pytest.fixture
+def log():
+    log = Log()
+    log.prompt("Fix it")
+    return log
+
+
+def fail(log, command="pytest"):
+    return Ref(0, log.shell(command, "1 failed, 2 passed in 0.1s", 1))
+
+
+def succeed(log, command="pytest", tests=3):
+    return Ref(0, log.shell(command, f"{tests} passed in 0.1s"))
+
+
+def edit(log):
+    return Ref(0, log.edit("cart.py", "a", "b"))
+
+
+def facts(log):
+    log.end()
+    return establish_facts(log.session())
+
+
+def closing(log):
+    found = facts(log)
+    return found.status, found.status_refs
+
+
+def test_an_episode_runs_from_a_failure_through_its_attempts_to_the_fix(log):
+    failure = fail(log)
+    attempts = (edit(log), fail(log, "pytest -x tests/test_cart.py"), edit(log))
+    fix = succeed(log)
+    [episode] = facts(log).episodes
+    assert (episode.failure.ref, episode.attempts, episode.fix.ref) == (failure, attempts, fix)
+    assert closing(log) == (Status.PASSED, (fix,))
+
+
+def test_without_a_check_the_work_is_unchecked(log):
+    edit(log)
+    log.tool("bash", {"command": "pytest"}, "Error: the user rejected it", error=True)
+    assert closing(log) == (Status.UNCHECKED, ())
+
+
+def test_a_failure_stands_until_a_run_clears_it(log):
+    fail(log)
+    last = fail(log)
+    edit(log)
+    assert closing(log) == (Status.FAILED, (last,))
+    assert [episode.fix for episode in facts(log).episodes] == [None]
+
+
+def test_an_edit_after_the_tests_is_not_made_good_by_a_lint(log):
+    run, change = succeed(log), edit(log)
+    log.shell("ruff check", "All checks passed!")
+    assert closing(log) == (Status.EDITED, (run, change))
+
+
+def test_a_failed_edit_changes_nothing(log):
+    succeed(log)
+    log.edit("cart.py", "a", "b", error=True)
+    assert (facts(log).status, facts(log).files) == (Status.PASSED, ())
+
+
+def test_passing_tests_do_not_clear_a_failing_lint(log):
+    lint = Ref(0, log.shell("ruff check", "Found 1 error.", 1))
+    succeed(log)
+    assert closing(log) == (Status.FAILED, (lint,))
+
+
+@pytest.mark.parametrize("before", [fail, succeed])
+def test_an_unreadable_last_run_leaves_the_status_unknown(log, before):
+    before(log)
+    unclear = Ref(0, log.shell("pytest | head -1", "..."))
+    assert closing(log) == (Status.UNKNOWN, (unclear,))
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "clears"),
+    [
+        ("pytest", "python -m pytest -x -n 4 --tb short", True),
+        ("pytest", "pytest tests/test_cart.py", False),
+        ("pytest", "pytest -k cart", False),
+        ("pytest", "pytest --lf", False),
+        ("pytest", "pytest --deselect tests/test_cart.py::test_total", False),
+        ("pytest", "pytest tests/", True),
+        ("pytest", "pytest tests/unit", False),
+        ("pytest", "cd api && pytest", False),
+        ("pytest", "(cd api && ls); pytest", True),
+        ("pytest", "cd /srv/shop && pytest .", True),
+        ("pytest tests/test_a.py::test_x", "pytest ./tests/test_a.py", True),
+        ("pytest tests/test_a.py", "pytest tests/test_ab.py", False),
+        ("pytest tests/test_a.py", "cd tests; pytest test_a.py", True),
+        ("pytest -k cart", "pytest", True),
+        ("make test", "pytest", True),
+        ("pytest", "cargo test", False),
+        ("go test ./a", "go test ./...", True),
+        ("go test ./...", "go test ./... -run TestA", False),
+        ("cargo build", "cargo test", True),
+        ("cargo test", "cargo build", False),
+        ("cargo test", "cargo test parser", False),
+        ("mvn test", "mvn test -Dtest=CartTest", False),
+        ("mvn test -Dtest=CartTest", "mvn clean verify", True),
+        ("npm test", "npm test -- cart.test.js", False),
+        ("npm test", "npm run test:unit", False),
+    ],
+)
+def test_only_a_run_that_repeats_the_failing_one_clears_it(log, failing, passing, clears):
+    fail(log, failing)
+    succeed(log, passing)
+    assert facts(log).status is (Status.PASSED if clears else Status.FAILED)
+
+
+def test_the_tests_folder_does_not_clear_a_larger_suite(log):
+    fail(log)
+    succeed(log, "pytest tests", tests=2)
+    assert facts(log).status is Status.FAILED
+
+
+@pytest.mark.parametrize("ending", ["aborted", "interrupted", "max-tokens", "error"])
+def test_only_the_last_turn_makes_a_session_interrupted(log, ending):
+    succeed(log)
+    end = Ref(0, log.end(ending))
+    assert closing(log) == (Status.INTERRUPTED, (end,))
+    log.prompt("Go on")
+    assert facts(log).status is Status.PASSED
+    assert facts(log).interruptions + facts(log).errors == (end,)
+
+
+def test_a_turn_without_an_end_is_interrupted(log):
+    succeed(log)
+    assert establish_facts(log.session()).status is Status.INTERRUPTED
+
+
+def test_a_subagents_edit_counts_from_when_it_was_made(log):
+    child = log.subagent("Tidy up")
+    run = succeed(log)
+    child.wait(60)
+    child.prompt("Tidy up")
+    change = Ref(1, child.edit("b.py", "a", "b"))
+    assert closing(log) == (Status.EDITED, (run, change))
