@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar, cast
 from dsh_bridge.session import Step
 
 T = TypeVar("T")
+U = TypeVar("U")
 _Parts = Callable[[Any], Sequence[Any]]
 
 
@@ -40,6 +41,9 @@ class Tree(Generic[T]):
                     break
             else:
                 stack.pop()
+
+    def instances(self, cls: type[U]) -> list[U]:
+        return [node for node, _ in self._branches if type(node) is cls]
 
     def replace(self, changes: Mapping[str, str]) -> T:
         """The value with its strings changed. What holds no changed string is not copied."""

@@ -1,0 +1,193 @@
+"""Values already known, and the search for them in every spelling."""
+
+import base64
+import string
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+from urllib.parse import quote, quote_plus, unquote
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from narrator._redaction import shapes
+from narrator._redaction.kinds import Kind
+from narrator._redaction.names import mentions_secret
+from narrator._redaction.rules.homes import is_ordinary_word, is_used_as_name
+from narrator._redaction.scan import compiled, listed, low_bytes, run_start
+from narrator._redaction.view import NESTED_QUOTES
+
+_PIECE = 12  # a long random value is looked for in pieces, and so is found where it was cut
+_LONGEST = 2048  # characters of one value that are indexed
+_BASE64 = string.ascii_letters + string.digits + "+/"
+_COMMON_PASSWORDS = listed("""
+    123456 1234567 12345678 123456789 1234567890 654321 111111 000000 123123 abc123 development
+    production administrator
+""")
+
+
+class Known(NamedTuple):
+    kind: Kind
+    value: str
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    known: Known
+
+
+class _Fit(Enum):
+    ANYWHERE = auto()
+    WORD = auto()  # not as part of a longer word or number
+    NAME = auto()  # a user name that is also an ordinary word: only where it is used as a name
+    PIECE = auto()  # as far as the text agrees with the whole spelling
+    BASE64 = auto()  # with the rest of the encoded run
+
+
+class _Needle(NamedTuple):
+    known: Known
+    fit: _Fit
+    spelling: str = ""
+    offset: int = 0
+
+
+class Memory:
+    def __init__(self) -> None:
+        self._known: set[Known] = set()
+        self._needles: dict[str, _Needle] = {}  # by their text in lower case
+        self._fresh: list[bytes] = []
+        self._automata: list[tuple[list[bytes], BytesAhoCorasick]] = []
+        self.minds_escapes = False  # whether `\n` and the like may really start a known word
+
+    def __len__(self) -> int:
+        return len(self._needles)
+
+    def learn(self, known: Known) -> None:
+        if known in self._known:
+            return
+        self._known.add(known)
+        for text, needle in _needles(known):
+            key = text.lower()
+            if key not in self._needles:
+                self._needles[key] = needle
+                # The automaton ignores the case of ASCII letters only.
+                cases = (text,) if text.isascii() else (text, key, text.upper(), text.title())
+                self._fresh += {low_bytes(case).lower() for case in cases}
+                if known.kind in (Kind.USER, Kind.TERM) and (text[0] in "nrt" or "\\" in text):
+                    self.minds_escapes = True
+
+    def recall(self, text: str) -> list[Occurrence]:
+        if self._fresh:
+            self._index()
+        found: list[Occurrence] = []
+        haystack = low_bytes(text).lower() if self._automata else b""
+        for _, automaton in self._automata:
+            reach = 0
+            for _, start, end in automaton.find_matches_as_indexes(haystack, True):
+                if end <= reach and start >= found[-1].start:
+                    continue
+                needle = self._needles.get(text[start:end].lower())
+                if needle and (span := _fitted(text, start, end, needle, reach)):
+                    found.append(Occurrence(*span, needle.known))
+                    reach = span[1]
+        return found
+
+    def _index(self) -> None:
+        # Automata merge as the digits of a counter carry, so that learning one value after another
+        # does not rebuild the whole index each time.
+        patterns, self._fresh = self._fresh, []
+        while self._automata and len(self._automata[-1][0]) <= max(64, 4 * len(patterns)):
+            patterns += self._automata.pop()[0]
+        # A DFA searches twice as fast, and takes too much memory for very many patterns.
+        kind = Implementation.DFA if len(patterns) < 3000 else Implementation.ContiguousNFA
+        self._automata.append((patterns, BytesAhoCorasick(patterns, implementation=kind)))
+
+
+def _needles(known: Known) -> Iterator[tuple[str, _Needle]]:
+    value = known.value[:_LONGEST]
+    if known.kind is Kind.PRIVATE_KEY:
+        for line in compiled(r"[A-Za-z0-9+/]{40,}").findall(known.value):
+            yield from _pieces(known, line[:_LONGEST])
+        return
+    fit = _fit(known)
+    if fit is None:
+        return
+    data = value.encode(errors="replace")
+    spellings = [known.value if known.kind is Kind.TERM else value]
+    spellings += [quote(data, safe=""), quote(data), quote_plus(data), unquote(value)]
+    spellings += [value.replace('"', nested) for nested in NESTED_QUOTES]
+    for spelling in dict.fromkeys(spellings):
+        if fit is _Fit.PIECE:
+            yield from _pieces(known, spelling)
+        if len(spelling) <= 64 or fit is not _Fit.PIECE:
+            yield spelling, _Needle(known, _Fit.ANYWHERE if fit is _Fit.PIECE else fit)
+    if len(data) >= 6 and known.kind is not Kind.USER:
+        # Encoded after other bytes, a value starts at any of three places in a group.
+        for shift in range(3):
+            encoded = base64.b64encode(bytes(shift) + data[:24]).decode()
+            core = encoded[(shift * 4 + 2) // 3 : (shift + len(data[:24])) * 4 // 3]
+            for alphabet in (core, core.replace("+", "-").replace("/", "_")):
+                yield alphabet, _Needle(known, _Fit.BASE64, alphabet)
+
+
+def _pieces(known: Known, spelling: str) -> Iterator[tuple[str, _Needle]]:
+    last = len(spelling) - _PIECE
+    for offset in (*range(0, last, _PIECE), last) if last >= 0 else ():
+        piece = spelling[offset : offset + _PIECE]
+        # A vendor's prefix, or padding, says nothing about this one value.
+        is_prefix = offset == 0 and compiled(r"[a-z]+[-_][a-z]+\d*[-_]").match(piece)
+        if len(set(piece)) > 5 and not is_prefix:
+            yield piece, _Needle(known, _Fit.PIECE, spelling, offset)
+
+
+def _fit(known: Known) -> _Fit | None:
+    """How freely the value may be replaced elsewhere. None if it could be an ordinary word."""
+    kind, value = known
+    if kind is Kind.TERM:
+        return _Fit.ANYWHERE
+    if kind is Kind.USER:
+        return _Fit.NAME if is_ordinary_word(value) else _Fit.WORD
+    if kind is Kind.IP or len(value) < 6 or value.lower() in _COMMON_PASSWORDS:
+        return None
+    if kind in (Kind.EMAIL, Kind.PHONE, Kind.CARD, Kind.NATIONAL_ID) or value.isdigit():
+        return _Fit.WORD
+    if not shapes.is_wordy(value):
+        if len(value) >= 20:
+            return _Fit.PIECE
+        return _Fit.ANYWHERE if len(value) >= 8 else _Fit.WORD
+    if compiled(r"[\d!@#$%^&*]").search(value):
+        return _Fit.ANYWHERE if len(value) >= 10 else _Fit.WORD
+    is_phrase = len(shapes.words(value)) > 2 or not mentions_secret(value)
+    return _Fit.WORD if len(value) >= 12 and is_phrase else None
+
+
+def _fitted(text: str, start: int, end: int, needle: _Needle, reach: int) -> tuple[int, int] | None:
+    if needle.fit is _Fit.PIECE:
+        return _agreement(text, start, needle, min(reach, start))
+    if needle.fit is _Fit.BASE64:
+        run = compiled(r"[\w+/-]*={0,2}").match(text, end)
+        if not run or not text.startswith(needle.spelling, start):
+            return None
+        return run_start(text, start, _BASE64, 256), run.end()
+    if needle.fit is not _Fit.ANYWHERE and _is_inside_word(text, start, end):
+        return None
+    if needle.fit is _Fit.NAME and not is_used_as_name(text, start, end):
+        return None
+    return start, end
+
+
+def _is_inside_word(text: str, start: int, end: int) -> bool:
+    joint = compiled(r"(?<=[A-Za-z0-9])(?<!%[0-9A-F]{2})[A-Za-z0-9]")
+    return bool(joint.match(text, start) or joint.match(text, end))
+
+
+def _agreement(text: str, start: int, needle: _Needle, floor: int) -> tuple[int, int]:
+    spelling, origin = needle.spelling, start - needle.offset
+    if origin >= 0 and text.startswith(spelling, origin):
+        return origin, origin + len(spelling)
+    end, limit = start + _PIECE, min(len(text), origin + len(spelling))
+    while start > max(floor, origin) and text[start - 1] == spelling[start - 1 - origin]:
+        start -= 1
+    while end < limit and text[end] == spelling[end - origin]:
+        end += 1
+    return start, end

@@ -1,0 +1,99 @@
+"""The user's name in a home path."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import unquote
+
+from narrator._redaction.kinds import Kind, Level
+from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
+
+# Accounts that are nobody in particular, and the names that documentation uses for anybody.
+_IMPERSONAL = listed("""
+    user username users name me you yourname your_name your-name your_username myuser example foo
+    root admin administrator guest shared public default all runner runneradmin ubuntu debian centos
+    ec2-user vagrant node app appuser www www-data git jenkins circleci travis docker vscode
+    codespace gitpod jovyan linuxbrew nonroot postgres web_user index
+""")
+# Names that code and prose also use, and that would take those with them if hidden everywhere.
+_ORDINARY_WORDS = listed("""
+    dev test demo work home data main build deploy code server client service agent worker developer
+    master owner local temp tmp web api bot mac macbook apple dell lenovo asus acer linux windows
+    python java rust ruby max min mark will bill may art ray pat sam tom rob chip dash grant page
+    long sun song young king lee lin bin sky cloud hello self one any can run log src lib project
+    workspace sandbox ops staff student office computer system support backup coder
+""")
+_SEPARATOR = r"(?:[/\\]|%2[Ff]|%5[Cc])"
+_NAME = r"(?:[\w$-]|\.(?=\w)|%[89A-Fa-f][0-9A-Fa-f]){1,96}"
+_WIDE_NAME = r"(?u:[^\W\d_][\w.·-]{0,24}+)"
+# What may stand before `/home` in a file's path, as opposed to a URL's or a project's.
+_ROOT = r"""(?xi)
+    (?: (?<![\w./\\}\])-]) [-+]?
+        (?: -[a-z] | [ab] | \.\.(?:/\.\.)* | (?:/(?:mnt|cygdrive|host_mnt))?/[a-z]
+          | (?: /(?:var|usr|export|data\d*|mnt|nfs|private|System|Volumes/[\w ]+) )+ )?
+      | :// | (?:file|sqlite)[\w+-]*:/{0,3} | %3A(?:%2F%2F)? | /@fs | wsl[\w.$]*[/\\][\w.-]+ ) $
+"""
+_BEFORE_NAME = r"""(?xi)
+    (?: (?:user(?:name)?|logname|owner)\W{1,4} | (?:home|users)\W | ~ | id=\d+\(
+      | [-rwx]{9}\S?[ ]+\d+[ ](?:\w+[ ]+)? ) $
+"""
+
+
+def is_ordinary_word(name: str) -> bool:
+    return name.lower() in _ORDINARY_WORDS or name.isdigit() or (name.isascii() and len(name) < 3)
+
+
+def is_used_as_name(text: str, start: int, end: int) -> bool:
+    """As in `USER=max`, `max@laptop`, `~max`, `uid=1000(max)` and the owner column of `ls -l`."""
+    before = line_before(text, start, 48)
+    return text[end : end + 1] == "@" or compiled(_BEFORE_NAME).search(before) is not None
+
+
+def _read(match: re.Match[str]) -> Iterator[Finding]:
+    text, name = match.string, match["name"]
+    before = line_before(text, match.start(), 48)
+    if not compiled(_ROOT).search(before):
+        return
+    # `/users/7` is a route; only on a Windows drive is the folder spelt that way.
+    if match["folder"] not in ("home", "Users") and not compiled(r"\b[A-Za-z]:$").search(before):
+        return
+    if compiled(r"(?:GET|POST|PUT|DELETE|href=|route\(|to=)\W{0,2}$").search(before):
+        return
+    is_file = compiled(r"\$|.*\.(?:html?|php|[jt]sx?|vue|py|css|png|json|md|txt)$").match(name)
+    if (
+        not is_file
+        and unquote(name).lower() not in _IMPERSONAL
+        and name not in ("All Users", "Default User")
+    ):
+        yield Finding(*match.span("name"), Kind.USER)
+
+
+def _read_elsewhere(match: re.Match[str]) -> Iterator[Finding]:
+    if match[1].lower() not in _IMPERSONAL:
+        yield Finding(*match.span(1), Kind.USER)
+
+
+RULES = [
+    Rule(
+        [f"{s}{folder}{s}" for folder in ("home", "users") for s in ("/", "\\", "%2F", "%5C")],
+        rf"{_SEPARATOR}(?P<folder>(?i:home|users)){_SEPARATOR}(?P<name>"
+        # A name with spaces or in Chinese needs the next separator to show where it ends.
+        rf"(?<=[Ss].){_WIDE_NAME}(?:(?: |%20){_WIDE_NAME}){{1,2}}"
+        rf"(?=[\\\t\r]|/[A-Za-z])(?<=[a-z\x80-\uffff])"
+        rf"|{_WIDE_NAME}(?=[/\\\t\r])|{_NAME}|[\u3040-\u9fff]{{2,4}})",
+        _read,
+        Level.STRICT,
+    ),
+    Rule(
+        ["/run/media/", "pytest-of-", "Documents and Settings\\", "/var/mail/"],
+        r"(?:/run/media/|pytest-of-|Documents and Settings\\|/var/mail/)([A-Za-z][\w.]{1,31})",
+        _read_elsewhere,
+        Level.STRICT,
+    ),
+    # dsh and other agents name a project's folder after its path, with dashes for separators.
+    Rule(
+        ["-home-", "-users-"],
+        r"(?:(?<=/)|(?<=/-)|(?<=[\\/]C-)|(?<=--C))-(?:home|Users)-([A-Za-z][\w.]{1,31})-",
+        _read_elsewhere,
+        Level.STRICT,
+    ),
+]

@@ -1,0 +1,206 @@
+"""Secrets that a sentence announces, in English, Chinese or Japanese, or that a command prints."""
+
+import re
+from collections.abc import Iterator
+
+from narrator._redaction import shapes
+from narrator._redaction.kinds import Kind
+from narrator._redaction.names import Promise
+from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
+from narrator._redaction.values import (
+    BARE,
+    LINE_END,
+    MARGIN,
+    NEXT_LINE,
+    QUOTE,
+    QUOTES,
+    Value,
+    finding,
+    is_secret,
+    trimmed,
+    value_at,
+)
+from narrator._redaction.view import OPAQUE
+
+_LABELS = {
+    Promise.PASSWORD: """
+        密码 密碼 口令 授权码 授權碼 提取码 助记词
+        パスワード パスフレーズ パスコード 暗証番号 合言葉
+        비밀번호 пароль Пароль contraseña Contraseña Kennwort""",
+    Promise.LIKELY: """
+        密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
+        トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報""",
+}
+_PROMISES = {label: promise for promise, labels in _LABELS.items() for label in labels.split()}
+_LOGINS = ["login", "log in", "sign in", "account", "账号", "帐号", "账户", "用户名", "アカウント"]
+_CODES = [
+    *listed("pin otp 验证码 驗證碼 認証コード 確認コード"),
+    *(f"{kind} code" for kind in ("verification", "one-time", "2fa", "security")),
+]
+
+_REACH = 72  # characters after the label within which its value must start
+_SENTENCE_END = rf"[\r\n。！？；{OPAQUE}]|[.;!?] "
+_OPENERS = f"{QUOTES}“‘「『【*"
+# The words that hand over a value: "is", "changed to", a colon.
+_HANDS_OVER = (
+    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s|[:：=是为為成了用はをが→]|->|^ \d)"
+    rf"[ {_OPENERS}]{{0,4}}$"
+)
+# What else a random string near the word "token" tends to be.
+_OTHER_THINGS = (
+    r"(?i:commit|hash|sha\d*|digest|fingerprint|\bid|_id|uuid|request|trace|version|public|file"
+    r"|branch|哈希|指纹)\W{0,4}(?:is )?$|\w=$"
+)
+# A URL, an assignment, a mailbox, a flag, or the id of a PGP key.
+_NOT_A_VALUE = r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]|[0-9A-F]{40}$"
+_LABEL_TO_VALUE = (
+    r"(?:[(（][^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
+    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを])[:：、]?|[:：=])?"
+    r"(?:\*\*)?[ \t]{0,8}"
+)
+
+
+def secrets_after(text: str, start: int, end: int, promise: Promise) -> Iterator[Finding]:
+    """The first thing in the rest of the sentence that looks like what the label promised."""
+    stop = compiled(_SENTENCE_END).search(text, end, end + _REACH)
+    limit = stop.start() if stop else min(len(text), end + _REACH)
+    word = compiled(
+        rf"(?:(?<!{BARE})[*(]{{0,2}}+|(?<=:))(?={BARE}{{6}})"
+        rf"({BARE}{{0,40}}?[\d@!#]|[\w+/-]{{16}})"
+    )
+    for found in word.finditer(text, end, limit + 48):
+        if found.start(1) < limit and (secret := _candidate(text, end, found.start(1), promise)):
+            yield secret
+            return
+    if stop and stop[0] in "\r\n" and _leads_below(text, start, end, limit):
+        yield from _line_below(text, limit, promise)
+
+
+def _leads_below(text: str, start: int, end: int, line_end: int) -> bool:
+    """Whether the line ends in a colon, or is a command that may print the secret."""
+    if text[end:line_end].rstrip().endswith((":", "：")):
+        return True
+    before = line_before(text, start, 200)
+    is_command = compiled(r"(?:^|[\s:>+\"\x11-\x13-])[$%❯] |\b(?:echo|printenv|cat) \S*$")
+    return is_command.search(before) is not None
+
+
+def _line_below(text: str, line_end: int, promise: Promise) -> Iterator[Finding]:
+    below = compiled(rf"(?:{NEXT_LINE}(?:```\w{{0,12}})?){{1,3}}").match(text, line_end)
+    value = value_at(text, below.end()) if below else None
+    if value and compiled(rf"{QUOTE}?(?:{LINE_END})").match(text, value.end):
+        needed = promise if promise is Promise.PASSWORD else Promise.FAINT
+        if "=" not in value.text.rstrip("=") and is_secret(value.text, needed, literal=False):
+            yield finding(text, value, promise)
+
+
+def _candidate(text: str, label_end: int, position: int, promise: Promise) -> Finding | None:
+    value, gap = value_at(text, position), text[label_end:position]
+    if not value or compiled(_OTHER_THINGS).search(gap):
+        return None
+    word = trimmed(value.text.rstrip("*?")) if gap.endswith("*") else value.text
+    if compiled(_NOT_A_VALUE).match(word):
+        return None
+    handed_over = not gap.strip(f" {_OPENERS}") or bool(compiled(_HANDS_OVER).search(gap))
+    if promise is Promise.PASSWORD or (handed_over and promise is Promise.SECRET):
+        if account := compiled(r"[a-z][a-z_.-]{1,20}[/:](?=[^/]+$)").match(word):
+            position, word = position + account.end(), word[account.end() :]
+        is_likely = _is_password_in_sentence(word, handed_over or gap.endswith("/ "))
+    else:
+        # A commit or a request is mentioned in the same breath as a token often enough.
+        is_id = compiled(r"[0-9a-f-]{36}|[0-9a-f]{40}").match(word)
+        is_likely = (handed_over or not is_id) and is_secret(word, Promise.FAINT, literal=False)
+    return finding(text, Value(position, word, False), promise) if is_likely else None
+
+
+def _is_password_in_sentence(word: str, handed_over: bool) -> bool:
+    if compiled(r"[a-z]+(?:[_/-][a-z]+)+\d?$|.*[({\[]$").match(word):
+        return False
+    is_strong = all(compiled(c).search(word) for c in ("[A-Z]", "[a-z]", r"\d", "[!@#$%^&*]"))
+    stands_out = handed_over or is_strong or shapes.is_random(word, 12)
+    return stands_out and is_secret(word, Promise.PASSWORD, literal=False)
+
+
+def _read_label(match: re.Match[str]) -> Iterator[Finding]:
+    text, promise = match.string, _PROMISES[match[1]]
+    value = value_at(text, match.end())
+    if value and promise is Promise.PASSWORD and _is_spelt_out(match, value):
+        yield finding(text, value, promise)
+    else:
+        yield from secrets_after(text, match.start(), match.end(1), promise)
+
+
+def _is_spelt_out(label: re.Match[str], value: Value) -> bool:
+    """In a Chinese sentence, a run of Latin letters or digits stands out as a quoted one does."""
+    word = value.text
+    if len(word) < 4 or not is_secret(word, Promise.PASSWORD, literal=True):
+        return False
+    if value.quoted:
+        return True
+    is_linked = bool(label[0][len(label[1]) :].strip())
+    is_measure = compiled(r" ?(?:[位个字次秒分天文桁]|加密|哈希|格式|类型|[A-Za-z])")
+    is_plain = word.isalnum() and (word.islower() or word.isdigit())
+    stands_alone = is_linked or (word.isdigit() and len(word) > 5)
+    return is_plain and stands_alone and not is_measure.match(label.string, value.end)
+
+
+def _read_label_after(match: re.Match[str]) -> Iterator[Finding]:
+    before = line_before(match.string, match.start(), 200)
+    last_word = rf"(?<!{BARE})(?>{MARGIN})({BARE}{{6,}}+)[{QUOTES}”」 ]{{0,2}}$"
+    word = compiled(last_word).search(before)
+    promise = Promise.PASSWORD if match["password"] else Promise.FAINT
+    if word and is_secret(word[1], promise, literal=False):
+        origin = match.start() - len(before)
+        yield Finding(origin + word.start(1), origin + word.end(1), promise.kind)
+
+
+def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
+    """After "the password is", anything but a word: that would be "wrong" or "stored"."""
+    value = value_at(match.string, match.end())
+    if not value or len(value.text) < 4:
+        return
+    is_measure = compiled(r"[ -](?:char|digit|byte|bit|day)").match(match.string, value.end)
+    is_no_word = value.text.isalnum() and not shapes.is_wordy(value.text) and not is_measure
+    is_quoted = value.quoted and match.string[value.start - 1] != "`"
+    if (is_quoted or is_no_word) and is_secret(value.text, Promise.PASSWORD, literal=True):
+        yield finding(match.string, value, Promise.PASSWORD)
+
+
+def _read_login(match: re.Match[str]) -> Iterator[Finding]:
+    value = value_at(match.string, match.end())
+    if value and "/" not in value.text and _is_password_in_sentence(value.text, " " in match[1]):
+        yield finding(match.string, value, Promise.PASSWORD)
+
+
+RULES = [
+    Rule(list(_PROMISES), f"({'|'.join(_PROMISES)}){_LABEL_TO_VALUE}", _read_label),
+    # "Use X as the password."
+    Rule(
+        [" as the ", " as my ", " as your ", " as pass", " is the ", " is my ", "作为", "をパスワ"],
+        r"(?: (?:as|is) (?:the |my |your )?(?:[A-Za-z]{2,10} ){0,2}?|作为[^\n，。]{0,6}?|を)"
+        r"(?:(?P<password>password|passphrase|密码|口令|パスワード)|key|token|secret|密钥|令牌)",
+        _read_label_after,
+    ),
+    Rule(
+        ["password is ", "passphrase is ", "passcode is ", "password to "],
+        r"(?i:pass\w{4,6}) (?:is |to (?![a-z]))",
+        _read_stated,
+    ),
+    # "Log in with bob / X."
+    Rule(
+        [*_LOGINS, "credential"],
+        r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)?(?<![\w./-])[\w.@-]{2,40}+( / |/)",
+        _read_login,
+    ),
+    Rule(
+        [*_CODES[2:], *(f"{code}{after}" for code in _CODES[:2] for after in ' :=：码"\x11')],
+        rf"(?<![A-Za-z])(?i:{'|'.join(_CODES)})(?: ?(?i:code)|码)?{QUOTE}? ?(?:is:?|[:=：是为は])"
+        rf" ?{QUOTE}?(\d{{4,8}})\b(?!\.\d)",
+        hides(Kind.PASSWORD),
+    ),
+    Rule(
+        ["openssl rand", "token_hex(", "token_urlsafe(", "randomBytes(", "wg genkey", "pwgen "],
+        r"[^\n]{6,160}+",
+        lambda match: _line_below(match.string, match.end(), Promise.LIKELY),
+    ),
+]

@@ -1,0 +1,108 @@
+"""The engine: one pass finds every rule's anchors, and a rule's pattern runs only at its own."""
+
+import re
+import string
+from collections.abc import Callable, Collection, Iterable, KeysView, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from narrator._redaction.kinds import Kind, Level
+
+_FOLD = bytes.maketrans(
+    (string.ascii_uppercase + string.digits).encode(), (string.ascii_lowercase + "0" * 10).encode()
+)
+
+
+class Finding(NamedTuple):
+    start: int
+    end: int
+    kind: Kind
+
+
+Reader = Callable[[re.Match[str]], Iterable[Finding]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """Where one of `anchors` starts, `pattern` is tried, and `read` says what its match hides.
+
+    Anchors ignore case, and a 0 in one stands for any digit. A pattern must give up within a
+    bounded distance: only a match that yields a finding may be of any length.
+    """
+
+    anchors: Collection[str]
+    pattern: str
+    read: Reader
+    level: Level = Level.MINIMAL
+
+
+def hides(kind: Kind, check: Callable[[str], object] = bool) -> Reader:
+    """A reader for the last group that matched, or for the whole match if there is none."""
+
+    def read(match: re.Match[str]) -> Iterable[Finding]:
+        group = match.lastindex or 0
+        return [Finding(*match.span(group), kind)] if check(match[group]) else []
+
+    return read
+
+
+@cache
+def compiled(pattern: str) -> re.Pattern[str]:
+    """Compiled on first use, as most are never needed. Chinese next to a word is a boundary."""
+    return re.compile(pattern, re.ASCII)
+
+
+def listed(words: str) -> KeysView[str]:
+    """Words written with spaces between them, as a set that keeps their order."""
+    return dict.fromkeys(words.split()).keys()
+
+
+def low_bytes(text: str) -> bytes:
+    """One byte for each character, so that offsets agree. Whoever gets a hit must check it."""
+    return text.encode() if text.isascii() else text.encode("utf-32-le", "surrogatepass")[::4]
+
+
+def line_before(text: str, position: int, limit: int) -> str:
+    return text[max(0, position - limit) : position].rpartition("\n")[2]
+
+
+def run_start(text: str, position: int, chars: str, limit: int) -> int:
+    """Where the run of `chars` that ends at `position` starts."""
+    floor = position - limit if position > limit else 0
+    return floor + len(text[floor:position].rstrip(chars))
+
+
+class Scanner:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        anchors = [
+            (number, anchor)
+            for number, rule in enumerate(rules)
+            for anchor in dict.fromkeys(low_bytes(a).translate(_FOLD) for a in rule.anchors)
+        ]
+        self._owners = [number for number, _ in anchors]
+        self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
+        self._automaton = BytesAhoCorasick(
+            [anchor for _, anchor in anchors], implementation=Implementation.DFA
+        )
+
+    def scan(self, text: str) -> list[Finding]:
+        found: list[Finding] = []
+        owners, patterns = self._owners, self._patterns
+        covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear
+        folded = low_bytes(text).translate(_FOLD)
+        for anchor, start, _ in self._automaton.find_matches_as_indexes(folded, True):
+            number = owners[anchor]
+            if number in covered and covered[number].start <= start < covered[number].end:
+                continue
+            pattern = patterns[number]
+            if pattern is None:
+                pattern = patterns[number] = compiled(self._rules[number].pattern)
+            if match := pattern.match(text, start):
+                for finding in self._rules[number].read(match):
+                    found.append(finding)
+                    covered[number] = finding
+        return found

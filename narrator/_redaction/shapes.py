@@ -1,0 +1,152 @@
+"""What a value looks like: language, code, a stand-in, a password or random characters."""
+
+import re
+from functools import lru_cache
+
+from narrator._redaction.scan import compiled, listed
+from narrator._redaction.view import OPAQUE
+
+# The letters that commonly follow each letter: 98% of the pairs in the words of Python source,
+# and 43% of the pairs in random letters.
+_FOLLOWERS = (
+    "a:bcdfgiklmnprstuvwxy b:aceijlorsuy c:acehiklorstu d:adeilorsuy e:abcdefgilmnopqrstvwxy "
+    "f:aefilorstuy g:aehilnorsu h:aeimortu i:abcdefgklmnoprstvxz j:aeosu k:aeins l:adefilopstuvy "
+    "m:abeimnopsuy n:acdefgiklnopstuvy o:abcdefgiklmnoprstuvwxy p:adehiloprstuy q:lu "
+    "r:acdefgiklmnoprstuvwy s:acehiklnopqstuwy t:acdefhilmoprstuwy u:abcdefgilmnprst v:aeio "
+    "w:aehinors x:aceipt y:ilnopstw z:aei"
+)
+_COMMON_PAIRS = frozenset(row[0] + after for row in _FOLLOWERS.split() for after in row[2:])
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_SHORT_WORDS = listed("""
+    id db to of is in on by my as at or no js ts ui io os jwt ssh ssl tls url xml css cfg ctx pwd
+    sql aws gcp sdk pkg tmp http https html key
+""")
+_SENTENCE_WORDS = listed("""
+    the a an is are be to of for not no must please enter or and in with was has can at your you
+    this that from should will used failed required updated
+""")
+_VOWELS = frozenset("aeiouy")
+_SAMPLE = 128  # characters that are enough to judge a value by
+
+_STAND_IN = rf"""(?x)
+    \$(?:[{{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.\[:/-])|\d$) | [#%]\{{ | %\(
+  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | %[sdvqr]$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
+  | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$ | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
+  | (?i:(?:arn|op|vault|env|file|ref|secret):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
+  | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.$|…) | [xX.*_-]+$
+"""
+_STAND_IN_WORDS = listed("""
+    your yours here example placeholder redacted dummy fake todo tbd replace insert sample xxx xxxx
+    masked hidden omitted removed filtered
+""")
+_PLACE = r"""(?x)
+    [a-z][a-z0-9+]{1,20}:// | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /[a-z_.-]{2,}(?:/[\w.@-]*)*$
+  | [\w./@-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
+      |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|com|cn|io|org|net)(?::\d+)*$
+"""
+_JARGON = r"""(?xi)
+    (?:[a-z]+[-_.])*(?:sha|md|aes|rsa|des|base|b|utf|u?int|float|argon|pbkdf|oauth|pkcs|ipv|hs|rs|es
+      |ed|x|v|sm|rfc|iso|cp|win|wpa|http|tls|tlsv|ssl|ec|s|python|mysql|h|chacha|crc|pep|cve)
+    [-_]?(?:\d{1,2}|128|192|224|256|384|509|512|1252|2048|4096|25519)(?:id|[id]|url)?
+    (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}))*$
+  | 1password | [v^~<>=]*\d+(?:[.:/_-]\d+)+(?:T[\d:.+-]+Z?|[-+.]?[a-z]{1,8}\.?\d*)?$
+  | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
+"""
+_CODE = r"[-&*!@$(\[{]{0,3}([A-Za-z_][\w$]*(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_][\w$]*)*)([(\[<]|!\()?"
+_PUNCTUATED_CODE = r"^/[\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|\]\+|^[a-z]+\?$|^\\x"
+# What people do to a word to make a password of it.
+_DRESSED_UP = r"""(?x)
+    (?<!\$)\d[!@#$%^&*?.]*$ | \d.*!$ | ^\d{3} | [a-z]\d{3}(?![A-Z][a-z]) | \w[!@#%^&*]+\w
+  | [a-z][0134][a-z]+[0134]
+"""
+
+
+def words(name: str) -> list[str]:
+    return [piece.lower() for piece in _PIECE.findall(name)]
+
+
+@lru_cache(maxsize=4096)
+def _odd_pairs(piece: str) -> int:
+    return sum(pair not in _COMMON_PAIRS for pair in map(str.__add__, piece, piece[1:]))
+
+
+def _is_word(piece: str) -> bool:
+    if piece in _SHORT_WORDS:
+        return True
+    return len(piece) > 2 and not _VOWELS.isdisjoint(piece) and _odd_pairs(piece) <= len(piece) // 7
+
+
+def is_wordy(value: str) -> bool:
+    """Whether its letters mostly spell words, as in an identifier, a path or `Summer2024`."""
+    pieces = words(value[:_SAMPLE])
+    letters = [piece for piece in pieces if not piece.isdigit()]
+    numbers, total = len(pieces) - len(letters), sum(map(len, letters))
+    # Random text changes case or turns to digits every second character, and rarely runs so long.
+    if len(letters) > 1 and total >= 5 * len(letters) and numbers < 2:
+        return sum(map(_odd_pairs, letters)) <= total / 5
+    spelled = [len(piece) for piece in letters if _is_word(piece)]
+    needed = 0.6 * total if numbers < 2 else 0.75 * total + numbers - 2
+    return max(spelled, default=0) > 2 and sum(spelled) >= needed
+
+
+def is_random(value: str, least: int = 16) -> bool:
+    """Whether it could have come from a random generator."""
+    return (
+        len(value) >= least
+        and len(set(value[:_SAMPLE])) >= min(7, least - 3)
+        and compiled(r"[\w+/=.~:%|$-]+").fullmatch(value) is not None
+        and not value.isdigit()
+        and not is_wordy(value)
+    )
+
+
+def is_passphrase(words: str) -> bool:
+    """Whether these are words picked for a secret: a sentence would have "the" or "is" in it."""
+    return _SENTENCE_WORDS.isdisjoint(words.lower().split())
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether it marks the place of a secret: `${KEY}`, `<token>`, `your-key-here`, `****`."""
+    sample = value if len(value) <= _SAMPLE else value[: _SAMPLE - 8] + value[-8:]
+    if compiled(_STAND_IN).match(sample):
+        return True
+    return not _STAND_IN_WORDS.isdisjoint(words(sample)) and is_wordy(sample)
+
+
+def is_place(value: str) -> bool:
+    """Whether it is a path, a file name or an address."""
+    return len(value) < 1024 and compiled(_PLACE).match(value[:256]) is not None
+
+
+def is_jargon(value: str) -> bool:
+    """Whether it is one of the trade's words with digits: `sha256`, `v1.2.3`, `15m`."""
+    return len(value) < 40 and compiled(_JARGON).match(value) is not None
+
+
+def is_code(value: str) -> bool:
+    """Whether an unquoted value is a call, a subscript, a chain of attributes or a pattern."""
+    if compiled(_PUNCTUATED_CODE).search(value, 0, _SAMPLE):
+        return True
+    match = compiled(_CODE).match(value, 0, _SAMPLE)
+    if not match:
+        return False
+    name, bracket = match.groups()
+    parts = compiled(r"[\w$]+").findall(name)
+    is_named = any(map(is_wordy, parts)) and not any(is_random(part, 14) for part in parts)
+    if bracket:
+        if is_random(value[match.end() :], 8):
+            return False
+        return is_named or compiled(r"[a-z_]{1,6}\d{0,3}(?:\.\w+)*").fullmatch(name) is not None
+    is_whole = not value[match.end() :].strip("!?,;)]}")
+    return is_named and is_whole and len(parts) > 1 and not compiled(r"[.a-z]\d{3,}$").search(name)
+
+
+def is_password_like(value: str) -> bool:
+    """Whether it would stand out in a sentence or in code as no word and no identifier."""
+    if len(value) < 6 or not compiled(r"[!-~\x11-\x13]+").fullmatch(value):
+        return False
+    if not compiled(r"[\d!@#$%^&*]").search(value):
+        return is_random(value, 12) and not is_code(value)
+    if not compiled("[A-Za-z]").search(value) or is_jargon(value) or is_code(value):
+        return False
+    return not is_wordy(value) or compiled(_DRESSED_UP).search(value[:_SAMPLE]) is not None

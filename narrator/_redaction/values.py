@@ -1,0 +1,137 @@
+"""Find where a value ends, and decide whether it is the secret that its context promises."""
+
+from typing import NamedTuple
+
+from narrator._redaction import shapes
+from narrator._redaction.names import Promise, mentions_secret
+from narrator._redaction.scan import Finding, compiled, line_before, listed
+from narrator._redaction.view import NESTED_QUOTES
+
+QUOTES = f"\"'`{NESTED_QUOTES}"
+QUOTE = f"[{QUOTES}]"
+BARE = r"[!#-&(-_a-~]"  # printable ASCII, less the quotes
+# What tools put before a line: a quote or diff mark, grep's file name, a line number.
+MARGIN = (
+    r"(?:[\w./-]{1,120}[:-]\d{1,7}[:-]"
+    r"|[ ]{0,12}\d{1,7}(?:[:\t→]|[ ]?[|│]|-(?=[ ]))"
+    r"|[>+-](?:[ ]?>){0,3})?"
+)
+# The end of a line, or of the JSON string that holds it.
+LINE_END = r"[ \t]{0,40}(?:[\r\n#]|\Z)|[\"\x11-\x13][,}\]]"
+NEXT_LINE = rf"[ \t]{{0,8}}\r?\n{MARGIN}[ \t]{{0,80}}+"
+
+_CLOSERS = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】", "＂": "＂"}
+_OPENING = (
+    rf"(?:[bBrRuUfLN@]{{1,2}}(?=[\"'{NESTED_QUOTES}]))?(\"\"\"|'''|[{QUOTES}{''.join(_CLOSERS)}])"
+)
+# A longer value is hidden to the end of its run, once it is known to be a secret.
+_LONGEST = 512
+_BARE_VALUE = rf"{BARE}{{1,{_LONGEST}}}(?:(?<=\w)'(?=\w){BARE}{{1,64}})?"
+_NEXT_FIELD = r"[&;,][A-Za-z_][\w. -]{0,40}=(?!=|$)|</|/>|%26\w+%3D|&&|\|\||\\$"
+# Words that follow `password:` in code, settings and messages.
+_NOT_VALUES = listed("""
+    null nil none true false yes no on off undefined empty unset required optional string str int
+    integer number bool boolean bytes text any object unknown void never char varchar value values
+    data self this new await async function lambda not and the required enabled disabled auto
+    default prompt input invalid incorrect wrong missing expired error failed ok set get changed
+    changeme include inherit same omit write read bearer basic digest type name user username raw
+    result item arg args kwargs config hash hashed plain encrypted stdin env file field return
+    correct updated reset valid n/a na ask protected authentication sensitive
+    option options flag flags argument parameter for with instead from when that
+""")
+
+
+class Value(NamedTuple):
+    start: int
+    text: str
+    quoted: bool
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def value_at(text: str, position: int) -> Value | None:
+    """The string literal, or else the bare word, that starts at `position`."""
+    if opening := compiled(_OPENING).match(text, position):
+        quote, start = opening[1], opening.end()
+        first = text[start : start + 1]
+        if not first or first in " \t\r\n,;)]}":
+            return None  # this quote closes a string, as in "Password: "
+        if first in "+.%:" and line_before(text, position, 200).count(quote) % 2:
+            return None
+        end = text.find(_CLOSERS.get(quote, quote), start, start + _LONGEST)
+        while quote == "'" and end > start and text.startswith("''", end):  # SQL and YAML double it
+            end = text.find(quote, end + 2, start + _LONGEST)
+        if end >= 0 and not compiled(_escape_from(quote)).search(text, start, end):
+            return Value(start, text[start:end], True) if end > start else None
+        position = start  # its end was cut off
+    bare = compiled(_BARE_VALUE).match(text, position)
+    return Value(position, trimmed(bare[0]), False) if bare else None
+
+
+def _escape_from(quote: str) -> str:
+    """What no string that opens with `quote` can hold: a line break, or an outer string's end."""
+    outer = f'"{NESTED_QUOTES}'.partition(quote)[0] if quote in NESTED_QUOTES else ""
+    return rf"[\r\n{outer}]"
+
+
+def trimmed(word: str) -> str:
+    """Without the next field, or the punctuation of the text around it."""
+    if field := compiled(_NEXT_FIELD).search(word):
+        word = word[: field.start()]
+    while word:
+        opener = {")": "(", "]": "[", "}": "{", ">": "<"}.get(word[-1])
+        if word[-1] in ",;:" or (word[-1] == "." and word[-3:] != "..."):
+            word = word[:-1]
+        elif opener and opener not in word:
+            word = word.rstrip(word[-1])
+        else:
+            break
+    return word
+
+
+def is_secret(value: str, promise: Promise, *, literal: bool, name: str = "") -> bool:
+    """`literal` says that the syntax makes it data, so that even plain words may be the secret."""
+    if promise is Promise.FAINT:
+        looks_right = shapes.is_random(value) and not shapes.is_code(value)
+    elif literal and promise >= Promise.SECRET:
+        looks_right = _is_literal_secret(value, promise, name)
+    else:
+        least = 6 if promise is Promise.PASSWORD else 8
+        looks_right = len(value) >= least and shapes.is_password_like(value)
+    return looks_right and not shapes.is_stand_in(value) and not shapes.is_place(value)
+
+
+def _is_literal_secret(value: str, promise: Promise, name: str) -> bool:
+    if len(value) < (3 if promise is Promise.PASSWORD else 6) or value.lower() in _NOT_VALUES:
+        return False
+    if not compiled("[A-Za-z0-9]").search(value):
+        return False
+    parts = shapes.words(value)
+    if " " in value or not value.isascii():
+        is_label = value.istitle() or value[0].isupper() or not value.isascii()
+        if is_label and not compiled(r"[A-Za-z]\d|\d[A-Za-z]|\d{4}").search(value):
+            return False
+        return not mentions_secret(value) and shapes.is_passphrase(value)
+    if any(part.isdigit() for part in parts) or not shapes.is_wordy(value):
+        return not shapes.is_jargon(value) and not (value in name and mentions_secret(value))
+    # Words that only repeat the name, or that name a variable, are a label.
+    own = set(parts) - {*shapes.words(name), "x"} or not mentions_secret(value)
+    is_name = value.isupper() or value.endswith(":") or shapes.is_code(value)
+    return bool(own) and not (is_name and (len(parts) > 1 or mentions_secret(value)))
+
+
+def finding(text: str, value: Value, promise: Promise) -> Finding:
+    end = value.end
+    if len(value.text) > _LONGEST - 8 and (rest := compiled(r"[\w+/=.%~-]+").match(text, end)):
+        end = rest.end()
+    return Finding(value.start, end, promise.kind)
+
+
+def secret_at(text: str, position: int, promise: Promise, *, literal: bool = True) -> list[Finding]:
+    """The value at `position`, if it is a secret."""
+    value = value_at(text, position)
+    if value and is_secret(value.text, promise, literal=literal):
+        return [finding(text, value, promise)]
+    return []

@@ -1,0 +1,121 @@
+"""Text as a reader would see it, with a way back to the text as it is.
+
+Rules read the view, so none of them has to know about escapes, colours or full-width letters.
+"""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
+
+from narrator._citations import CITATION
+from narrator._redaction.kinds import PLACEHOLDER
+
+# A double quote under one, two and three layers of escaping. Keeping them apart tells a quote
+# inside a value from the one that ends it.
+NESTED_QUOTES = "\x11\x12\x13"
+OPAQUE = "\x1a"  # a placeholder or a citation: ours, and no rule's business
+
+_PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
+_LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
+_ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
+
+
+@lru_cache(maxsize=8192)
+def _unescape(escape: str) -> str:
+    code = escape.lstrip("\\")
+    if not code:
+        return "\\"
+    # Each layer doubles the backslashes and, before a quote, adds one. The rest are literal.
+    count = len(escape) - len(code)
+    if code == '"':
+        depth = (~count & (count + 1)).bit_length() - 1
+        return "\\" * (count >> depth > 0) + f'"{NESTED_QUOTES}'[min(depth, 3)]
+    literal = "\\" * (count & (count - 1) > 0)
+    return literal + (_LETTER_ESCAPES.get(code) or chr(int(code[1:], 16)))
+
+
+def _narrow(char: str) -> str:
+    return "" if unicodedata.category(char) == "Cf" else unicodedata.normalize("NFKC", char)
+
+
+class _Layer(NamedTuple):
+    applies: Callable[[str], bool]  # far cheaper than a search that finds nothing
+    pattern: re.Pattern[str]  # with one group, around all of it
+    plain: Callable[[str], str]
+
+
+_ESCAPES = _Layer(
+    lambda text: "\\" in text,
+    # What follows `Users\` is a name, even if it starts with n, r or t.
+    re.compile(
+        r"""(\\(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+(?=\w)"""
+        r"""|\\*+(?:["'/nrt]|u[0-9a-fA-F]{4}|(?:x1[bB]|033|e)(?=\[))?))"""
+    ),
+    _unescape,
+)
+_LAYERS = (
+    _Layer(
+        lambda text: "\x1b" in text,
+        re.compile(r"(\x1b(?:\[[0-9;:?]{0,64}[A-Za-z]|\(B))"),
+        lambda _: "",
+    ),
+    _Layer(lambda text: "&" in text, re.compile(f"({'|'.join(_ENTITIES)})"), _ENTITIES.__getitem__),
+    _Layer(
+        lambda text: not text.isascii(),
+        re.compile("([\xa0\u200b-\u200d\u2060\u3000\ufeff０-９Ａ-Ｚａ-ｚ＠＝．－＿＋／])"),
+        _narrow,
+    ),
+    _Layer(
+        lambda text: "[" in text and "[REDACTED:" in text,
+        re.compile("({})".format(re.sub(r"\?P<\w+>", "?:", PLACEHOLDER.pattern))),
+        lambda _: OPAQUE,
+    ),
+    _Layer(
+        lambda text: ("#" in text and ("[#" in text or "【#" in text)) or "＃" in text,
+        re.compile(f"({CITATION.pattern})"),
+        lambda _: OPAQUE,
+    ),
+)
+_ALL_LAYERS = (_ESCAPES, *_LAYERS)
+
+
+class View:
+    __slots__ = ("_peeled", "text")
+
+    def __init__(self, source: str, *, unescape: bool = True) -> None:
+        self.text = source
+        self._peeled: list[tuple[_Layer, str]] = []
+        for layer in _ALL_LAYERS if unescape else _LAYERS:
+            if layer.applies(self.text) and len(pieces := layer.pattern.split(self.text)) > 1:
+                self._peeled.append((layer, self.text))
+                pieces[1::2] = map(layer.plain, pieces[1::2])
+                self.text = "".join(pieces)
+
+    def in_source(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        """Where `spans` of the view are in the source. No escape is ever cut in two."""
+        for layer, source in reversed(self._peeled) if spans else ():
+            pieces = layer.pattern.split(source)
+            old = [0, *accumulate(map(len, pieces))]
+            pieces[1::2] = map(layer.plain, pieces[1::2])
+            new = [0, *accumulate(map(len, pieces))]
+            moved = []
+            for start, end in spans:
+                # Odd pieces were replaced, and are taken whole.
+                first, last = bisect_right(new, start) - 1, bisect_left(new, end) - 1
+                moved.append(
+                    (
+                        old[first] + (0 if first % 2 else start - new[first]),
+                        old[last + 1] if last % 2 else old[last] + end - new[last],
+                    )
+                )
+            spans = moved
+        return spans
+
+
+def plain(value: str) -> str:
+    """A piece of a view, the same under any number of layers of escaping."""
+    return value if value.isprintable() else value.translate(_PLAIN_QUOTES)
