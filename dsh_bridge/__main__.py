@@ -1,4 +1,4 @@
-"""The sidecar process. The shim starts it as `python -I -m dsh_bridge`."""
+"""The sidecar process. The shim starts it as `python -m dsh_bridge`."""
 
 import os
 

@@ -98,7 +98,9 @@ class Peer:
                     waiter.response = frame
                     waiter.woken.set()
             case _:
-                handlers.start_soon(self._reply, _failure(None, _INVALID_REQUEST, "Invalid request"))
+                handlers.start_soon(
+                    self._reply, _failure(None, _INVALID_REQUEST, "Invalid request")
+                )
 
     async def _handle(self, frame: _Frame, key: object, scope: anyio.CancelScope) -> None:
         _cancel_scope.set(scope)

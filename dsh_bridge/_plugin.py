@@ -80,7 +80,8 @@ class Plugin:
         def declare(handler: _H) -> _H:
             if _checked_name(name) in self._commands:
                 raise ValueError(f"command {name!r} is declared twice")
-            if not inspect.iscoroutinefunction(handler):
+            is_async = inspect.iscoroutinefunction(handler)
+            if not is_async:
                 raise TypeError(f"the handler of {name!r} must be an `async def`")
             summary = description or (inspect.getdoc(handler) or name).splitlines()[0]
             self._commands[name] = Command(name, summary, hint, record_input, failure_mark, handler)

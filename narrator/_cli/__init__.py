@@ -1,0 +1,103 @@
+"""`dsh-narrator`. Each command's code is imported only when it runs."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NamedTuple
+
+from narrator._exits import Exit, Stop, nearest
+from narrator._flags import (
+    LANG,
+    REDACTION_FLAGS,
+    REPORT_FLAGS,
+    Flag,
+    describe,
+    language,
+    parse,
+)
+from narrator._i18n import Translator
+
+
+class _Command(NamedTuple):
+    module: str  # defines `run(arguments, t) -> int`
+    flags: Sequence[Flag]
+    operand: bool = False
+
+
+_TERMINAL_FLAGS = (
+    Flag("--open"),
+    Flag("--base-url", "URL"),
+    Flag("--api-key-env", "NAME"),
+    Flag("--auth-env", "NAME"),
+)
+_COMMANDS = {
+    "report": _Command("report", (*REPORT_FLAGS, *_TERMINAL_FLAGS), operand=True),
+    "list": _Command("listing", (Flag("--all"), LANG)),
+    "redact": _Command("redact", (*REDACTION_FLAGS, LANG), operand=True),
+}
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = sys.argv[1:] if words is None else words
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy locale cannot spell every message
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    t = Translator(language(words, _default_language(words)))
+    try:
+        return _run(words, t)
+    except Stop as stop:
+        return _fail(stop, t)
+    except KeyboardInterrupt:
+        print(f"\n{t('cancelled')}", file=sys.stderr, flush=True)
+        os._exit(Exit.DECLINED)  # a worker thread may still be reading or redacting
+    except BrokenPipeError:  # such as `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return Exit.OK
+    except Exception as error:
+        from dsh_bridge._faults import describe_fault
+
+        return _fail(Stop(Exit.BUG, "bug", fault=describe_fault(error)), t)
+
+
+def _run(words: Sequence[str], t: Translator) -> int:
+    name, *rest = words or ["--help"]
+    if name not in _COMMANDS:
+        if name[:1].isalpha():
+            close = nearest(name, _COMMANDS)
+            raise Stop(Exit.USAGE, "usage.unknown-command", name=name, suggestions=close)
+        wants_version = "--version" in parse(words, (Flag("--version"), LANG), operand=False).flags
+        print(_version() if wants_version else t("help.main"))
+        return Exit.OK
+    command = _COMMANDS[name]
+    arguments = parse(rest, command.flags, operand=command.operand)
+    if "--help" in arguments.flags:
+        print(t(f"help.{name}", flags=describe(command.flags, t)))
+        return Exit.OK
+    return int(import_module(f"{__name__}.{command.module}").run(arguments, t))
+
+
+def _default_language(words: Sequence[str]) -> str:
+    """A report's messages are in the report's language. All else follows the system's."""
+    if words[:1] == ["report"] and not {"-h", "--help"} & set(words):
+        from narrator._settings import SETTINGS
+
+        return str(SETTINGS["properties"]["lang"]["default"])
+    system = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    return {"zh": "zh-CN", "ja": "ja"}.get(system[:2], "en")
+
+
+def _version() -> str:
+    from importlib.metadata import version
+
+    return f"dsh-narrator {version('dsh-trace-narrator')}"
+
+
+def _fail(stop: Stop, t: Translator) -> int:
+    from narrator._cli.terminal import tell
+    from narrator._redaction import Redactor
+
+    # It can quote what was typed. Paths stay readable: this is the user's own terminal.
+    tell(Redactor("minimal").redact(stop.text(t)))
+    return stop.code

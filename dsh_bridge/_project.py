@@ -1,0 +1,44 @@
+"""A plugin's repository, which is both a Python project and a dsh bundle."""
+
+import json
+import sys
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+from dsh_bridge._generate import bundle_files
+from dsh_bridge._manifest import describe, load_plugin
+
+
+def generated_files(root: Path) -> dict[str, str]:
+    """What the generated files under `root` should hold, given its `pyproject.toml`."""
+    config = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8-sig"))
+    modules = config.get("tool", {}).get("dsh-bridge", {}).get("plugins")
+    if not modules:
+        raise ValueError("pyproject.toml must list the plugins' modules in tool.dsh-bridge.plugins")
+
+    manifest = root / "package.json"
+    package = json.loads(manifest.read_bytes()) if manifest.exists() else {}
+    for field in ("name", "version", "description"):
+        package[field] = config["project"].get(field, "")
+
+    sys.path.insert(0, str(root))  # so that a project need not be installed first
+    try:
+        rows = [describe(load_plugin(module), module) for module in modules]
+    finally:
+        sys.path.remove(str(root))
+    return bundle_files(package, rows, copy_runtime=not (root / "dsh_bridge").is_dir())
+
+
+def stale_files(root: Path, wanted: Mapping[str, str]) -> list[str]:
+    return [
+        name
+        for name, text in wanted.items()
+        if not (root / name).is_file() or (root / name).read_text(encoding="utf-8") != text
+    ]
+
+
+def write_files(root: Path, wanted: Mapping[str, str]) -> None:
+    for name, text in wanted.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text, encoding="utf-8", newline="\n")

@@ -1,0 +1,31 @@
+// The two kinds of error in the shim: one goes to Python, the other to the user.
+
+import { readFileSync } from 'node:fs'
+
+/** A callback failed. Python gets it as a `HostError` with this code. */
+export class HostError extends Error {
+  constructor(code, message = code) {
+    super(message)
+    this.code = code
+  }
+}
+
+/** This dsh lacks a service. Python gets it as `ServiceUnavailable`. */
+export class Unavailable extends Error {}
+
+/** A command could not be run. `key` names a phrase that says why, and what to do. */
+export class Failure extends Error {
+  constructor(key, values = {}) {
+    super(key)
+    this.key = key
+    this.values = values
+  }
+}
+
+let phrases
+
+export function phrase(language, key, values = {}) {
+  phrases ??= JSON.parse(readFileSync(new URL('./phrases.json', import.meta.url), 'utf8'))
+  const text = (phrases[language] ?? phrases.en)[key]
+  return text.replace(/\{(\w+)\}/g, (_, name) => values[name])
+}

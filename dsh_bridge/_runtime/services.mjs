@@ -1,0 +1,167 @@
+// The calls that Python makes into dsh. Each takes (invocation, params, signal).
+
+import { isAbsolute, relative, sep } from 'node:path'
+import { ArrayCursor, StreamCursor } from './cursor.mjs'
+import { HostError } from './errors.mjs'
+import { Invocation } from './invocation.mjs'
+
+const sessions = {
+  async list({ ctx }, _, signal) {
+    const records = await (ctx.get('sessionQuery')?.listSessions(signal) ??
+      ctx.get('sessionPersistence').list())
+    return records.map((record) => record.header)
+  },
+
+  async open(invocation, { sessionId }) {
+    const log = await readLog(invocation.ctx, sessionId)
+    const cursor = invocation.addCursor(new ArrayCursor(log.events, () => log[Symbol.dispose]?.()))
+    return { header: log.header, inherited: log.inheritedEventCount, cursor }
+  },
+}
+
+async function readLog(ctx, id) {
+  const query = ctx.get('sessionQuery')
+  const store = ctx.get('sessionPersistence')
+  try {
+    // Not `readSession`, which copies every event and fails on forks in dsh 0.1.
+    if (query) return await query.observeSession(id, { projectionMode: 'none' })
+  } catch (error) {
+    if (error.code === 'SESSION_QUERY_SESSION_NOT_FOUND') throw new HostError('NOT_FOUND')
+    if (!store) throw error
+  }
+  if (!(await store.stat(id))) throw new HostError('NOT_FOUND')
+  const stored = await store.open(id, 'read')
+  try {
+    const { events } = await stored.read()
+    return { header: stored.header, inheritedEventCount: stored.inheritedEventCount, events }
+  } finally {
+    await stored.close()
+  }
+}
+
+const llm = {
+  selection({ ctx, agent }) {
+    // The default follows the latest choice in any session, so it comes last.
+    const own = ctx.get('sessionProjections')?.stateOf(agent.session, 'modelSelection')
+    const choice = own?.pending ?? own?.lastUsed ?? ctx.get('agentDefaultModel')?.currentSelection()
+    if (!choice) throw new HostError('NO_MODEL')
+    const providers = ctx.get('llm').listProviders()
+    return { provider: choice.provider, model: choice.model, providers: providers.map((p) => p.id) }
+  },
+
+  async describe({ ctx }, { provider, model }, signal) {
+    const { context, reasoning } = await ctx.get('llm').resolveModelInfo(provider, model, signal)
+    const reasoningEfforts = reasoning?.efforts.map((effort) => effort.id) ?? []
+    return { contextWindow: context?.contextWindow, reasoningEfforts }
+  },
+
+  open(invocation, { provider, model, system, prompt, maxTokens, reasoningEffort }) {
+    const controller = new AbortController()
+    // The options are listed one by one so that `sessionId` can never be among them.
+    const stream = invocation.ctx.get('llm').stream({
+      provider,
+      model,
+      messages: [{ role: 'user', content: [{ type: 'text', text: prompt }] }],
+      signal: AbortSignal.any([invocation.signal, controller.signal]),
+      ...(system && { system }),
+      ...(maxTokens && { maxTokens }),
+      ...(reasoningEffort && { reasoningEffort }),
+    })
+    return invocation.addCursor(new StreamCursor(stream, () => controller.abort()))
+  },
+}
+
+const fs = {
+  async read({ ctx, workspace }, { path, limit }, signal) {
+    const target = await ctx.get('fs').resolve(path, { cwd: workspace })
+    return Buffer.from(await ctx.get('fs').readBytes(target, signal, limit)).toString('base64')
+  },
+
+  async write(invocation, { path, text, overwrite }, signal) {
+    const intent = overwrite ? undefined : { kind: 'createIfAbsent' }
+    const { displayPath } = await writeText(invocation, path, text, intent, signal)
+    const inside = relative(invocation.workspace, displayPath)
+    const outside = isAbsolute(inside) || inside.split(sep)[0] === '..'
+    const written = outside ? displayPath : inside.split(sep).join('/')
+    invocation.card.wrote(written, displayPath, text)
+    return written
+  },
+
+  async check(invocation, { path }, signal) {
+    // dsh applies the policy first, and only then finds that no file has this version.
+    const impossible = { kind: 'replaceIfVersion', version: 'none' }
+    try {
+      await writeText(invocation, path, '', impossible, signal)
+    } catch (error) {
+      if (error.code !== 'FS_STALE_VERSION') throw error
+    }
+  },
+}
+
+async function writeText({ ctx, agent, workspace }, path, text, intent, signal) {
+  // Without the policy, a write would succeed in a read-only session.
+  const policy = ctx.get('sandboxPolicy')?.resolve({ session: agent.session })
+  const target = await ctx.get('fs').resolve(path, { cwd: workspace })
+  await ctx.get('fs').writeText(target, text, intent, signal, policy)
+  return target
+}
+
+const web = {
+  async fetch({ ctx }, { url }, signal) {
+    const page = await ctx.get('web').fetch({ url }, signal)
+    const { statusCode: status, body, truncated } = page
+    return { url: page.url, status, text: body.content, truncated }
+  },
+}
+
+const questions = {
+  async ask({ ctx, agent }, { question, options, header, detail }, signal) {
+    const item = {
+      id: 'question',
+      question,
+      ...(options.length && { options: options.map((label) => ({ label })) }),
+      ...(header && { header }),
+      ...(detail && { detail }),
+    }
+    const { answers } = await ctx.get('userQuestions').ask({ agent, signal, questions: [item] })
+    return { selected: answers[0]?.selected ?? [], typed: answers[0]?.custom ?? '' }
+  },
+}
+
+const cursor = {
+  next: (invocation, params) => invocation.nextPage(params.cursor),
+  close: (invocation, params) => invocation.closeCursor(params.cursor),
+}
+
+const card = {
+  progress: (invocation, params) => invocation.card.progress(params),
+  finish: (invocation, params) => invocation.card.finish(params),
+}
+
+const secret = {
+  read({ row, settings }, { setting }) {
+    const path = setting.split('.')
+    const field = path.reduce((schema, key) => schema?.properties?.[key], row.settings)
+    if (field?.format !== 'environment-variable') throw new HostError('NOT_DECLARED')
+    const name = path.reduce((value, key) => value?.[key], settings)
+    return Object.hasOwn(process.env, name) ? process.env[name] : null
+  },
+}
+
+function expose(groups, check) {
+  return Object.entries(groups).flatMap(([group, calls]) =>
+    Object.entries(calls).map(([name, call]) => [
+      `${group}/${name}`,
+      ({ handle, ...params }, signal) => {
+        const invocation = Invocation.find(handle)
+        check?.(invocation, group)
+        return call(invocation, params, AbortSignal.any([invocation.signal, signal]))
+      },
+    ]),
+  )
+}
+
+export const methods = Object.fromEntries([
+  ...expose({ sessions, llm, fs, web, questions }, (invocation, use) => invocation.require(use)),
+  ...expose({ cursor, card, secret }),
+])

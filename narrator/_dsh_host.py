@@ -1,0 +1,153 @@
+"""The pipeline's ports, filled with dsh's services."""
+
+import errno
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+import dsh_bridge
+from dsh_bridge import Delta, HostError, Invocation, ModelError, ServiceUnavailable
+from dsh_bridge.session import LogError, Problem, Session
+from narrator._disk import SandboxDenied, check_folder
+from narrator._http import NetworkError
+from narrator._ports import Consent, Model, Question, Request
+from narrator._redaction import Redacted
+
+_ERRNOS = {
+    "FS_NOT_FOUND": errno.ENOENT,
+    "FS_NOT_OBSERVED": errno.EEXIST,
+    "FS_NOT_REGULAR_FILE": errno.EISDIR,
+    "FS_NOT_DIRECTORY": errno.ENOTDIR,
+    "FS_PERMISSION_DENIED": errno.EACCES,
+    "FS_TOO_LARGE": errno.EFBIG,
+    "FRAME_TOO_LARGE": errno.EMSGSIZE,
+}
+
+
+@dataclass(frozen=True)
+class DshHost:
+    call: Invocation
+
+    async def read_session(self, source: str) -> Session:
+        if "sessions" not in self.call.services:
+            raise LogError(Problem.UNREADABLE, "sessionQuery")
+        try:
+            return await self.call.sessions.read(source or None)
+        except LogError as error:
+            if error.problem is not Problem.NOT_FOUND or not source:
+                raise
+        return await self.call.sessions.read(_only_match(source, await self.call.sessions.ids()))
+
+    async def read_file(self, path: str, limit: int) -> bytes | None:
+        try:
+            with _as_os_error():
+                return await self.call.fs.read_bytes(path, limit=limit)
+        except OSError as error:
+            if error.errno == errno.EFBIG:
+                return None
+            raise
+
+    async def fetch(self, url: str, limit: int) -> tuple[int, bytes]:
+        try:
+            page = await self.call.web.fetch(url)
+        except ServiceUnavailable:
+            raise NetworkError("blocked") from None
+        except HostError as error:
+            raise NetworkError("blocked" if error.code == "WEB_BLOCKED_URL" else "broken") from None
+        body = page.text.encode(errors="replace")
+        if page.truncated or len(body) > limit:
+            raise NetworkError("too-big")
+        return page.status, body
+
+    async def check_writable(self, folder: str) -> None:
+        with _as_os_error():
+            await self.call.fs.check_writable(f"{folder}/.trace-narrate-check")
+        if self.call.workspace.is_dir():  # else dsh's files are on another machine
+            check_folder(self.call.workspace / folder)
+
+    async def create_file(self, folder: str, name: str, text: str) -> str:
+        with _as_os_error():
+            return await self.call.fs.write_text(f"{folder}/{name}", text)
+
+    async def model(self, name: str, last_used: str) -> Model:
+        try:
+            return _DshModel(self.call, await self.call.llm.model(name))
+        except ServiceUnavailable:
+            raise ModelError("NO_ADAPTER") from None
+        except HostError as error:
+            raise ModelError(error.code, error.message) from None
+
+    async def ask(self, question: Question) -> Consent:
+        detail = "\n\n".join(map(_as_markdown, question.details))
+        options = [question.send, question.cancel]
+        answer = await self.call.questions.ask(question.text, options, detail=detail)
+        if answer is None:
+            return Consent.NOBODY_ANSWERED
+        return Consent.GIVEN if answer.choice == question.send else Consent.REFUSED
+
+    async def upload_token(self) -> str | None:
+        return await self.call.secret("upload.authEnv")
+
+    async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
+        await self.call.card.progress(stage, done, total)
+
+
+@dataclass(frozen=True)
+class _DshModel:
+    call: Invocation
+    model: dsh_bridge.Model
+
+    @property
+    def name(self) -> str:
+        return f"{self.model.provider}/{self.model.name}"
+
+    @property
+    def context_window(self) -> int | None:
+        return self.model.context_window
+
+    def stream(
+        self, request: Redacted[Request]
+    ) -> AbstractAsyncContextManager[AsyncIterator[Delta]]:
+        # Reasoning comes out of the same limit as the answer.
+        efforts = self.model.reasoning_efforts
+        least = next((e for e in ("off", "none", "minimal", "low") if e in efforts), None)
+        return self.call.llm.stream(
+            request.value.prompt,
+            model=self.model,
+            system=request.value.system,
+            max_tokens=request.value.max_tokens,
+            reasoning_effort=least,
+        )
+
+
+def _only_match(prefix: str, ids: list[str]) -> str:
+    matches = [known for known in ids if known.startswith((prefix, f"session-{prefix}"))]
+    if len(matches) > 1:
+        raise LogError(Problem.AMBIGUOUS, candidates=matches)
+    if not matches:
+        raise LogError(Problem.NOT_FOUND, candidates=get_close_matches(prefix[:100], ids, 1, 0.8))
+    return matches[0]
+
+
+def _as_markdown(text: str) -> str:
+    """An address is the only text of the user's in a question, and must not become a link."""
+    return re.sub(r"https://[\w.:\[\]-]*[\w\]]", r"`\g<0>`", text)
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    try:
+        yield
+    except ServiceUnavailable:
+        raise SandboxDenied from None
+    except HostError as error:
+        if error.code == "FS_SANDBOX_DENIED":
+            raise SandboxDenied from None
+        # dsh passes on some of Node's errors, as a code or inside its own message.
+        named = re.search(r"\bE[A-Z]{3,12}\b", f"{error.code} {error.message}")
+        number = getattr(errno, named[0], errno.EIO) if named else errno.EIO
+        if number == errno.EEXIST:  # from making the folder, not the file
+            number = errno.ENOTDIR
+        raise OSError(_ERRNOS.get(error.code, number), error.code) from None

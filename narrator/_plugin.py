@@ -1,0 +1,93 @@
+"""`/trace-narrate`, as dsh sees it."""
+
+from dataclasses import replace
+from typing import Literal
+
+import anyio
+
+from dsh_bridge import CommandError, Invocation, Plugin
+from narrator._dsh_host import DshHost
+from narrator._exits import Exit, Stop
+from narrator._facts.model import Status
+from narrator._flags import REPORT_FLAGS, describe, language, parse
+from narrator._i18n import Translator
+from narrator._options import resolve_options
+from narrator._outcome import Outcome
+from narrator._pipeline import narrate
+from narrator._redaction import Redactor
+from narrator._render.wording import status_label
+from narrator._settings import SETTINGS
+from narrator._words import split_words
+
+_TONES: dict[Status | None, Literal["good", "bad", "warning", "neutral"]] = {
+    Status.PASSED: "good",
+    Status.FAILED: "bad",
+    Status.EDITED: "warning",
+    Status.INTERRUPTED: "warning",
+}
+
+
+def _in_every_language(key: str) -> dict[str, str]:
+    return {lang: Translator(lang)(key) for lang in SETTINGS["properties"]["lang"]["enum"]}
+
+
+plugin = Plugin(
+    "trace-narrator",
+    title=_in_every_language("plugin.title"),
+    description=_in_every_language("plugin.description"),
+    uses=["sessions", "llm", "fs", "web", "questions"],
+    settings=SETTINGS,
+    language_setting="lang",
+)
+
+
+@plugin.command(
+    "trace-narrate",
+    description=_in_every_language("plugin.command"),
+    hint="[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]",
+    failure_mark=f"[exit {Exit.BUG}]",
+)
+async def trace_narrate(call: Invocation) -> str:
+    t = Translator(language(call.text.split(), call.settings["lang"]))
+    # dsh logs and uploads the reply, whichever level was chosen for the report.
+    guard = Redactor()
+    try:
+        arguments = parse(split_words(call.text), REPORT_FLAGS)
+        if "--help" in arguments.flags:
+            return t("help.dsh", flags=describe(REPORT_FLAGS, t))
+        options = resolve_options(arguments, call.settings, call.home)
+        guard = Redactor(hide=options.hide, keep=options.keep)
+        if options.output == "-":
+            raise Stop(Exit.USAGE, "usage.no-stdout")
+        outcome = await narrate(options, DshHost(call))
+    except Stop as stop:
+        raise CommandError(_marked(guard.redact(stop.text(t)), stop.code)) from None
+    except anyio.get_cancelled_exc_class():
+        raise CommandError(_marked(t("cancelled"), Exit.DECLINED)) from None
+
+    await _show_card(call, outcome, guard, t)
+    if not outcome.lines and not outcome.warnings and outcome.status:
+        # dsh cuts a reply of one line short, and can expand only a longer one.
+        outcome = replace(outcome, lines=(status_label(outcome.status, t),))
+    reply = _marked(guard.redact(outcome.text), outcome.code)
+    if outcome.code not in (Exit.OK, Exit.MODEL):
+        raise CommandError(reply)
+    return reply
+
+
+def _marked(text: str, code: Exit) -> str:
+    return f"{text}\n[exit {code}]" if code else text
+
+
+async def _show_card(call: Invocation, outcome: Outcome, guard: Redactor, t: Translator) -> None:
+    lines, warnings = [outcome.lead, *outcome.lines], list(outcome.warnings)
+    if outcome.code is Exit.UPLOAD:
+        warnings.insert(0, lines.pop(0))
+    await call.card.finish(
+        guard.redact(outcome.title),
+        outcome=status_label(outcome.status, t) if outcome.status else "",
+        tone=_TONES.get(outcome.status, "neutral"),
+        lines=[guard.redact(line) for line in lines],
+        warnings=[guard.redact(warning) for warning in warnings],
+        file=outcome.path,
+    )

@@ -1,0 +1,1 @@
+"""The shape of a summary: finding a schema, vetting it, and holding an answer to it."""

@@ -1,0 +1,215 @@
+"""A session as lines for a model, each made of pieces that are worth more or less."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+from dsh_bridge.session import (
+    Approval,
+    Compaction,
+    Ending,
+    FailedRequest,
+    Message,
+    Outcome,
+    Reply,
+    SlashCommand,
+    Speaker,
+    Step,
+    Subagent,
+    TodoList,
+    ToolCall,
+    TurnEnd,
+)
+from narrator._facts import LineKind, diff_lines
+from narrator._facts.model import Check
+from narrator._refs import Ref, walk
+from narrator._report import Trace
+from narrator._summary.inert import inert
+from narrator._summary.tokens import CUT, clip, estimate, longest_text
+
+_LONGEST_PIECE = longest_text(100_000)  # the largest budget holds no more
+
+
+class Worth(IntEnum):
+    """The most valuable comes first."""
+
+    PROMPT = 0  # a person's words
+    ANSWER = 1  # the last reply of a turn
+    FAILURE = 2  # that something failed
+    CHANGE = 3  # that a file was edited, a check passed, a commit was made or a subagent started
+    ERROR = 4  # what a failure printed
+    DIFF = 5
+    ASIDE = 6  # what the assistant said along the way, and notices
+    ROUTINE = 7  # that any other call was made
+    OUTPUT = 8  # what a successful call printed
+
+
+Caps = tuple[int, ...]  # for each worth, the most tokens in one piece; 0 leaves it out
+
+
+class Piece:
+    def __init__(self, worth: Worth, read: Callable[[], str]) -> None:
+        self.worth = worth
+        self._read = read  # most of a long session is never sent, so is never prepared
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate(self._text())
+
+    def within(self, caps: Caps) -> str:
+        # A runner prints its verdict last.
+        tail_share = 0.6 if self.worth in (Worth.ERROR, Worth.OUTPUT) else 0.3
+        return clip(self._text(), caps[self.worth], tail_share=tail_share)
+
+    def _text(self) -> str:
+        text = self._read()
+        if len(text) > 2 * _LONGEST_PIECE:
+            text = text[:_LONGEST_PIECE] + CUT + text[-_LONGEST_PIECE:]
+        return inert(text)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`[#12] label: lead`, and below it the body, if there is one."""
+
+    ref: Ref
+    turn: int  # of the main session, for a subagent's steps too
+    label: str
+    lead: Piece
+    body: Piece | None = None
+
+    def is_shown(self, caps: Caps) -> bool:
+        return caps[self.lead.worth] > 0
+
+    def is_whole(self, caps: Caps) -> bool:
+        pieces = (self.lead, self.body) if self.body else (self.lead,)
+        return all(caps[p.worth] > 0 and p.tokens <= caps[p.worth] for p in pieces)
+
+    def tokens(self, caps: Caps) -> int:
+        """At least the estimate of `line(caps)`."""
+        total = self._frame_tokens + min(self.lead.tokens, caps[self.lead.worth])
+        if self.body and caps[self.body.worth]:
+            total += min(self.body.tokens, caps[self.body.worth])
+        return total
+
+    def line(self, caps: Caps) -> str:
+        if self.body and caps[self.body.worth]:
+            return self._frame(self.lead.within(caps), f"\n  {self.body.within(caps)}")
+        return self._frame(self.lead.within(caps), CUT.rstrip() if self.body else "")
+
+    @cached_property
+    def _frame_tokens(self) -> int:
+        return estimate(self._frame("", CUT if self.body else ""))
+
+    def _frame(self, lead: str, rest: str) -> str:
+        return f"[#{self.ref}] {self.label}: {lead}{rest}\n"
+
+
+def entries_of(trace: Trace) -> list[Entry]:
+    """Everything but reasoning and injected context, which tell nothing of what happened."""
+    return list(_Projection(trace).entries())
+
+
+_Parts = tuple[str, Piece] | tuple[str, Piece, Piece | None]
+
+
+def _piece(worth: Worth, text: str) -> Piece:
+    return Piece(worth, lambda: text)
+
+
+class _Projection:
+    def __init__(self, trace: Trace) -> None:
+        self._steps = list(walk(trace.session))
+        self._failures = set(trace.facts.failures)
+        self._commits = {commit.ref for commit in trace.facts.commits}
+        self._checks: dict[Ref, list[Check]] = {}
+        for check in trace.facts.checks:
+            self._checks.setdefault(check.ref, []).append(check)
+        last_replies: Mapping[tuple[int, int], Ref] = {
+            (ref.agent, step.turn): ref
+            for ref, step in self._steps
+            if isinstance(step, Reply) and step.text.strip()
+        }
+        self._answers = set(last_replies.values())
+
+    def entries(self) -> Iterator[Entry]:
+        turn = 0
+        for ref, step in self._steps:
+            turn = turn if ref.agent else step.turn
+            if parts := self._message(ref, step) or self._event(ref, step):
+                yield Entry(ref, turn, *parts)
+
+    def _message(self, ref: Ref, step: Step) -> _Parts | None:
+        match step:
+            case Message(speaker=Speaker.USER):
+                attached = "".join(f"\n(attached: {name})" for name in step.attachments)
+                return "user", _piece(Worth.PROMPT, step.text + attached)
+            case Message(speaker=Speaker.PARENT):
+                worth = Worth.CHANGE if ref.agent else Worth.PROMPT
+                return "task from the parent agent", _piece(worth, step.text)
+            case Message(speaker=Speaker.NOTICE):
+                return "notice", _piece(Worth.ASIDE, step.text)
+            case Reply(text=text) if text.strip():
+                worth = Worth.ANSWER if ref in self._answers else Worth.ASIDE
+                return "subagent" if ref.agent else "assistant", _piece(worth, text)
+            case SlashCommand(name=name) if name != "trace-narrate":
+                return "slash command", _piece(Worth.ASIDE, f"/{name} {step.arguments}")
+            case Compaction():
+                return "earlier context was compacted to", _piece(Worth.OUTPUT, step.summary)
+        return None
+
+    def _event(self, ref: Ref, step: Step) -> _Parts | None:
+        match step:
+            case ToolCall():
+                return self._call(ref, step)
+            case TurnEnd(ending=ending) if ending is not Ending.COMPLETED:
+                return "turn ended early", _piece(Worth.FAILURE, f"{ending} {step.error}")
+            case Approval(refused=True):
+                return "approval REFUSED", _piece(Worth.FAILURE, f"{step.tool} {step.reason}")
+            case FailedRequest():
+                return "model request failed", _piece(Worth.ROUTINE, step.error)
+            case TodoList(todos=todos):
+                items = (f"({'done' if todo.done else 'open'}) {todo.text}" for todo in todos)
+                return "todo list", _piece(Worth.ASIDE, "; ".join(items))
+            case Subagent():
+                label = "started a subagent" + ("" if step.session else " (its log is missing)")
+                return label, _piece(Worth.CHANGE, step.label)
+        return None
+
+    def _call(self, ref: Ref, call: ToolCall) -> _Parts:
+        checks = self._checks.get(ref, ())
+        notes = [*filter(None, [_outcome(call)]), *map(describe_check, checks)]
+        if ref in self._failures:
+            worth, printed = Worth.FAILURE, Worth.ERROR
+        elif checks or call.edits or ref in self._commits:
+            worth, printed = Worth.CHANGE, Worth.OUTPUT
+        else:
+            worth, printed = Worth.ROUTINE, Worth.OUTPUT
+        lead = Piece(worth, lambda: f"{call.name} {call.subject or call.arguments}")
+        if call.edits:
+            return "edit", lead, Piece(Worth.DIFF, lambda: _diff(call))
+        label = f"tool ({'; '.join(notes)})" if notes else "tool"
+        return label, lead, _piece(printed, call.output) if call.output else None
+
+
+def describe_check(check: Check) -> str:
+    counts = [
+        f"{n} {word}" for n, word in ((check.failed, "failed"), (check.passed, "passed")) if n
+    ]
+    return ", ".join([f"{check.kind} {check.result.upper()}", *counts])
+
+
+def _outcome(call: ToolCall) -> str:
+    if call.outcome is Outcome.NONZERO:
+        return "killed" if call.exit_code is None else f"exit {call.exit_code}"
+    return {Outcome.ERROR: "ERROR", Outcome.UNFINISHED: "no result"}.get(call.outcome, "")
+
+
+def _diff(call: ToolCall) -> str:
+    return "\n".join(
+        f"{'+' if line.kind is LineKind.ADDED else '-'}{line.text}"
+        for edit in call.edits
+        for line in diff_lines(edit)
+        if line.kind is not LineKind.CONTEXT
+    )

@@ -1,0 +1,111 @@
+"""The facts, as the model is told them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from narrator._facts.model import Facts, Status
+from narrator._i18n import Translator
+from narrator._refs import Ref
+from narrator._render.wording import format_duration
+from narrator._report import Trace
+from narrator._summary.entries import describe_check
+from narrator._summary.inert import inert
+from narrator._summary.tokens import clip, estimate
+
+_STATUS = {
+    Status.PASSED: "the last checks passed",
+    Status.FAILED: "the last checks FAILED, and no later run cleared them",
+    Status.EDITED: "files were edited after the last passing run, so the end result is unchecked",
+    Status.UNCHECKED: "no test, build or lint run was seen",
+    Status.INTERRUPTED: "the session was interrupted",
+    Status.UNKNOWN: "the result of the last checks is unknown",
+}
+_ITEM_TOKENS = 60
+_TAIL_TOKENS = 12  # for "and 12 more"
+
+
+def factsheet(trace: Trace, t: Translator, tokens: int) -> str:
+    """At most `tokens`, of which the lines that are always there take under 300."""
+    facts = trace.facts
+    text = "".join(f"{line}\n" for line in _overview(facts, t))
+    lists = [(title, items) for title, items in _lists(trace) if items]
+    for done, (title, items) in enumerate(lists):
+        share = (tokens - estimate(text)) // (len(lists) - done)
+        text += _list_within(title, items, share)
+    return text
+
+
+def started(facts: Facts) -> str:
+    """In the user's zone, as the report shows it. Empty for a log without times."""
+    if not facts.started_at:
+        return ""
+    try:
+        return f"{datetime.fromtimestamp(facts.started_at / 1000):%Y-%m-%d %H:%M}"
+    except (OverflowError, OSError, ValueError):
+        return ""
+
+
+def _overview(facts: Facts, t: Translator) -> Iterable[str]:
+    counts = facts.counts
+    yield "# FACTS"
+    yield f"Closing status: {_STATUS[facts.status]} {_cite(facts.status_refs[:3])}".rstrip()
+    yield f"Started: {started(facts) or 'unknown'}"
+    yield f"Active time: {format_duration(facts.active_ms, t)}"
+    yield (
+        f"Counts: {counts.turns} turns, {counts.human_messages} user messages, "
+        f"{counts.tool_calls} tool calls, {len(facts.files)} files changed by editing tools, "
+        f"{len(facts.commits)} commits, {len(facts.subagents)} subagents"
+    )
+
+
+def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
+    facts = trace.facts
+    todos_cite = _cite([facts.todos_ref] if facts.todos_ref else [])
+    yield f"Open todos {todos_cite}", [_short(todo.text) for todo in facts.todos if not todo.done]
+    yield (
+        "Failures never cleared",
+        [
+            f"{describe_check(episode.failure)} {_cite([episode.failure.ref])}"
+            for episode in reversed(facts.episodes)
+            if episode.fix is None
+        ],
+    )
+    yield "Approvals refused", [_cite([ref]) for ref in facts.refusals]
+    yield (
+        "Commits, latest first",
+        [f"{c.hash} {_short(c.subject)} {_cite([c.ref])}" for c in reversed(facts.commits)],
+    )
+    yield (
+        "Checks, latest first",
+        [f"{c.runner} {describe_check(c)} {_cite([c.ref])}" for c in facts.checks[:-7:-1]],
+    )
+    yield (
+        "Files changed",
+        [
+            f"{_short(file.path)} +{file.added} -{file.removed} {_cite([file.edits[-1][0]])}"
+            for file in sorted(facts.files, key=lambda file: -file.added - file.removed)
+        ],
+    )
+
+
+def _list_within(title: str, items: Sequence[str], tokens: int) -> str:
+    lines = [f"{title}:\n"]
+    tokens -= estimate(lines[0]) + _TAIL_TOKENS
+    if tokens < 0:
+        return ""
+    for shown, item in enumerate(items):
+        line = f"- {inert(item)}\n"
+        tokens -= estimate(line)
+        if tokens < 0:
+            lines.append(f"- […] {len(items) - shown} more\n")
+            break
+        lines.append(line)
+    return "".join(lines)
+
+
+def _short(text: str) -> str:
+    return clip(text, _ITEM_TOKENS)
+
+
+def _cite(refs: Iterable[Ref]) -> str:
+    return "".join(f"[#{ref}]" for ref in refs)
