@@ -71,8 +71,10 @@ class SessionBuilder:
         if handler is None:
             if kind == "session/end-seed" and self._marks_inherited:
                 self._end_seed(event["data"])
-        elif event.get("surfaceOp", "append") != "append":
-            pass  # compaction's stand-in for events that are still in the log
+        elif (operation := event.get("surfaceOp", "append")) != "append":
+            # Compaction's stand-in for events that are still in the log, and so passed over.
+            if not isinstance(operation, dict):
+                raise ValueError
         elif self._events >= self._inherited or kind in History.INHERITABLE:
             history = self._history
             history.seq, history.time = seq, moment(event.get("time") or event.get("time0"))

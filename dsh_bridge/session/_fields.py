@@ -30,11 +30,11 @@ def usage(record: Json | None) -> Usage:
     )
 
 
-def block_text(blocks: Any, kind: str = "text", separator: str = "\n") -> str:
+def block_text(blocks: Any, kind: str = "text") -> str:
     """The blocks of one kind, joined, with any control characters still in."""
     if isinstance(blocks, str):
         return blocks if kind == "text" else ""
-    return separator.join([block["text"] for block in blocks if block["type"] == kind])
+    return "\n".join([block["text"] for block in blocks if block["type"] == kind])
 
 
 def attachments(blocks: Any) -> tuple[str, ...]:

@@ -14,6 +14,7 @@ from dsh_bridge.session._json import Json, loads
 
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or pzstd's skippable one
 _TYPE_SEARCH = 64  # dsh writes an event's type first
+_REPLY_ENDS = (b']},"surfaceOp":"append"}\n', b']},"surfaceOp":"append"}\r\n')
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\x00", b"\x00{")
 
 
@@ -29,7 +30,7 @@ class Rows:
             from dsh_bridge.session._zstd import Frames
 
             self._frames = Frames(file)
-            self._file = io.BufferedReader(self._frames)
+            self._file = io.BufferedReader(self._frames, 2**16)
         self._lines = self._read_lines()
         self.header = self._read_header()
 
@@ -40,7 +41,7 @@ class Rows:
     def __iter__(self) -> Iterator[Json]:
         for number, line in self._lines:
             try:
-                yield loads(line)
+                yield _reply_without_stream(line) or loads(line)
             except orjson.JSONDecodeError as error:
                 problem = _problem(line, error)
                 if line.endswith(b"\n") or problem is Problem.TOO_DEEP:
@@ -87,7 +88,24 @@ class Rows:
                 raise LogError(problem, f"line {number}") from None
         if isinstance(header, dict) and header.get("type") == "session" and "version" in header:
             return header
+        if line.strip() == b"{" or line.startswith(b"["):
+            raise LogError(Problem.NOT_A_LOG, "a log has one JSON object on each line")
         raise LogError(Problem.NOT_A_LOG, "the first line is no session header")
+
+
+def _reply_without_stream(line: bytes) -> Json | None:
+    """A reply's `stream` repeats it token by token, and is half the work of parsing a log.
+
+    Only dsh's own layout is taken this way, and only with `usage`, which is else in the stream.
+    """
+    if not (line.startswith(b'{"type":"assistant/message",') and line.endswith(_REPLY_ENDS)):
+        return None
+    start = line.find(b'},"stream":[')  # a string cannot hold this: its quotes would be escaped
+    try:
+        event: Json = orjson.loads(line[: start + 1] + b"}}")
+        return event if event["data"]["usage"] else None
+    except (orjson.JSONDecodeError, LookupError, TypeError):
+        return None
 
 
 def _problem(line: bytes, error: orjson.JSONDecodeError) -> Problem:

@@ -73,7 +73,7 @@ class OpenCall:
         """`jobs` has the seq of each background job's command, and gains this one's."""
         text, arguments = _arguments(self.raw_arguments)
         kind = _KINDS.get(self.name, ToolKind.OTHER)
-        subject = next((arguments[key] for key in _SUBJECTS if key in arguments), "")
+        subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
         if self.name == "str_replace_editor":
             subject = arguments.get("path")
             kind = ToolKind.READ if arguments.get("command") == "view" else kind

@@ -1,6 +1,7 @@
 """Following each failing check to the run that clears it, and the status that this leaves."""
 
 import posixpath
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -11,7 +12,7 @@ from narrator._refs import Ref
 
 # Only this many open failures are credited with attempts, or the lists would grow quadratically.
 _IN_FOCUS = 16
-_MAX_COMPARED = 256
+_MAX_MISSES = 256  # likewise, a passing run looks past this many failures that it does not clear
 
 
 @dataclass(slots=True)
@@ -38,7 +39,7 @@ class Ledger:
 
     def edited(self, ref: Ref) -> None:
         self._edited_since = dict.fromkeys(self._last, ref)
-        for trouble in islice(reversed(self._open.values()), _IN_FOCUS):
+        for trouble in self._in_focus():
             trouble.tried(ref)
 
     def ran(self, run: Run) -> None:
@@ -46,21 +47,36 @@ class Ledger:
         self.checks.append(check)
         self._last[check.kind] = check
         self._edited_since.pop(check.kind, None)
-        is_known = False
-        for key, trouble in list(islice(reversed(self._open.items()), _MAX_COMPARED)):
-            covers, covered = _covers(run, trouble.first), _covers(trouble.first, run)
-            if covers and check.result is Result.PASSED:
-                trouble.fix = check
-                del self._open[key]
-                continue
-            if covers:
-                trouble.latest = check
-            if (covers or covered) and check.result is not Result.PASSED:
-                trouble.tried(check.ref)
-            is_known |= covered
-        if check.result is Result.FAILED and not is_known:
+        if check.result is Result.PASSED:
+            self._clear(run)
+        elif not self._repeats(run) and check.result is Result.FAILED:
             self._open[len(self._troubles)] = trouble = _Trouble(run, check)
             self._troubles.append(trouble)
+
+    def _clear(self, run: Run) -> None:
+        cleared: list[int] = []
+        for compared, (key, trouble) in enumerate(reversed(self._open.items())):
+            if compared - len(cleared) > _MAX_MISSES:
+                break
+            if _covers(run, trouble.first):
+                cleared.append(key)
+        for key in cleared:
+            self._open.pop(key).fix = run.check
+
+    def _repeats(self, run: Run) -> bool:
+        """Adds the run to the failures it touches, and says whether one of them contains it."""
+        is_contained = False
+        for trouble in self._in_focus():
+            covers, covered = _covers(run, trouble.first), _covers(trouble.first, run)
+            if covers:
+                trouble.latest = run.check
+            if covers or covered:
+                trouble.tried(run.check.ref)
+            is_contained |= covered
+        return is_contained
+
+    def _in_focus(self) -> Iterator[_Trouble]:
+        return islice(reversed(self._open.values()), _IN_FOCUS)
 
     def episodes(self) -> tuple[Episode, ...]:
         return tuple(Episode(t.first.check, tuple(t.attempts), t.fix) for t in self._troubles)

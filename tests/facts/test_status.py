@@ -149,3 +149,10 @@ def test_a_subagents_edit_counts_from_when_it_was_made(log):
     child.prompt("Tidy up")
     change = Ref(1, child.edit("b.py", "a", "b"))
     assert closing(log) == (Status.EDITED, (run, change))
+
+
+def test_a_passing_suite_clears_any_number_of_failures(log):
+    for number in range(300):
+        fail(log, f"pytest test_{number}.py")
+    succeed(log)
+    assert facts(log).status is Status.PASSED

@@ -188,3 +188,8 @@ def test_a_zstd_bomb_is_refused_before_it_is_parsed(refusal, monkeypatch):
     frames = [zstandard.compress(Log().lines()[0]), filler * 20, zstandard.compress(b"damage\n")]
     assert refusal([*frames, filler]).problem is Problem.DAMAGED
     assert refusal([*frames, filler * 30]).problem is Problem.LOG_TOO_BIG
+
+
+def test_a_message_is_never_dropped_over_an_operation_that_dsh_does_not_have(log, refusal):
+    data = b"".join(log.lines()).replace(b'"append"', b'"Append"', 1)
+    assert refusal(data).problem is Problem.DAMAGED

@@ -241,3 +241,16 @@ def test_arguments_are_spelled_out_so_that_a_redactor_can_read_them(log):
     arguments = json.dumps({"content": "张三 key-abc\x1b[0mdef"})
     log.event("tool/call", {"callId": "c", "name": "write", "arguments": arguments})
     assert steps(log, ToolCall)[0].arguments == '{"content": "张三 key-abcdef"}'
+
+
+@pytest.mark.parametrize("trap", ["none", "usage in the stream", "another stream", "in the text"])
+def test_passing_over_a_replys_stream_loses_nothing(log, tmp_path, trap):
+    text = '},"stream":[' if trap == "in the text" else "Done"
+    data = log.events[log.reply(text, usage=(5, 6, 7))]["data"]
+    data["stream"] = [{"type": "chunk", "chunk": {"type": "usage", "usage": data["usage"]}}]
+    if trap == "usage in the stream":
+        del data["usage"]
+    if trap == "another stream":
+        data["message"]["stream"] = []
+    reply = read_session(log.write(tmp_path / "log")).steps[-2]
+    assert (reply.text, reply.usage) == (text, Usage(5, 6, 7))
