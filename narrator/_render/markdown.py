@@ -1,11 +1,285 @@
-"""The Markdown report."""
+"""The Markdown report, with its variants for a pull request and for a handoff."""
 
-import json
+from collections.abc import Iterable, Iterator
+from textwrap import indent
 
-from narrator._render.document import build_document
+from narrator._refs import Ref
+from narrator._render import caveats, findings
+from narrator._render.cutting import shorten
+from narrator._render.diffs import changed_files
+from narrator._render.entries import Entry
+from narrator._render.escaping import cell, code, fence, inline, join
 from narrator._render.source import Source
+from narrator._render.summary import Block, Group, Listing, Prose, Span, Table, lay_out_summary
+from narrator._render.timeline import build_timeline
+
+_RAW_OUTPUT_LIMIT = 20_000
+_DIFF_BUDGET = 60_000
+_EXCERPT_LIMIT = 1_200
+_SHORT_EXCERPT_LIMIT = 400
+_PULL_REQUEST_EVIDENCE = 30_000  # GitHub refuses a description of over 65,536 characters
+_PULL_REQUEST_FILES = 50
+
+Blocks = Iterator[str]
 
 
 def render_markdown(source: Source) -> str:
-    data = json.dumps(build_document(source), ensure_ascii=False, indent=2)
-    return f"# {source.say('name')}\n\n```json\n{data}\n```\n"
+    purpose = source.schema.name if source.schema.built_in else ""
+    writer = _Writer(source, linked=purpose != "pr")
+    layouts = {"pr": writer.pull_request, "handoff": writer.handoff}
+    return "\n\n".join(filter(None, layouts.get(purpose, writer.report)())) + "\n"
+
+
+class _Writer:
+    def __init__(self, source: Source, *, linked: bool) -> None:
+        self._source = source
+        self._say = source.say
+        self._linked = linked  # headings in a pull request get no anchors
+        self._timeline = build_timeline(source) if source.report.full else None
+
+    def report(self) -> Blocks:
+        source = self._source
+        yield f"# {inline(source.headline)}"
+        yield inline(" · ".join(filter(None, [self._say("name"), caveats.dateline(source)])))
+        yield from self._notices()
+        yield self._closing()
+        yield from self._story(2)
+        yield self._figures()
+        yield from self._changes(2, _DIFF_BUDGET)
+        yield from self._checks(2)
+        yield from self._loose_ends(2)
+        yield from self._evidence(2, _EXCERPT_LIMIT)
+        yield from self._transcript(2)
+        yield from ("---", self._colophon())
+
+    def pull_request(self) -> Blocks:
+        """The description alone in view. The pull request shows its own diffs."""
+        source = self._source
+        yield f"## {inline(source.headline)}"
+        yield from self._notices()
+        yield from self._story(3, byline=False)
+        yield self._closing()
+        yield f"<details>\n<summary>{self._say('evidence')}</summary>"
+        yield inline(caveats.byline(source))
+        share = _PULL_REQUEST_EVIDENCE // max(len(source.cited), 1)
+        yield from self._evidence(3, max(80, min(_SHORT_EXCERPT_LIMIT, share)), heading=False)
+        yield from self._changes(3, 0, _PULL_REQUEST_FILES)
+        yield from self._lines(3, findings.last_runs(source))
+        yield from self._todos(3)
+        yield from self._transcript(3)
+        yield from ("---", self._colophon(), "</details>")
+
+    def handoff(self) -> Blocks:
+        """For a fresh session, which has the files and so needs no diffs."""
+        source = self._source
+        yield f"# {inline(self._say('handoff.title', title=source.headline))}"
+        yield inline(self._say("handoff.intro"))
+        yield from self._notices()
+        if source.session.cwd:
+            yield self._labelled(self._say("handoff.workspace"), code(source.session.cwd))
+        yield self._closing()
+        yield from self._story(2)
+        yield from self._loose_ends(2)
+        yield from self._changes(2, 0)
+        yield from self._checks(2)
+        yield from self._evidence(2, _SHORT_EXCERPT_LIMIT)
+        yield from self._transcript(2)
+        yield from ("---", self._colophon())
+
+    # The summary
+
+    def _notices(self) -> Blocks:
+        for notice in caveats.notices(self._source):
+            text = inline(notice.text)
+            lines = [text if notice.tone == "plain" else f"**{text}**"]
+            yield indent("\n".join([*lines, _bullets(map(inline, notice.details))]).strip(), "> ")
+
+    def _closing(self) -> str:
+        closing = findings.closing(self._source)
+        points = [*map(self._line, closing.proof), inline(closing.remains)]
+        return f"**{closing.label}**\n\n{_bullets(filter(None, points))}".strip()
+
+    def _story(self, level: int, *, byline: bool = True) -> Blocks:
+        source = self._source
+        if summary := lay_out_summary(source):
+            if summary.title_notes:
+                yield self._labelled(self._say("field.title"), self._prose(summary.title_notes))
+            yield from self._block(summary.body, level)
+            if summary.duration:
+                yield self._labelled(summary.duration.heading, *self._block(summary.duration.body))
+        elif outline := findings.outline(source):
+            yield self._heading(level, "outline")
+            yield _bullets(self._outline(outline))
+        if byline:
+            yield f"*{inline(caveats.byline(source))}*"
+        if source.narration.raw_output:
+            yield self._heading(level, "raw_output")
+            yield fence(shorten(source.narration.raw_output, _RAW_OUTPUT_LIMIT))
+
+    def _outline(self, items: list[findings.OutlineItem]) -> Iterator[str]:
+        for item in items:
+            if item.skipped:
+                yield self._say("outline.skipped", count=item.skipped)
+            text = " — ".join(filter(None, [item.prompt, item.result]))
+            yield self._labelled(self._say("turn", turn=item.turn), inline(text))
+
+    def _block(self, block: Block, level: int = 0) -> Blocks:
+        """Within a list, `level` is 0 and fields get bold labels instead of headings."""
+        match block:
+            case Prose():
+                yield self._prose(block)
+            case Table():
+                rows = [[self._prose(value) for value in row] for row in block.rows]
+                yield _table([inline(heading) for heading in block.headings], rows)
+            case Listing():
+                items = ("\n\n".join(self._block(entry)) for entry in block.entries)
+                yield _bullets(items, numbered=block.numbered)
+            case Group():
+                for field in block.fields:
+                    if level:
+                        yield f"{'#' * min(level, 6)} {inline(field.heading)}"
+                        yield from self._block(field.body, level + 1)
+                    elif isinstance(field.body, Prose):
+                        yield self._labelled(field.heading, self._prose(field.body))
+                    else:
+                        yield from (f"**{inline(field.heading)}**", *self._block(field.body))
+
+    def _prose(self, prose: Prose) -> str:
+        pieces: list[tuple[str, str]] = []
+        for sentence in prose.sentences:
+            pieces += map(self._span, sentence.spans)
+            if sentence.flag:
+                reason = join(map(self._span, sentence.flag.reason))
+                pieces.append(("markdown", f" **({reason})** "))
+        return join(pieces)
+
+    def _span(self, span: Span) -> tuple[str, str]:
+        if span.kind != "citation":
+            return span.kind, span.text
+        return "markdown", f" {self._citation(span.ref)}" if span.ref else f" \\[{span.text}\\]"
+
+    def _citation(self, ref: Ref) -> str:
+        """Never `#12`, which GitHub would take for an issue."""
+        if not self._linked:
+            return f"\\[{ref}\\]"
+        return f"[[{ref}]](#{self._event_name(ref).lower().replace(' ', '-')})"
+
+    def _event_name(self, ref: Ref) -> str:
+        return self._say("event", ref=str(ref).replace(":", "-"))
+
+    # The facts
+
+    def _figures(self) -> str:
+        figures = findings.figures(self._source)
+        values = [f"{f.value} ({f.detail})" if f.detail else f.value for f in figures]
+        return _table([figure.label for figure in figures], [values])
+
+    def _changes(self, level: int, budget: int, most: int | None = None) -> Blocks:
+        changed = changed_files(self._source, budget)
+        yield self._heading(level, "changes")
+        counted = [f"{code(file.path)} +{file.added} −{file.removed}" for file in changed[:most]]
+        yield _bullets([*counted, *self._more(len(changed) - len(counted))])
+        yield self._say("changes.shell" if changed else "changes.none")
+        for file in changed:
+            if file.diffs:
+                yield f"{'#' * (level + 1)} {code(file.path)}"
+                yield self._say("changes.left_out", count=file.left_out) if file.left_out else ""
+                yield fence("\n\n".join(text for _, text in file.diffs), "diff")
+
+    def _checks(self, level: int) -> Blocks:
+        if not self._source.facts.checks:
+            return
+        episodes, more = findings.episodes(self._source)
+        yield self._heading(level, "checks")
+        for lines in (findings.last_runs(self._source), *episodes):
+            yield from self._lines(level + 1, lines)
+        if more:
+            yield self._say("episode.more", count=more)
+
+    def _loose_ends(self, level: int) -> Blocks:
+        yield from self._todos(level)
+        for lines in findings.record(self._source):
+            yield from self._lines(level, lines)
+
+    def _todos(self, level: int) -> Blocks:
+        if todos := findings.todos(self._source):
+            yield self._heading(level, "todos")
+            yield _bullets(f"[{'x' if todo.done else ' '}] {inline(todo.text)}" for todo in todos)
+
+    def _lines(self, level: int, lines: findings.Lines) -> Blocks:
+        if lines.entries:
+            yield f"{'#' * level} {' — '.join(filter(None, [lines.heading, lines.verdict]))}"
+            yield _bullets([*map(self._item, lines.entries), *self._more(lines.left_out)])
+
+    def _more(self, count: int) -> list[str]:
+        return [self._say("more", count=count)] if count else []
+
+    # Steps
+
+    def _evidence(self, level: int, limit: int, *, heading: bool = True) -> Blocks:
+        excerpts = findings.evidence(self._source, limit)
+        if excerpts and heading:
+            yield self._heading(level, "evidence")
+        for entry in excerpts:
+            if self._linked:
+                yield f"{'#' * (level + 1)} {self._event_name(entry.ref)}"
+                yield self._line(entry, cite=False)
+            else:
+                yield f"{self._citation(entry.ref)} {self._line(entry, cite=False)}"
+            yield _content(entry)
+
+    def _transcript(self, level: int) -> Blocks:
+        if not self._timeline:
+            return
+        yield self._heading(level, "timeline")
+        for turn in self._timeline.turns:
+            yield f"{'#' * (level + 1)} {turn.name}"
+            yield inline(turn.details)
+            yield _bullets(map(self._item, turn.entries))
+
+    def _item(self, entry: Entry) -> str:
+        nesting = "› " * min(entry.depth, 6)
+        return f"{nesting}{self._line(entry)}\n\n{_content(entry)}".strip()
+
+    def _line(self, entry: Entry, *, cite: bool = True) -> str:
+        as_subject = code if entry.kind == "call" else inline
+        parts = [
+            code(entry.label)
+            if entry.kind == "call" and not entry.subject
+            else inline(entry.label),
+            as_subject(entry.subject),
+        ]
+        line = self._say("labelled", label=parts[0], text=parts[1]) if parts[1] else parts[0]
+        if entry.note:
+            line += f" — {inline(entry.note)}"
+        if cite and entry.ref in self._source.cited:
+            line += f" {self._citation(entry.ref)}"
+        return line
+
+    def _colophon(self) -> str:
+        lines = caveats.colophon(self._source, self._timeline)
+        return _bullets(self._labelled(label, inline(text)) for label, text in lines)
+
+    def _heading(self, level: int, key: str) -> str:
+        return f"{'#' * level} {self._say(key)}"
+
+    def _labelled(self, label: str, markdown: str) -> str:
+        return self._say("labelled", label=f"**{inline(label)}**", text=markdown)
+
+
+def _content(entry: Entry) -> str:
+    text = entry.body or entry.gist
+    return fence(entry.diff, "diff") if entry.diff else text and fence(text)
+
+
+def _bullets(items: Iterable[str], *, numbered: bool = False) -> str:
+    lines = []
+    for number, item in enumerate(items, 1):
+        marker = f"{number}. " if numbered else "- "
+        lines.append(marker + indent(item, " " * len(marker)).lstrip(" "))
+    return "\n".join(lines)
+
+
+def _table(headings: list[str], rows: list[list[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(map(cell, line))} |" for line in lines)

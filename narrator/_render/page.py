@@ -1,13 +1,140 @@
-"""The HTML report."""
+"""The HTML report: one file, with no script, that loads nothing."""
 
-import json
-from html import escape
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from itertools import groupby
 
-from narrator._render.document import build_document
+from jinja2 import Environment, FunctionLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from narrator._refs import Ref
+from narrator._render import caveats, findings
+from narrator._render.chart import draw_chart
+from narrator._render.cutting import GAP, shorten
+from narrator._render.diffs import changed_files
+from narrator._render.entries import Entry
+from narrator._render.replies import reply_html
 from narrator._render.source import Source
+from narrator._render.summary import lay_out_summary
+from narrator._render.timeline import Timeline, build_timeline
+
+_EXCERPT_LIMIT = 2_000
+_RAW_OUTPUT_LIMIT = 20_000
+_DIFF_BUDGET = 250_000
+_UNFOLDED_DIFF_LINES = 80
+_DIFF_TAGS = {"+": "ins", "-": "del"}
 
 
 def render_page(source: Source) -> str:
-    data = json.dumps(build_document(source), ensure_ascii=False, indent=2)
-    title = escape(source.headline)
-    return f'<!doctype html><meta charset="utf-8"><title>{title}</title><pre>{escape(data)}</pre>'
+    summary = lay_out_summary(source)
+    timeline = build_timeline(source) if source.report.full else None
+    evidence = findings.evidence(source, _EXCERPT_LIMIT)
+    changed = changed_files(source, _DIFF_BUDGET)
+    episodes, more_episodes = findings.episodes(source)
+    last_runs, record = findings.last_runs(source), findings.record(source)
+    listed = [entry for lines in (last_runs, *episodes, *record) for entry in lines.entries]
+    diffed = [ref for file in changed for ref, _ in file.diffs]
+    diff_lines = sum(text.count("\n") + 1 for file in changed for _, text in file.diffs)
+    style, style_hash = _style()
+    page = _environment().get_template("page.html.j2")
+    return page.render(
+        say=source.say,
+        lang=source.report.lang,
+        style=style,
+        style_hash=style_hash,
+        headline=source.headline,
+        dateline=caveats.dateline(source),
+        notices=caveats.notices(source),
+        closing=findings.closing(source),
+        summary=summary,
+        outline=[] if summary else findings.outline(source),
+        byline=caveats.byline(source),
+        raw_output=shorten(source.narration.raw_output, _RAW_OUTPUT_LIMIT),
+        figures=findings.figures(source),
+        chart=draw_chart(source),
+        changed=changed,
+        unfold_diffs=diff_lines <= _UNFOLDED_DIFF_LINES,
+        last_runs=last_runs,
+        episodes=episodes,
+        more_episodes=more_episodes,
+        todos=findings.todos(source),
+        record=record,
+        evidence=evidence,
+        timeline=timeline,
+        colophon=caveats.colophon(source, timeline),
+        links=_Links(source, timeline, listed, diffed),
+    )
+
+
+class _Links:
+    """Where a step can be seen in this file, so that no link leads nowhere."""
+
+    def __init__(
+        self, source: Source, timeline: Timeline | None, listed: list[Entry], diffed: list[Ref]
+    ) -> None:
+        self._source = source
+        turns = timeline.turns if timeline else []
+        self._turns = {turn.number for turn in turns}
+        self._in_timeline = {
+            entry.ref for turn in turns for entry in turn.entries if entry.kind != "reasoning"
+        }
+        self._in_facts = {*diffed, *(entry.ref for entry in listed)}
+        self._named: set[Ref] = set()
+
+    def to(self, ref: Ref) -> str:
+        """The fullest view of a step."""
+        if ref in self._source.cited:
+            return f"#e{ref}"
+        if ref in self._in_facts and ref not in self._in_timeline:
+            return f"#f{ref}"
+        return self.in_timeline(ref)
+
+    def in_timeline(self, ref: Ref) -> str:
+        return f"#t{ref}" if ref in self._in_timeline else self.turn(self._source.turn_of(ref))
+
+    def turn(self, number: int) -> str:
+        return f"#turn-{number}" if number in self._turns else ""
+
+    def from_facts(self, ref: Ref) -> str:
+        return f"#e{ref}" if ref in self._source.cited else self.in_timeline(ref)
+
+    def name(self, ref: Ref) -> Markup:
+        """An id for a step's first appearance among the facts."""
+        if ref in self._named:
+            return Markup()
+        self._named.add(ref)
+        return Markup(f' id="f{ref}"')
+
+
+def _diff_html(diff: str) -> Markup:
+    def tag(line: str) -> str:
+        return "i" if line in ("", GAP) else _DIFF_TAGS.get(line[0], "span")
+
+    runs = ((name, escape("\n".join(lines))) for name, lines in groupby(diff.split("\n"), tag))
+    return Markup("".join(f"<{name}>{text}</{name}>" for name, text in runs))
+
+
+def _read(name: str) -> str:
+    return (files("narrator.templates") / "report" / name).read_text(encoding="utf-8")
+
+
+@cache
+def _style() -> tuple[Markup, str]:
+    css = _read("page.css")
+    return Markup(css), b64encode(sha256(css.encode()).digest()).decode()
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FunctionLoader(_read),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        optimized=False,  # folding constants takes longer than it saves
+    )
+    environment.filters |= {"diff": _diff_html, "reply": reply_html}
+    return environment

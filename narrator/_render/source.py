@@ -42,8 +42,36 @@ class Source:
         return [self.session, *filter(None, children)]
 
     @cached_property
-    def checks(self) -> dict[Ref, Check]:
-        return {check.ref: check for check in self.facts.checks}
+    def checks(self) -> dict[Ref, list[Check]]:
+        """One command line may run several."""
+        checks: dict[Ref, list[Check]] = {}
+        for check in self.facts.checks:
+            checks.setdefault(check.ref, []).append(check)
+        return checks
+
+    @cached_property
+    def failures(self) -> set[Ref]:
+        return set(self.facts.failures)
+
+    def origin(self, ref: Ref) -> Step:
+        """The step itself or, for a subagent's, the session's own step that led to it."""
+        return self._origins[ref.agent] if ref.agent else self.steps[ref]
+
+    def turn_of(self, ref: Ref) -> int:
+        return self.origin(ref).turn
+
+    @cached_property
+    def _origins(self) -> dict[int, Step]:
+        origins: dict[int, Step] = {}
+        for ref, step in self.steps.items():
+            if isinstance(step, Subagent) and step.session:
+                origins[step.session.number] = origins.get(ref.agent, step)
+        return origins
+
+    def relative(self, path: str) -> str:
+        """Without the workspace's folder, if the path begins with it."""
+        inside = path.removeprefix(self.session.cwd)
+        return inside[1:] if inside != path and inside[:1] in ("/", "\\") and inside[1:] else path
 
     def resolve(self, ref: Ref) -> Ref | None:
         """The step that a citation means: a tool's result belongs to its call."""

@@ -1,0 +1,132 @@
+"""What a reader must know to judge a report: what is missing from it, and how it was made."""
+
+from itertools import groupby
+from typing import NamedTuple
+
+from narrator._redaction import Level
+from narrator._render.cutting import one_line
+from narrator._render.source import Source
+from narrator._render.timeline import Timeline
+from narrator._render.wording import format_duration, kind_label
+from narrator._report import Reading, SummaryStatus, Verdict
+
+
+class Notice(NamedTuple):
+    tone: str
+    text: str
+    details: tuple[str, ...] = ()
+
+
+def notices(source: Source) -> list[Notice]:
+    """What belongs above the summary."""
+    report, narration, say = source.report, source.narration, source.say
+    found = []
+    if report.level is Level.OFF:
+        found.append(Notice("bad", say("notice.unredacted")))
+    errors = tuple(one_line(error, 600) for error in narration.errors)
+    if errors or narration.status is SummaryStatus.VALIDATION_FAILED:
+        found.append(Notice("warn", say(f"notice.{narration.status}"), errors))
+    if report.selected_turns:
+        turns = _ranges(source, report.selected_turns)
+        found.append(
+            Notice("plain", say("notice.turns", turns=turns, count=len(report.selected_turns)))
+        )
+    if any(session.torn for session in source.sessions):
+        found.append(Notice("plain", say("notice.torn")))
+    if missing := sum(run.counts is None for run in source.facts.subagents):
+        found.append(Notice("plain", say("notice.missing", count=missing)))
+    return found
+
+
+def byline(source: Source) -> str:
+    """Who wrote the summary, and how far it was checked."""
+    narration, say = source.narration, source.say
+    if narration.summary is None:
+        return say("byline.outline")
+    flagged = sum(claim.verdict is not Verdict.MATCHED for claim in narration.claims)
+    sentences = [say("byline.model", model=one_line(narration.model) or say("byline.some_model"))]
+    if narration.claims:
+        key = "byline.flagged" if flagged else "byline.clean"
+        sentences += [say(key, flagged=flagged, total=len(narration.claims)), say("byline.limit")]
+    return say("space").join(sentences)
+
+
+def colophon(source: Source, timeline: Timeline | None) -> list[tuple[str, str]]:
+    """The footer's labelled lines."""
+    say = source.say
+    shortened = say(f"shortened.{timeline.level if timeline else 'brief'}")
+    generated = source.clock(round(source.report.generated_at.timestamp() * 1000))
+    lines = {
+        "hidden": _hidden(source),
+        "shortened": say("space").join([shortened, say("shortened.mark")]),
+        "model": _narrator(source),
+        "read": _reading(source),
+        "session": _session(source),
+        "generated": f"{generated} {source.zone} · dsh-trace-narrator",
+    }
+    return [(say(f"about.{name}"), text) for name, text in lines.items() if text]
+
+
+def dateline(source: Source) -> str:
+    began = source.clock(source.facts.started_at)
+    return began and f"{began} {source.zone}"
+
+
+def _hidden(source: Source) -> str:
+    report, say = source.report, source.say
+    if report.level is Level.OFF:
+        return say("hidden.off")
+    kinds = [f"{kind_label(hidden.kind, source.t)} ×{hidden.count}" for hidden in report.hidden]
+    key = "hidden.some" if kinds else "hidden.none"
+    return say(key, level=report.level, kinds=say("comma").join(kinds))
+
+
+def _narrator(source: Source) -> str:
+    narration, say = source.narration, source.say
+    if not narration.model:
+        return say("model.none")
+    usage = narration.usage
+    parts = [one_line(narration.model), say("model.requests", count=narration.requests)]
+    if usage.prompt or usage.output:
+        parts.append(say("model.tokens", input=f"{usage.prompt:,}", output=f"{usage.output:,}"))
+    if narration.cached_parts:
+        parts.append(say("model.cached", count=narration.cached_parts))
+    return " · ".join(parts)
+
+
+def _reading(source: Source) -> str:
+    parts = []
+    for kind in Reading:
+        if turns := tuple(turn for turn, reading in source.narration.reading if reading is kind):
+            parts.append(source.say(f"read.{kind}", turns=_ranges(source, turns), count=len(turns)))
+    return " · ".join(parts)
+
+
+def _session(source: Source) -> str:
+    session, facts, say = source.session, source.facts, source.say
+    tokens = facts.counts.tokens
+    parts = [
+        one_line(session.id),
+        say("comma").join(one_line(model) for model in facts.models[:10]),
+        say("session.events", count=session.event_count),
+    ]
+    if unknown := sum(each.unknown_events for each in source.sessions):
+        parts.append(say("session.unknown", count=unknown))
+    if session.inherited_events:
+        parts.append(say("session.inherited", count=session.inherited_events))
+    if tokens.prompt or tokens.output:
+        parts.append(say("model.tokens", input=f"{tokens.prompt:,}", output=f"{tokens.output:,}"))
+    if facts.idle_ms >= 60_000:
+        parts.append(say("session.idle", time=format_duration(facts.idle_ms, source.t)))
+    return " · ".join(filter(None, parts))
+
+
+def _ranges(source: Source, numbers: tuple[int, ...]) -> str:
+    """Such as `1–3, 5`."""
+    runs = (
+        [number for _, number in run]
+        for _, run in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0])
+    )
+    return source.say("comma").join(
+        f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs
+    )

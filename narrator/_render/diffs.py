@@ -1,0 +1,55 @@
+"""The files that changed, with as many of their diffs as there is room for."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from dsh_bridge.session import Edit, ToolCall
+from narrator._facts import LineKind, diff_lines
+from narrator._refs import Ref
+from narrator._render.cutting import one_line, shorten
+from narrator._render.source import Source
+
+_SIGNS = {LineKind.ADDED: "+", LineKind.REMOVED: "-", LineKind.CONTEXT: " "}
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedFile:
+    path: str
+    added: int
+    removed: int
+    diffs: list[tuple[Ref, str]]
+    left_out: int  # earlier edits, for which there was no room
+
+
+def diff_text(edits: Iterable[Edit]) -> str:
+    return "\n\n".join(
+        "\n".join([_SIGNS[kind] + text for kind, text in diff_lines(edit)]) for edit in edits
+    )
+
+
+def changed_files(source: Source, budget: int) -> list[ChangedFile]:
+    """Each file gets its last edit, then the one before, until `budget` characters are spent."""
+    files = source.facts.files
+    longest = max(2_000, budget // max(10, len(files)))
+    queue = sorted(
+        (age, number, ref, index)
+        for number, file in enumerate(files)
+        for age, (ref, index) in enumerate(reversed(file.edits))
+    )
+    diffs: list[list[tuple[Ref, str]]] = [[] for _ in files]
+    for _, number, ref, index in queue:
+        call = source.steps[ref]
+        if budget > 0 and isinstance(call, ToolCall):
+            text = shorten(diff_text([call.edits[index]]), longest)
+            diffs[number].append((ref, text))
+            budget -= len(text) + 200
+    return [
+        ChangedFile(
+            one_line(file.path, 400),
+            file.added,
+            file.removed,
+            own[::-1],
+            len(file.edits) - len(own),
+        )
+        for file, own in zip(files, diffs, strict=True)
+    ]

@@ -1,0 +1,140 @@
+"""One step as a reader sees it, in the timeline, among the facts or as evidence."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dsh_bridge import session as log
+from narrator._facts.model import Check, Result
+from narrator._refs import Ref
+from narrator._render.cutting import one_line, shorten
+from narrator._render.diffs import diff_text
+from narrator._render.source import Source
+
+_SUBJECT_LIMIT = 160
+_TONES = {Result.FAILED: "bad", Result.UNKNOWN: "warn", Result.PASSED: "good"}  # worst first
+_ALARM = re.compile(r"FAIL(?:ED)?\b|[Ee]rror\b|ERROR\b|Exception\b|panic|fatal")
+
+
+@dataclass(slots=True)
+class Entry:
+    ref: Ref
+    kind: str  # prompt, reply, call or event
+    label: str  # who spoke, or the tool's name
+    subject: str = ""  # one line
+    note: str = ""  # the outcome in words, so that the tone's colour never speaks alone
+    tone: str = ""  # good, bad or warn
+    body: str = ""
+    diff: str = ""
+    gist: str = ""  # the telling lines of a failure whose body is too long to leave unfolded
+    depth: int = 0  # how many subagents or outer calls it lies within
+
+
+def describe(source: Source, ref: Ref, limit: int = 0, clues: Sequence[str] = ()) -> Entry:
+    """With about `limit` characters of the step's text; with 0, its one line alone."""
+    step = source.steps[ref]
+    if isinstance(step, log.ToolCall):
+        entry = _call(source, ref, step, limit)
+    else:
+        entry = _other(source, ref, step)
+    entry.body = shorten(entry.body, limit, clues).strip("\n") if limit else ""
+    if entry.diff:
+        entry.diff = shorten(entry.diff, limit, clues)
+    return entry
+
+
+def gist_of(output: str, limit: int = 400) -> str:
+    """The few lines that say what went wrong."""
+    lines = [line for line in shorten(output, 6000).splitlines() if line.strip()]
+    telling = list(dict.fromkeys(filter(_ALARM.search, lines)))[:3] or lines[-3:]
+    return "\n".join(one_line(line, limit // len(telling)) for line in telling)
+
+
+def checks_note(source: Source, checks: list[Check], *, named: bool) -> str:
+    notes = [(check.runner, _result(source, check)) for check in checks[:4]]
+    return " · ".join(source.say("labelled", label=by, text=n) if named else n for by, n in notes)
+
+
+def _result(source: Source, check: Check) -> str:
+    counts = [
+        source.say(f"check.{name}_count", count=count)
+        for name, count in (("failed", check.failed), ("passed", check.passed))
+        if count
+    ]
+    # A run can fail, on a collection error for instance, with no failed test to show for it.
+    if not counts or (check.result is not Result.PASSED and not check.failed):
+        counts.insert(0, source.say(f"check.{check.result}"))
+    return source.say("comma").join(counts)
+
+
+def _call(source: Source, ref: Ref, call: log.ToolCall, limit: int) -> Entry:
+    whole = call.subject or ("" if call.arguments == "{}" else call.arguments)
+    if call.kind in (log.ToolKind.EDIT, log.ToolKind.READ):
+        whole = source.relative(whole)
+    entry = Entry(ref, "call", one_line(call.name, 40), one_line(whole, _SUBJECT_LIMIT))
+    if checks := source.checks.get(ref):
+        results = {check.result for check in checks}
+        entry.note = checks_note(source, checks, named=len(checks) > 1)
+        entry.tone = next(tone for result, tone in _TONES.items() if result in results)
+    elif call.outcome is log.Outcome.UNFINISHED:
+        entry.note, entry.tone = source.say("call.unfinished"), "warn"
+    elif call.outcome is not log.Outcome.OK or call.exit_code:
+        code = call.exit_code
+        entry.note = source.say("call.exit", code=code) if code else source.say("call.failed")
+        entry.tone = "bad" if ref in source.failures else ""
+
+    if limit and call.edits:
+        entry.diff = diff_text(call.edits)
+    elif limit:
+        is_cut = entry.subject != whole.strip()
+        entry.body = f"{shorten(whole, limit)}\n\n{call.output}" if is_cut else call.output
+    return entry
+
+
+def _other(source: Source, ref: Ref, step: log.Step) -> Entry:  # noqa: C901 (a case for each kind)
+    def event(
+        name: str, subject: str = "", *, body: str = "", note: str = "", tone: str = ""
+    ) -> Entry:
+        line = one_line(subject, _SUBJECT_LIMIT)
+        if line != subject.strip():
+            body = f"{subject}\n\n{body}"
+        note = note and source.say(f"step.{note}")
+        return Entry(ref, "event", source.say(f"step.{name}"), line, note, tone, body)
+
+    match step:
+        case log.Message(speaker=log.Speaker.USER | log.Speaker.PARENT):
+            files = one_line(source.say("comma").join(step.attachments), 400)
+            note = files and source.say("step.attached", files=files)
+            label = source.say(f"step.{step.speaker}")
+            return Entry(ref, "prompt", label, note=note, body=step.text)
+        case log.Message():
+            return event(step.speaker, body=step.text)
+        case log.Reply():
+            note = source.say("step.cut_off") if step.interrupted else ""
+            return Entry(ref, "reply", source.say("step.assistant"), note=note, body=step.text)
+        case log.FailedRequest():
+            note = "retried" if step.retried else "failed"
+            return event("request", step.error, note=note, tone="warn" if step.retried else "bad")
+        case log.TodoList():
+            done = sum(todo.done for todo in step.todos)
+            body = "\n".join(f"[{'x' if todo.done else ' '}] {todo.text}" for todo in step.todos)
+            progress = source.say("step.todos_done", done=done, total=len(step.todos))
+            return event("todos", progress, body=body)
+        case log.Approval():
+            subject = f"{step.tool}: {step.reason}" if step.reason else step.tool
+            if step.refused:
+                return event("approval", subject, note="refused", tone="warn")
+            return event("approval", subject)
+        case log.SlashCommand():
+            return event("command", f"/{step.name} {step.arguments.strip()}", body=step.reply)
+        case log.Compaction():
+            return event("compaction", body=step.summary)
+        case log.Subagent(session=None):
+            return event("subagent", step.label or step.session_id, note="missing", tone="warn")
+        case log.Subagent():
+            return event("subagent", step.label or step.session_id)
+        case log.TurnEnd():
+            tones = {log.Ending.COMPLETED: "", log.Ending.ERROR: "bad"}
+            tone = tones.get(step.ending, "warn")
+            return event("turn_end", step.error, note=f"ending.{step.ending}", tone=tone)
+    return event("turn_start")

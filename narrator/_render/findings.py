@@ -1,0 +1,223 @@
+"""What code established about the session, worded and picked for a reader."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from dsh_bridge.session import Todo, ToolCall, TurnEnd, TurnStart
+from narrator._facts.model import Check, Episode, Result, Status
+from narrator._refs import Ref
+from narrator._render.cutting import one_line
+from narrator._render.entries import Entry, checks_note, describe, gist_of
+from narrator._render.source import Source, prompts
+from narrator._render.wording import format_count, format_duration, status_label
+
+_TONES = {Status.PASSED: "good", Status.FAILED: "bad", Status.UNCHECKED: "plain"}
+_MOST_EPISODES = 8
+_MOST_ATTEMPTS = 6
+_MOST_LINES = 12
+_OUTLINE_START, _OUTLINE_END = 4, 6
+
+
+class Figure(NamedTuple):
+    label: str
+    value: str
+    detail: str = ""
+
+
+class OutlineItem(NamedTuple):
+    turn: int
+    prompt: str
+    result: str
+    skipped: int  # the turns left out just before this one
+
+
+@dataclass(frozen=True, slots=True)
+class Closing:
+    label: str
+    tone: str
+    proof: list[Entry]
+    remains: str  # what is left to do, if the facts show anything
+
+
+@dataclass(frozen=True, slots=True)
+class Lines:
+    """A headed list that shows its latest entries and counts the rest."""
+
+    heading: str
+    entries: list[Entry]
+    left_out: int = 0
+    verdict: str = ""
+    tone: str = ""
+
+
+def closing(source: Source) -> Closing:
+    facts = source.facts
+    open_todos = sum(not todo.done for todo in facts.todos)
+    return Closing(
+        status_label(facts.status, source.t),
+        _TONES.get(facts.status, "warn"),
+        [_fact(source, ref) for ref in facts.status_refs[-3:]],
+        source.say("todos.open", count=open_todos) if open_todos else "",
+    )
+
+
+def figures(source: Source) -> list[Figure]:
+    """Outcome first, cost last."""
+    facts, counts, say = source.facts, source.facts.counts, source.say
+
+    def some(key: str, count: int) -> str:
+        return say(key, count=count) if count else ""
+
+    added = sum(file.added for file in facts.files)
+    removed = sum(file.removed for file in facts.files)
+    failed_checks = sum(check.result is Result.FAILED for check in facts.checks)
+    active = format_duration(facts.active_ms, source.t) if facts.started_at else ""
+    tokens = counts.tokens.prompt + counts.tokens.output
+    rate = facts.cache_hit_rate
+    shown = [
+        Figure(
+            say("figure.files"),
+            f"{len(facts.files):,}",
+            f"+{added:,} −{removed:,}" if facts.files else "",
+        ),
+        Figure(
+            say("figure.checks"), f"{len(facts.checks):,}", some("figure.failed", failed_checks)
+        ),
+        Figure(say("commits"), f"{len(facts.commits):,}" if facts.commits else ""),
+        Figure(say("figure.active"), active),
+        Figure(say("figure.turns"), f"{counts.turns:,}"),
+        Figure(
+            say("figure.calls"),
+            f"{counts.tool_calls:,}",
+            some("figure.nested", counts.nested_tool_calls),
+        ),
+        Figure(say("subagents"), f"{len(facts.subagents):,}" if facts.subagents else ""),
+        Figure(
+            say("figure.tokens"),
+            format_count(tokens, source.t) if tokens else "",
+            say("figure.cached", share=f"{rate:.0%}") if rate else "",
+        ),
+    ]
+    return [figure for figure in shown if figure.value]
+
+
+def outline(source: Source) -> list[OutlineItem]:
+    """Stands in for the summary: how each turn's request began, and what came of it."""
+    asked: dict[int, str] = {}
+    for prompt in prompts(source.session.steps):
+        asked.setdefault(prompt.turn, prompt.text or " ".join(prompt.attachments))
+    paths: dict[int, dict[str, None]] = defaultdict(dict)
+    for file in source.facts.files:
+        for ref, _ in file.edits:
+            paths[source.turn_of(ref)][file.path] = None
+    last_checks = {source.turn_of(ref): checks for ref, checks in source.checks.items()}
+
+    turns = list(asked)
+    skipped = len(turns) - _OUTLINE_START - _OUTLINE_END
+    if skipped > 2:
+        del turns[_OUTLINE_START:-_OUTLINE_END]
+    return [
+        OutlineItem(
+            turn,
+            one_line(asked[turn], 160),
+            _turn_result(source, list(paths[turn]), last_checks.get(turn)),
+            skipped if skipped > 2 and position == _OUTLINE_START else 0,
+        )
+        for position, turn in enumerate(turns)
+    ]
+
+
+def _turn_result(source: Source, paths: list[str], checks: list[Check] | None) -> str:
+    parts = []
+    if len(paths) > 2:
+        parts.append(source.say("outline.edited_many", count=len(paths)))
+    elif paths:
+        names = source.say("comma").join(one_line(path, 80) for path in paths)
+        parts.append(source.say("outline.edited", files=names))
+    if checks:
+        parts.append(checks_note(source, checks, named=True))
+    return " · ".join(parts)
+
+
+def last_runs(source: Source) -> Lines:
+    """Each check command once, with the result that it last gave."""
+    latest: dict[str, Ref] = {}
+    for check in source.facts.checks:
+        call = source.steps[check.ref]
+        command = call.subject if isinstance(call, ToolCall) else ""
+        latest.pop(command, None)
+        latest[command] = check.ref
+    return _latest(source, "checks.last", list(latest.values()))
+
+
+def episodes(source: Source) -> tuple[list[Lines], int]:
+    """Those that are still failing, then the latest of the fixed; and how many more there are."""
+    every = source.facts.episodes
+    ranked = sorted(range(len(every)), key=lambda n: (every[n].fix is not None, -n))
+    picked = [every[n] for n in sorted(ranked[:_MOST_EPISODES])]
+    picked.sort(key=lambda episode: episode.fix is not None)
+    return [_episode(source, episode) for episode in picked], len(every) - len(picked)
+
+
+def _episode(source: Source, episode: Episode) -> Lines:
+    first = describe(source, episode.failure.ref)
+    call = source.steps[first.ref]
+    if source.report.full and isinstance(call, ToolCall):  # output is part of the transcript
+        first.gist = gist_of(call.output)
+    attempts = episode.attempts[-_MOST_ATTEMPTS:]
+    later = [*attempts, episode.fix.ref] if episode.fix else attempts
+    return Lines(
+        source.say(f"episode.{episode.failure.kind}", turn=source.turn_of(first.ref)),
+        [first, *(describe(source, ref) for ref in later)],
+        len(episode.attempts) - len(attempts),
+        source.say("episode.fixed" if episode.fix else "episode.open"),
+        "good" if episode.fix else "bad",
+    )
+
+
+def record(source: Source) -> list[Lines]:
+    """Commits, refusals, subagents and mishaps, where there were any."""
+    facts = source.facts
+    commits = [
+        Entry(commit.ref, "event", commit.hash[:12] or "–", one_line(commit.subject))
+        for commit in facts.commits[-_MOST_LINES:]
+    ]
+    mishaps = {*facts.errors, *facts.interruptions, *facts.retries}
+    groups = [
+        Lines(source.say("commits"), commits, len(facts.commits) - len(commits)),
+        _latest(source, "refusals", facts.refusals),
+        _latest(source, "subagents", [run.ref for run in facts.subagents]),
+        _latest(source, "mishaps", [ref for ref in source.steps if ref in mishaps]),
+    ]
+    return [group for group in groups if group.entries]
+
+
+def _latest(source: Source, heading: str, refs: Sequence[Ref]) -> Lines:
+    entries = [_fact(source, ref) for ref in refs[-_MOST_LINES:]]
+    return Lines(source.say(heading), entries, len(refs) - len(entries))
+
+
+def _fact(source: Source, ref: Ref) -> Entry:
+    entry = describe(source, ref)
+    step = source.steps[ref]
+    if isinstance(step, TurnStart | TurnEnd):  # out of the timeline, it must say which turn
+        entry.label = source.say("turn", turn=step.turn)
+        entry.note, entry.tone = entry.note or source.say("step.never_ended"), entry.tone or "warn"
+    return entry
+
+
+def evidence(source: Source, limit: int) -> list[Entry]:
+    """An excerpt of each cited step. These are never shed, however long the session."""
+    excerpts = [describe(source, ref, limit, clues) for ref, clues in source.cited.items()]
+    for entry in excerpts:
+        if entry.kind == "reply" and not entry.body:
+            entry.subject = source.say("step.no_text")
+    return excerpts
+
+
+def todos(source: Source) -> list[Todo]:
+    """The last list, with what is still open first."""
+    listed = sorted(source.facts.todos, key=lambda todo: todo.done)
+    return [Todo(one_line(todo.text, 400), todo.done) for todo in listed]

@@ -1,0 +1,218 @@
+"""The model's summary as headed fields, lists and tables, whatever its schema."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from narrator._citations import CITATION, cited
+from narrator._refs import Ref
+from narrator._render.cutting import one_line
+from narrator._render.source import Source
+from narrator._report import Claim, Verdict
+
+Path = tuple[str | int, ...]
+
+_MARK = re.compile(rf"(?P<ticks>`{{1,3}})(?P<code>[^`]++)(?P=ticks)|{CITATION.pattern}")
+_NUMBERED = {"key_steps", "steps", "timeline", "next_steps", "next_actions"}
+_WIDEST_TABLE = 6
+
+
+class Span(NamedTuple):
+    kind: str  # text, code or citation
+    text: str
+    ref: Ref | None = None  # the cited step, if it exists
+
+
+@dataclass(frozen=True, slots=True)
+class Flag:
+    verdict: Verdict
+    reason: tuple[Span, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    spans: tuple[Span, ...]
+    flag: Flag | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Prose:
+    shape: ClassVar[str] = "prose"
+    sentences: tuple[Sentence, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    shape: ClassVar[str] = "listing"
+    entries: tuple[Block, ...]
+    numbered: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    shape: ClassVar[str] = "table"
+    headings: tuple[str, ...]
+    rows: tuple[tuple[Prose, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    heading: str
+    body: Block
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    shape: ClassVar[str] = "group"
+    fields: tuple[Field, ...]
+
+
+Block = Prose | Listing | Table | Group
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    title_notes: Prose | None  # the title's citations and flags, which a headline has no room for
+    body: Group
+    duration: Field | None
+
+
+def lay_out_summary(source: Source) -> Summary | None:
+    if source.narration.summary is None:
+        return None
+    return _Layout(source).summary(dict(source.narration.summary))
+
+
+class _Layout:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._claims: dict[Path, list[Claim]] = defaultdict(list)
+        for claim in source.narration.claims:
+            self._claims[claim.path].append(claim)
+
+    def summary(self, values: dict[str, Any]) -> Summary:
+        schema = self._source.schema
+        title_notes = duration = None
+        if isinstance(values.get("title"), str):
+            title_notes = _notes(self._prose(values.pop("title"), ("title",)))
+        if schema.built_in:
+            values = {key: value for key, value in values.items() if value != []}
+            if "duration" in values:
+                text = self._prose(values.pop("duration"), ("duration",))
+                duration = Field(self._heading("duration", {}), text)
+        return Summary(title_notes, self._group(values, schema.document, ()), duration)
+
+    def _block(self, value: Any, schema: Any, path: Path) -> Block:
+        if isinstance(value, Mapping) and value:
+            return self._group(value, schema, path)
+        if not isinstance(value, list | tuple) or not value:
+            return self._prose(value, path)
+        item_schema = _part(schema, "items")
+        if all(isinstance(item, Mapping) and item for item in value):
+            keys = _in_schema_order({key: None for item in value for key in item}, item_schema)
+            flat = all(_is_scalar(cell) for item in value for cell in item.values())
+            if flat and len(keys) <= _WIDEST_TABLE:
+                return self._table(value, keys, item_schema, path)
+        entries = (self._block(item, item_schema, (*path, n)) for n, item in enumerate(value))
+        return Listing(tuple(entries), path[-1] in _NUMBERED or not _is_scalar(value[0]))
+
+    def _group(self, values: Mapping[str, Any], schema: Any, path: Path) -> Group:
+        fields = []
+        for key in _in_schema_order(values, schema):
+            own = _part(_part(schema, "properties"), key)
+            body = self._block(values[key], own, (*path, key))
+            fields.append(Field(self._heading(key, own), body))
+        return Group(tuple(fields))
+
+    def _table(self, items: Any, keys: list[str], schema: Any, path: Path) -> Table:
+        properties = _part(schema, "properties")
+        return Table(
+            tuple(self._heading(key, _part(properties, key)) for key in keys),
+            tuple(
+                tuple(self._prose(item.get(key), (*path, n, key)) for key in keys)
+                for n, item in enumerate(items)
+            ),
+        )
+
+    def _heading(self, key: str, schema: Any) -> str:
+        title = _part(schema, "title")
+        if isinstance(title, str) and title.strip():
+            return one_line(title)
+        if f"report.field.{key}" in self._source.t:
+            return self._source.say(f"field.{key}")
+        words = one_line(re.sub(r"_|(?<=[a-z])(?=[A-Z][a-z])", " ", key)) or "–"
+        return words[0].upper() + words[1:]
+
+    def _prose(self, value: Any, path: Path) -> Prose:
+        text = self._as_text(value)
+        sentences = []
+        done = 0
+        for claim in sorted(self._claims.get(path, ()), key=lambda claim: claim.start):
+            if flag := self._flag(claim):
+                end = claim.start + len(claim.text.rstrip())
+                sentences.append(Sentence(tuple(self._spans(text[done : claim.start]))))
+                sentences.append(Sentence(tuple(self._spans(text[claim.start : end])), flag))
+                done = end
+        sentences.append(Sentence(tuple(self._spans(text[done:]))))
+        return Prose(tuple(sentence for sentence in sentences if sentence.spans))
+
+    def _as_text(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return self._source.say("yes" if value else "no")
+        if value in (None, "", [], (), {}):
+            return "–"
+        return str(value)
+
+    def _spans(self, text: str) -> Iterator[Span]:
+        done = 0
+        for mark in _MARK.finditer(text):
+            before, code = text[done : mark.start()], mark["code"]
+            is_code = code and not CITATION.fullmatch(code)
+            if before := before if is_code else before.rstrip(" "):
+                yield Span("text", before)
+            if is_code:
+                yield Span("code", code.strip("\n"))
+            else:
+                yield from map(self._citation, cited(mark[0]))
+            done = mark.end()
+        if text[done:]:
+            yield Span("text", text[done:])
+
+    def _citation(self, ref: Ref) -> Span:
+        step = self._source.resolve(ref)
+        return Span("citation", str(step or ref), step)
+
+    def _flag(self, claim: Claim) -> Flag | None:
+        if claim.verdict is Verdict.MATCHED:
+            return None
+        reason = self._source.say(f"flag.{claim.verdict}")
+        if claim.unsupported:
+            details = self._source.say("comma").join(one_line(d, 80) for d in claim.unsupported)
+            reason = self._source.say("labelled", label=reason, text=details)
+        return Flag(claim.verdict, (Span("text", reason), *map(self._citation, claim.against)))
+
+
+def _notes(title: Prose) -> Prose | None:
+    sentences = [
+        Sentence(tuple(span for span in sentence.spans if span.kind == "citation"), sentence.flag)
+        for sentence in title.sentences
+    ]
+    return Prose(tuple(sentences)) if any(s.spans or s.flag for s in sentences) else None
+
+
+def _part(schema: Any, key: str) -> Any:
+    """A schema may also be a bare `true`."""
+    return schema.get(key) if isinstance(schema, Mapping) else None
+
+
+def _in_schema_order(values: Mapping[str, Any], schema: Any) -> list[str]:
+    declared = [key for key in _part(schema, "properties") or () if key in values]
+    return list(dict.fromkeys([*declared, *values]))
+
+
+def _is_scalar(value: Any) -> bool:
+    return not isinstance(value, Mapping | list | tuple)
