@@ -61,6 +61,8 @@ async def trace_narrate(call: Invocation) -> str:
             raise Stop(Exit.USAGE, "usage.no-stdout")
         outcome = await narrate(options, DshHost(call))
     except Stop as stop:
+        if stop.code is Exit.DECLINED:
+            await call.card.declined()
         raise CommandError(_marked(guard.redact(stop.text(t)), stop.code)) from None
     except anyio.get_cancelled_exc_class():
         raise CommandError(_marked(t("cancelled"), Exit.DECLINED)) from None

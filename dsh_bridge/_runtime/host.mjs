@@ -8,7 +8,8 @@ import { Cards } from './cards.mjs'
 import { Failure, phrase } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
 import { RemoteError } from './peer.mjs'
-import { configOf, watchSettings } from './settings.mjs'
+import { serveRoutes } from './routes.mjs'
+import { RowSettings } from './settings.mjs'
 import { Sidecar } from './sidecar.mjs'
 
 const FAREWELL_MS = 3000 // for a cancelled plugin to word its own reply
@@ -20,11 +21,15 @@ export async function defineRow(manifestUrl, name) {
   if (!bundles.has(manifestUrl.href)) bundles.set(manifestUrl.href, loadBundle(manifestUrl))
   const bundle = await bundles.get(manifestUrl.href)
   const row = bundle.rows.find((candidate) => candidate.name === name)
+  const settings = new RowSettings(row)
   return {
     name,
     inject: ['commands'],
-    Config: configOf(row),
-    apply: (ctx, config) => mount(ctx, bundle, row, watchSettings(ctx, row, config)),
+    Config: settings.Config,
+    apply: (ctx, config) => {
+      settings.watch(ctx, config)
+      mount(ctx, bundle, row, settings)
+    },
   }
 }
 
@@ -34,7 +39,9 @@ async function loadBundle(manifestUrl) {
   return Object.assign(bundle, { sidecar: new Sidecar(bundle), cards: new Cards(bundle), users: 0 })
 }
 
-function mount(ctx, bundle, row, readSettings) {
+function mount(ctx, bundle, row, settings) {
+  // dsh loads the browser half with the main row, so the routes come and go with that row too.
+  if (row === bundle.rows[0]) serveRoutes(ctx, bundle)
   ctx.effect(() => {
     bundle.users++
     return () => (--bundle.users ? undefined : bundle.sidecar.stop())
@@ -43,28 +50,36 @@ function mount(ctx, bundle, row, readSettings) {
     const { name, description, hint, recordInput } = command
     ctx.commands.register({
       name,
-      description: description[readSettings()[row.languageSetting]] ?? description.en,
+      description: description[settings.read()[row.languageSetting]] ?? description.en,
       recordInput,
       ...(hint && { input: { hint } }),
-      handler: (request) => handle(ctx, bundle, row, command, readSettings(), request),
+      handler: (request) => handle(ctx, bundle, row, command, settings, request),
     })
   }
 }
 
-async function handle(ctx, bundle, row, command, settings, request) {
-  const { commandId, agent, rawInput, signal } = request
+async function handle(ctx, bundle, row, command, rowSettings, request) {
+  const { agent, rawInput, signal } = request
+  const settings = rowSettings.read()
   const say = (key, values) => phrase(settings[row.languageSetting], key, values)
   const invocation = new Invocation({ ctx, row, agent, settings, signal })
-  invocation.card = bundle.cards.open(commandId, invocation)
+  invocation.card = bundle.cards.open(command.name, request, invocation)
   try {
+    const complaint = rowSettings.complaint()
+    if (complaint) return failed(command, complaint)
     return await forward(bundle.sidecar, invocation, command, rawInput, say)
   } catch (error) {
     const { key, values } = explain(error, invocation)
-    return { kind: 'error', text: `${say(key, values)}\n${command.failureMark}`.trimEnd() }
+    invocation.card.discard()
+    return failed(command, say(key, values))
   } finally {
-    await invocation.card.close()
     invocation.end()
+    await invocation.card.close()
   }
+}
+
+function failed(command, text) {
+  return { kind: 'error', text: `${text}\n${command.failureMark}`.trimEnd() }
 }
 
 async function forward(sidecar, invocation, command, text, say) {

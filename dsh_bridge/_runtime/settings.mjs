@@ -18,33 +18,100 @@ const Schema = await import(SCHEMASTERY)
 
 const hasVolatileFields = typeof Schema?.string().volatile === 'function'
 
-/** The row's `Config` export. dsh 0.1 gets none, since a bad value would stop it from starting. */
-export function configOf(row) {
-  return hasVolatileFields ? convert(row.settings) : undefined
+const COMPLAINTS = {
+  en: (name) => `The setting ${name} is not valid.\nCorrect it on the plugin's settings page.`,
+  'zh-CN': (name) => `设置项 ${name} 的值无效。\n请在插件的设置页中更正。`,
+  ja: (name) => `設定 ${name} の値が正しくありません。\nプラグインの設定ページで修正してください。`,
 }
 
-/** A function that gives the row's settings as they are at that moment. */
-export function watchSettings(ctx, row, config = {}) {
-  if (hasVolatileFields) return () => snapshot(row.settings, config)
-  let scope
-  ctx.inject(['settings'], ({ settings }) => {
-    try {
-      scope = settings.register(row.name, convert(row.settings), { base: config })
-    } catch {
-      // The row's own values then go to Python, which names the bad one.
+/**
+ * dsh refuses an edit that does not fit the schema, which is good. But over a bad value that is
+ * already in a file, 0.2 drops the row and 0.1 does not start. So such a value is let in: the
+ * command can then name it, and the form can correct it.
+ */
+export class RowSettings {
+  #row
+  #read
+  #mounted = false
+
+  constructor(row) {
+    this.#row = row
+    /** The row's `Config` export. dsh 0.1 takes its schema in `watch` instead. */
+    this.Config = hasVolatileFields ? this.#forgivingAtStart(convert(row.settings)) : undefined
+  }
+
+  watch(ctx, config) {
+    if (!hasVolatileFields) return this.#register(ctx, config ?? {})
+    this.#read = () => snapshot(this.#row.settings, config)
+    ctx.effect(() => {
+      this.#mounted = true
+      return () => void (this.#mounted = false)
+    })
+  }
+
+  /** The settings as they are at this moment. */
+  read() {
+    return this.#read()
+  }
+
+  /** Why a command cannot run, if a value is bad and the plugin does not check its own. */
+  complaint() {
+    const { settings: schema, languageSetting } = this.#row
+    if (!Schema || schema['x-checked-by-plugin']) return undefined
+    const values = this.read()
+    const [name] = misfits(schema, values)
+    return name && (COMPLAINTS[values[languageSetting]] ?? COMPLAINTS.en)(name)
+  }
+
+  #forgivingAtStart(Config) {
+    const standard = Config['~standard'] // how dsh checks both a row at its start and an edit
+    const { settings: schema } = this.#row
+    const validate = (values) => {
+      if (!this.#mounted) Config.dict = convert(schema, misfits(schema, values)).dict
+      return standard.validate(values)
     }
-  })
-  return () => scope?.get() ?? config
+    return Object.defineProperty(Config, '~standard', { value: { ...standard, validate } })
+  }
+
+  #register(ctx, config) {
+    const { name, settings: schema } = this.#row
+    let scope
+    this.#read = () => scope?.get() ?? config
+    if (!Schema) return
+    ctx.inject(['settings'], ({ settings }) => {
+      const register = (unchecked) =>
+        settings.register(name, convert(schema, unchecked), { base: config })
+      try {
+        scope = register(misfits(schema, config))
+      } catch {
+        scope = register(Object.keys(schema.properties)) // the bad one is in settings.yaml
+      }
+    })
+  }
+}
+
+/** The names of the top-level settings whose values dsh would refuse. */
+function misfits({ properties = {} }, values) {
+  return Object.keys(properties).filter(
+    (name) => convert(properties[name])['~standard'].validate(values?.[name]).issues,
+  )
 }
 
 function snapshot(field, value) {
-  if (field.type !== 'object') return value?.get()
+  if (typeof value?.get === 'function') return value.get()
   return mapValues(field.properties, (child, key) => snapshot(child, value?.[key]))
 }
 
-function convert(field) {
-  if (field.type === 'object') return Schema.object(mapValues(field.properties, convert))
-  const leaf = convertLeaf(field).default(field.default)
+/** The properties named in `unchecked` take any value. */
+function convert(field, unchecked = []) {
+  if (field.type !== 'object') return editable(convertLeaf(field), field)
+  const convertChild = (child, name) =>
+    unchecked.includes(name) ? editable(Schema.any(), child) : convert(child)
+  return Schema.object(mapValues(field.properties, convertChild))
+}
+
+function editable(schema, field) {
+  const leaf = schema.default(field.default)
   return hasVolatileFields ? leaf.volatile() : leaf
 }
 

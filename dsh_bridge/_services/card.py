@@ -16,6 +16,10 @@ class Card:
         """Say what the command is doing. With a `total`, the card draws a bar."""
         await self._channel.call("card/progress", stage=stage, done=done, total=total)
 
+    async def declined(self) -> None:
+        """Show the error that follows as the user's own choice, not as a failure."""
+        await self._channel.call("card/finish", declined=True)
+
     async def finish(
         self,
         title: str,
@@ -29,7 +33,7 @@ class Card:
         """Show this in place of the reply's text.
 
         `file` gets Open and Download buttons. It must be a path that `fs.write_text` returned
-        during this command.
+        during this command; any other gives a `HostError` with the code `NOT_WRITTEN`.
         """
         await self._channel.call(
             "card/finish",

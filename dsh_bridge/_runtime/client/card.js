@@ -1,0 +1,102 @@
+// A command's card in the chat, in place of dsh's one grey line.
+
+import { useEffect, useState } from 'react'
+import { call, poll } from './api.js'
+import bundle from './bundle.json'
+import { Reply, Result } from './card-result.js'
+import { Button, h, Icon } from './elements.js'
+import { fill, usePage } from './slots.js'
+
+const LIVE = ['running', 'cancelling']
+
+// A card that is drawn again, as after a change of session, need not ask again.
+const ended = new Map()
+
+export function mountCards(ctx) {
+  for (const { name } of bundle.rows.flatMap((row) => row.commands)) {
+    fill(ctx, { name: 'conversation.chat.commandview', key: name }, Card, PlainText)
+  }
+}
+
+/** `node.outcome` is dsh's record of the reply. The rest comes from the host half. */
+export function Card({ sessionId, node, onDismiss }) {
+  const { t } = usePage()
+  const { commandId, name, args, outcome } = node
+  const card = useCard(commandId, Boolean(outcome))
+  const state = stateOf(card, outcome)
+  const live = LIVE.includes(state)
+  const cancel = () => call('cancel', { id: commandId }, { method: 'POST' }).catch(() => {})
+
+  return h(
+    'section',
+    { className: 'card', 'data-state': state, 'aria-label': `/${name}` },
+    h(
+      'header',
+      null,
+      h(Icon, { name: live ? 'spinner' : 'command' }),
+      h('span', { className: 'command-line' }, `/${name}${args ?? ''}`),
+      h('span', { className: 'state', role: 'status' }, state !== 'loading' && t(state)),
+      live && h(Button, { onClick: cancel, disabled: state === 'cancelling' }, t('cancel')),
+      !live && onDismiss && h(Button, { onClick: onDismiss }, t('dismiss')),
+    ),
+    h(Body, { state, card, outcome, sessionId, commandId }),
+  )
+}
+
+function Body({ state, card, outcome, sessionId, commandId }) {
+  const { t } = usePage()
+  if (state === 'loading') return null
+  if (LIVE.includes(state)) return card?.progress && h(Progress, card.progress)
+  if (card.result) {
+    const error = state === 'failed' && outcome.text
+    return h(Result, { ...card.result, path: card.path, error, sessionId, commandId })
+  }
+  if (state === 'interrupted') return h('p', null, t(outcome ? 'pageLeft' : 'dshStopped'))
+  return outcome?.text && h(Reply, { text: outcome.text })
+}
+
+function stateOf(card, outcome) {
+  if (!card) return outcome ? 'loading' : 'running'
+  const { phase, result } = card
+  if (phase === 'interrupted') return result ? 'done' : phase
+  if (!outcome) {
+    // dsh logs no end for a command that was running when it was killed.
+    if (phase === 'unknown') return 'interrupted'
+    return phase === 'cancelling' ? phase : 'running'
+  }
+  if (LIVE.includes(phase)) return 'loading'
+  if (outcome.kind === 'success') return 'done'
+  return phase === 'cancelled' ? phase : 'failed'
+}
+
+function useCard(id, replied) {
+  const [card, setCard] = useState(ended.get(id))
+  useEffect(() => {
+    if (ended.has(id)) return setCard(ended.get(id))
+    return poll('card', { id }, (answer) => {
+      if (!answer) {
+        if (replied) setCard({ phase: 'unknown' }) // the reply's text will do
+        return !replied
+      }
+      setCard(answer)
+      if (LIVE.includes(answer.phase)) return true
+      ended.set(id, answer)
+      return false
+    })
+  }, [id, replied])
+  return card
+}
+
+function Progress({ stage, done, total }) {
+  return h(
+    'div',
+    { className: 'progress' },
+    h('p', { role: 'status' }, stage),
+    total > 0 && h('span', { className: 'count' }, `${done} / ${total}`),
+    total > 0 && h('progress', { value: done, max: total, 'aria-label': stage }),
+  )
+}
+
+function PlainText({ node }) {
+  return h('pre', null, node.outcome?.text ?? `/${node.name}`)
+}

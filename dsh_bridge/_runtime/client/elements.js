@@ -1,0 +1,23 @@
+// Elements without JSX, and the icons.
+
+import { createElement } from 'react'
+
+export const h = createElement
+
+const ICONS = {
+  command: 'M3 4.5 6.5 8 3 11.5M8.5 11.5H13',
+  download: 'M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10',
+  open: 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10',
+  spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
+  warning: 'M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1',
+}
+
+export function Icon({ name }) {
+  const props = { className: `icon ${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }
+  return h('svg', props, h('path', { d: ICONS[name] }))
+}
+
+export function Button({ icon, children, ...props }) {
+  const all = { type: 'button', className: 'button', ...props }
+  return h('button', all, icon && h(Icon, { name: icon }), children)
+}

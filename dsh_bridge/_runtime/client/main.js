@@ -1,0 +1,27 @@
+// The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
+
+import { mountBlankSession } from './blank-session.js'
+import bundle from './bundle.json'
+import { mountCards } from './card.js'
+import { mountForms } from './form.js'
+import { whenReady } from './slots.js'
+import styles from './styles.css'
+import words from './words.json'
+
+const FEATURES = [mountForms, mountCards, mountBlankSession]
+
+export function apply(ctx) {
+  whenReady(ctx, ['locale'], (scope) => {
+    scope.effect(() => scope.locale.register(bundle.package, words))
+    scope.effect(addStyles)
+  })
+  for (const mount of FEATURES) whenReady(ctx, ['slots', 'locale'], mount)
+}
+
+function addStyles() {
+  const element = document.createElement('style')
+  // Another bundle in the page may come from another version of the bridge.
+  element.textContent = styles.replaceAll('[data-bridge]', `[data-bridge="${bundle.package}"]`)
+  document.head.append(element)
+  return () => element.remove()
+}
