@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from dsh_bridge.session import Reply, SlashCommand
@@ -14,9 +14,8 @@ from narrator._render.source import Source
 from narrator._render.wording import format_count, format_duration
 
 _COLUMNS = 60  # marks that fall into one column are drawn as one
-_MOST_BANDS = 40
+_MOST_BANDS = 20
 _CONTEXT_COLUMNS = 300
-_NARROWEST_LABELLED_BAND = 7
 
 
 class Mark(NamedTuple):
@@ -68,7 +67,7 @@ def draw_chart(source: Source) -> Chart | None:
         if refs
     ]
     sizes = [
-        (axis.at(Ref(0, step.seq)), step.usage.prompt)
+        (axis.place(step.turn, step.time if axis.is_timed else step.seq), step.usage.prompt)
         for step in source.session.steps
         if isinstance(step, Reply) and step.usage.prompt
     ]
@@ -104,13 +103,16 @@ class _Axis:
 
     def at(self, ref: Ref) -> float:
         source = self._source
-        turn = source.turn_of(ref)
-        index = max(0, bisect_right(self._numbers, turn) - 1)
+        origin = source.origin(ref)
+        return self.place(origin.turn, source.steps[ref].time if self.is_timed else origin.seq)
+
+    def place(self, turn: int, now: int) -> float:
+        index = (bisect_right(self._numbers, turn) or 1) - 1
         first, last = self._extents[turn]
-        now = source.steps[ref].time if self.is_timed else source.origin(ref).seq
-        share = (now - first) / max(last - first, 1)
-        start, end = self.edges[index : index + 2]
-        return round(start + (end - start) * min(max(share, 0), 1), 2)
+        start, end = self.edges[index], self.edges[index + 1]
+        if first < now < last:
+            return start + (end - start) * (now - first) / (last - first)
+        return start if now <= first else end
 
 
 def _marks(source: Source, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
@@ -125,13 +127,14 @@ def _marks(source: Source, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
         turn = source.say("turn", turn=source.turn_of(ref))
         # A brief report does not list failed calls, so their commands stay out of it.
         what = [entry.label, entry.subject, entry.note] if source.report.full else []
-        marks.append(Mark(x, ref, " · ".join(filter(None, [turn, *what, more]))))
+        marks.append(Mark(round(x, 2), ref, " · ".join(filter(None, [turn, *what, more]))))
     return marks
 
 
 def _bands(source: Source, axis: _Axis) -> list[Band]:
     turns = source.facts.turns
-    size = -(-len(turns) // _MOST_BANDS)
+    round_sizes = (digit * 10**power for power in count() for digit in (1, 2, 5))
+    size = next(size for size in round_sizes if size * _MOST_BANDS >= len(turns))
     bands = []
     labelled_at = -100.0
     for start in range(0, len(turns), size):
@@ -139,7 +142,7 @@ def _bands(source: Source, axis: _Axis) -> list[Band]:
         x, end = axis.edges[start], axis.edges[start + len(group)]
         first, last = group[0].number, group[-1].number
         title = source.say("turn", turn=first if first == last else f"{first}–{last}")
-        room = _NARROWEST_LABELLED_BAND + len(str(first))
+        room = 5 + 3 * len(str(first))  # the label's share of the width on a phone
         labelled = x - labelled_at >= room and x <= 102 - room
         labelled_at = x if labelled else labelled_at
         bands.append(Band(round(x, 2), round(end - x, 2), first, title, labelled))

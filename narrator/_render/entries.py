@@ -1,5 +1,6 @@
 """One step as a reader sees it, in the timeline, among the facts or as evidence."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +12,9 @@ from narrator._render.cutting import one_line, shorten
 from narrator._render.diffs import diff_text
 from narrator._render.source import Source
 
-_SUBJECT_LIMIT = 160
+_SUBJECT_LIMIT = 240
+_GIST_LIMIT = 400
+_TOLD_BY_SUBJECT = (log.ToolKind.SHELL, log.ToolKind.READ)
 _TONES = {Result.FAILED: "bad", Result.UNKNOWN: "warn", Result.PASSED: "good"}  # worst first
 _ALARM = re.compile(r"FAIL(?:ED)?\b|[Ee]rror\b|ERROR\b|Exception\b|panic|fatal")
 
@@ -19,7 +22,7 @@ _ALARM = re.compile(r"FAIL(?:ED)?\b|[Ee]rror\b|ERROR\b|Exception\b|panic|fatal")
 @dataclass(slots=True)
 class Entry:
     ref: Ref
-    kind: str  # prompt, reply, call or event
+    kind: str  # prompt, reply, call, event, aside or reasoning
     label: str  # who spoke, or the tool's name
     subject: str = ""  # one line
     note: str = ""  # the outcome in words, so that the tone's colour never speaks alone
@@ -34,20 +37,18 @@ def describe(source: Source, ref: Ref, limit: int = 0, clues: Sequence[str] = ()
     """With about `limit` characters of the step's text; with 0, its one line alone."""
     step = source.steps[ref]
     if isinstance(step, log.ToolCall):
-        entry = _call(source, ref, step, limit)
+        entry = _call(source, ref, step, limit, clues)
     else:
         entry = _other(source, ref, step)
-    entry.body = shorten(entry.body, limit, clues).strip("\n") if limit else ""
-    if entry.diff:
-        entry.diff = shorten(entry.diff, limit, clues)
+        entry.body = shorten(entry.body, limit, clues).strip("\n") if limit else ""
     return entry
 
 
-def gist_of(output: str, limit: int = 400) -> str:
+def gist_of(output: str) -> str:
     """The few lines that say what went wrong."""
     lines = [line for line in shorten(output, 6000).splitlines() if line.strip()]
     telling = list(dict.fromkeys(filter(_ALARM.search, lines)))[:3] or lines[-3:]
-    return "\n".join(one_line(line, limit // len(telling)) for line in telling)
+    return "\n".join(one_line(line, _GIST_LIMIT // len(telling)) for line in telling)
 
 
 def checks_note(source: Source, checks: list[Check], *, named: bool) -> str:
@@ -67,8 +68,8 @@ def _result(source: Source, check: Check) -> str:
     return source.say("comma").join(counts)
 
 
-def _call(source: Source, ref: Ref, call: log.ToolCall, limit: int) -> Entry:
-    whole = call.subject or ("" if call.arguments == "{}" else call.arguments)
+def _call(source: Source, ref: Ref, call: log.ToolCall, limit: int, clues: Sequence[str]) -> Entry:
+    whole = call.subject or _arguments(call)
     if call.kind in (log.ToolKind.EDIT, log.ToolKind.READ):
         whole = source.relative(whole)
     entry = Entry(ref, "call", one_line(call.name, 40), one_line(whole, _SUBJECT_LIMIT))
@@ -84,11 +85,24 @@ def _call(source: Source, ref: Ref, call: log.ToolCall, limit: int) -> Entry:
         entry.tone = "bad" if ref in source.failures else ""
 
     if limit and call.edits:
-        entry.diff = diff_text(call.edits)
+        entry.diff = shorten(diff_text(call.edits), limit, clues)
     elif limit:
-        is_cut = entry.subject != whole.strip()
-        entry.body = f"{shorten(whole, limit)}\n\n{call.output}" if is_cut else call.output
+        request = whole if call.kind in _TOLD_BY_SUBJECT else _arguments(call)
+        parts = [call.output] if request.strip() == entry.subject else [request, call.output]
+        entry.body = "\n\n".join(shorten(part, limit, clues) for part in parts).strip("\n")
     return entry
+
+
+def _arguments(call: log.ToolCall) -> str:
+    """One `name: value` to a line, which reads better than JSON where a value is code."""
+    try:
+        values = json.loads(call.arguments)
+        return "\n".join(
+            f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+            for name, value in values.items()
+        )
+    except (ValueError, AttributeError, RecursionError):  # a model may send anything
+        return call.arguments
 
 
 def _other(source: Source, ref: Ref, step: log.Step) -> Entry:  # noqa: C901 (a case for each kind)
@@ -108,7 +122,9 @@ def _other(source: Source, ref: Ref, step: log.Step) -> Entry:  # noqa: C901 (a 
             label = source.say(f"step.{step.speaker}")
             return Entry(ref, "prompt", label, note=note, body=step.text)
         case log.Message():
-            return event(step.speaker, body=step.text)
+            entry = event(step.speaker, body=step.text)
+            entry.kind, entry.subject = "aside", one_line(step.text, 100)
+            return entry
         case log.Reply():
             note = source.say("step.cut_off") if step.interrupted else ""
             return Entry(ref, "reply", source.say("step.assistant"), note=note, body=step.text)

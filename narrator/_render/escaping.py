@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import groupby
 
 from narrator._redaction import PLACEHOLDER
 
@@ -13,7 +14,7 @@ _WOULD_LINK = re.compile(
     r"|#\d+|@[\w-]+|GH-\d+",
     re.ASCII | re.IGNORECASE,
 )
-_SPECIAL = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?=#*\s*$)|!$")
+_SPECIAL = re.compile(r"[\\`*\[\]<>|~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#(?= ?$)|!$")
 _BLOCK_START = re.compile(r"^(?:\d+(?=[.)](?:\s|$))|(?=[-+#=:]))")
 _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -56,8 +57,9 @@ def fence(text: str, language: str = "text") -> str:
 
 
 def _with_links_as_code(pieces: Iterable[tuple[str, str]]) -> Iterable[tuple[str, str]]:
-    for kind, whole in pieces:
-        text = _BREAKS.sub(" ", whole)
+    for kind, run in groupby(pieces, key=lambda piece: piece[0]):
+        separator = " " if kind == "code" else ""
+        text = _BREAKS.sub(" ", separator.join(text for _, text in run))
         done = 0
         for link in _WOULD_LINK.finditer(text) if kind == "text" else ():
             yield from (("text", text[done : link.start()]), ("code", link[0]))

@@ -14,10 +14,9 @@ from narrator._render.source import Source, prompts
 from narrator._render.wording import format_count, format_duration, status_label
 
 _TONES = {Status.PASSED: "good", Status.FAILED: "bad", Status.UNCHECKED: "plain"}
-_MOST_EPISODES = 8
-_MOST_ATTEMPTS = 6
-_MOST_LINES = 12
-_OUTLINE_START, _OUTLINE_END = 4, 6
+_MOST_ATTEMPTS = 12
+_MOST_LINES = 50
+_OUTLINE_START, _OUTLINE_END = 3, 4
 
 
 class Figure(NamedTuple):
@@ -38,7 +37,7 @@ class Closing:
     label: str
     tone: str
     proof: list[Entry]
-    remains: str  # what is left to do, if the facts show anything
+    remains: dict[str, str]  # what is left to do, by the section that shows it
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,12 +53,17 @@ class Lines:
 
 def closing(source: Source) -> Closing:
     facts = source.facts
-    open_todos = sum(not todo.done for todo in facts.todos)
+    remains = {}
+    unfixed = sum(episode.fix is None for episode in facts.episodes)
+    if unfixed and facts.status is Status.INTERRUPTED:  # any other status already accounts for them
+        remains["checks"] = source.say("episode.unfixed", count=unfixed)
+    if open_todos := sum(not todo.done for todo in facts.todos):
+        remains["todos"] = source.say("todos.open", count=open_todos)
     return Closing(
         status_label(facts.status, source.t),
         _TONES.get(facts.status, "warn"),
         [_fact(source, ref) for ref in facts.status_refs[-3:]],
-        source.say("todos.open", count=open_todos) if open_todos else "",
+        remains,
     )
 
 
@@ -97,7 +101,7 @@ def figures(source: Source) -> list[Figure]:
         Figure(
             say("figure.tokens"),
             format_count(tokens, source.t) if tokens else "",
-            say("figure.cached", share=f"{rate:.0%}") if rate else "",
+            say("figure.cached", share=f"{int(rate * 100)}%") if rate else "",
         ),
     ]
     return [figure for figure in shown if figure.value]
@@ -152,13 +156,11 @@ def last_runs(source: Source) -> Lines:
     return _latest(source, "checks.last", list(latest.values()))
 
 
-def episodes(source: Source) -> tuple[list[Lines], int]:
-    """Those that are still failing, then the latest of the fixed; and how many more there are."""
-    every = source.facts.episodes
-    ranked = sorted(range(len(every)), key=lambda n: (every[n].fix is not None, -n))
-    picked = [every[n] for n in sorted(ranked[:_MOST_EPISODES])]
-    picked.sort(key=lambda episode: episode.fix is not None)
-    return [_episode(source, episode) for episode in picked], len(every) - len(picked)
+def episodes(source: Source, most: int) -> tuple[list[Lines], int]:
+    """Those still failing and then the fixed, latest first; and how many more there are."""
+    latest_first = source.facts.episodes[::-1]
+    ranked = sorted(latest_first, key=lambda episode: episode.fix is not None)
+    return [_episode(source, episode) for episode in ranked[:most]], len(ranked[most:])
 
 
 def _episode(source: Source, episode: Episode) -> Lines:

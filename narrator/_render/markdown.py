@@ -1,7 +1,7 @@
 """The Markdown report, with its variants for a pull request and for a handoff."""
 
+import re
 from collections.abc import Iterable, Iterator
-from textwrap import indent
 
 from narrator._refs import Ref
 from narrator._render import caveats, findings
@@ -15,6 +15,7 @@ from narrator._render.timeline import build_timeline
 
 _RAW_OUTPUT_LIMIT = 20_000
 _DIFF_BUDGET = 60_000
+_MOST_EPISODES = 12
 _EXCERPT_LIMIT = 1_200
 _SHORT_EXCERPT_LIMIT = 400
 _PULL_REQUEST_EVIDENCE = 30_000  # GitHub refuses a description of over 65,536 characters
@@ -91,13 +92,13 @@ class _Writer:
     def _notices(self) -> Blocks:
         for notice in caveats.notices(self._source):
             text = inline(notice.text)
-            lines = [text if notice.tone == "plain" else f"**{text}**"]
-            yield indent("\n".join([*lines, _bullets(map(inline, notice.details))]).strip(), "> ")
+            lead = f"> {text}" if notice.tone == "plain" else f"> **{text}**"
+            yield "\n".join([lead, *(f"> - {inline(detail)}" for detail in notice.details)])
 
     def _closing(self) -> str:
         closing = findings.closing(self._source)
-        points = [*map(self._line, closing.proof), inline(closing.remains)]
-        return f"**{closing.label}**\n\n{_bullets(filter(None, points))}".strip()
+        points = [*map(self._line, closing.proof), *closing.remains.values()]
+        return f"**{closing.label}**\n\n{_bullets(points)}".strip()
 
     def _story(self, level: int, *, byline: bool = True) -> Blocks:
         source = self._source
@@ -178,7 +179,9 @@ class _Writer:
         changed = changed_files(self._source, budget)
         yield self._heading(level, "changes")
         counted = [f"{code(file.path)} +{file.added} −{file.removed}" for file in changed[:most]]
-        yield _bullets([*counted, *self._more(len(changed) - len(counted))])
+        if more := len(changed) - len(counted):
+            counted.append(self._say("more", count=more))
+        yield _bullets(counted)
         yield self._say("changes.shell" if changed else "changes.none")
         for file in changed:
             if file.diffs:
@@ -189,7 +192,7 @@ class _Writer:
     def _checks(self, level: int) -> Blocks:
         if not self._source.facts.checks:
             return
-        episodes, more = findings.episodes(self._source)
+        episodes, more = findings.episodes(self._source, _MOST_EPISODES)
         yield self._heading(level, "checks")
         for lines in (findings.last_runs(self._source), *episodes):
             yield from self._lines(level + 1, lines)
@@ -209,10 +212,8 @@ class _Writer:
     def _lines(self, level: int, lines: findings.Lines) -> Blocks:
         if lines.entries:
             yield f"{'#' * level} {' — '.join(filter(None, [lines.heading, lines.verdict]))}"
-            yield _bullets([*map(self._item, lines.entries), *self._more(lines.left_out)])
-
-    def _more(self, count: int) -> list[str]:
-        return [self._say("more", count=count)] if count else []
+            yield _bullets(map(self._item, lines.entries))
+            yield self._say("earlier", count=lines.left_out) if lines.left_out else ""
 
     # Steps
 
@@ -276,7 +277,8 @@ def _bullets(items: Iterable[str], *, numbered: bool = False) -> str:
     lines = []
     for number, item in enumerate(items, 1):
         marker = f"{number}. " if numbered else "- "
-        lines.append(marker + indent(item, " " * len(marker)).lstrip(" "))
+        # Not textwrap.indent, whose idea of a line and of a blank one is wider than Markdown's.
+        lines.append(marker + re.sub(r"\n(?!\n)", "\n" + " " * len(marker), item))
     return "\n".join(lines)
 
 

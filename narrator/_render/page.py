@@ -23,6 +23,8 @@ from narrator._render.timeline import Timeline, build_timeline
 _EXCERPT_LIMIT = 2_000
 _RAW_OUTPUT_LIMIT = 20_000
 _DIFF_BUDGET = 250_000
+_MOST_EPISODES = 50
+_UNFOLDED_EPISODES = 5
 _UNFOLDED_DIFF_LINES = 80
 _DIFF_TAGS = {"+": "ins", "-": "del"}
 
@@ -32,7 +34,7 @@ def render_page(source: Source) -> str:
     timeline = build_timeline(source) if source.report.full else None
     evidence = findings.evidence(source, _EXCERPT_LIMIT)
     changed = changed_files(source, _DIFF_BUDGET)
-    episodes, more_episodes = findings.episodes(source)
+    episodes, more_episodes = findings.episodes(source, _MOST_EPISODES)
     last_runs, record = findings.last_runs(source), findings.record(source)
     listed = [entry for lines in (last_runs, *episodes, *record) for entry in lines.entries]
     diffed = [ref for file in changed for ref, _ in file.diffs]
@@ -57,7 +59,8 @@ def render_page(source: Source) -> str:
         changed=changed,
         unfold_diffs=diff_lines <= _UNFOLDED_DIFF_LINES,
         last_runs=last_runs,
-        episodes=episodes,
+        episodes=episodes[:_UNFOLDED_EPISODES],
+        folded_episodes=episodes[_UNFOLDED_EPISODES:],
         more_episodes=more_episodes,
         todos=findings.todos(source),
         record=record,

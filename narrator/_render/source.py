@@ -16,6 +16,7 @@ from narrator._report import Report
 
 # What a reader will look for in a cited event: code, quotations, paths and numbers.
 _CLUE = re.compile(r"`([^`]+)`|[\"“「]([^\"”」]+)[\"”」]|([\w./-]*[\d/._]\w+|\d+)", re.ASCII)
+_MOST_CLUES = 40
 _LAST_TIME = 253_402_000_000_000  # just short of the year 10000
 
 
@@ -95,17 +96,19 @@ class Source:
             found = ["".join(groups) for groups in _CLUE.findall(CITATION.sub(" ", text)[:2000])]
             for ref in filter(None, map(self.resolve, refs)):
                 clues[ref] += found
-        return {ref: clues[ref] for ref in self.steps if ref in clues} if clues else {}
+        return {
+            ref: list(dict.fromkeys(clues[ref]))[:_MOST_CLUES] for ref in self.steps if ref in clues
+        }
 
     @cached_property
     def headline(self) -> str:
         written = (self.narration.summary or {}).get("title")
         titles = [self.session.title]
         if isinstance(written, str):
-            titles.insert(0, CITATION.sub("", written).replace("`", ""))
+            titles.insert(0, CITATION.sub("", written))
         if self.report.full or self.narration.summary is None:
             titles.append(next((prompt.text for prompt in prompts(self.session.steps)), ""))
-        lines = (" ".join(one_line(title, 120).split()) for title in titles)
+        lines = (" ".join(one_line(title).replace("`", "").split()) for title in titles)
         return next(filter(None, lines), self.say("name"))
 
     @cached_property

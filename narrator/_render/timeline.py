@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from dsh_bridge import session as log
 from narrator._refs import Ref
@@ -27,7 +26,7 @@ _ALLOWANCE: dict[str, tuple[int | None, ...]] = {
 }
 _BUDGET = 1_500_000
 _MARKUP_PER_LINE = 200
-_UNFOLDED_FAILURE = 700
+_UNFOLDED_FAILURE = 300
 
 
 @dataclass(slots=True)
@@ -44,10 +43,7 @@ class Timeline:
     level: str
 
 
-class _Line(NamedTuple):
-    ref: Ref
-    sort: str
-    size: int
+_Line = tuple[Ref, str, int]  # a step, its sort and the length of its text
 
 
 def build_timeline(source: Source) -> Timeline:
@@ -75,12 +71,10 @@ def _entry(source: Source, ref: Ref, step: log.Step, sort: str, limit: int) -> E
         body = shorten(step.reasoning, limit)
         return Entry(ref, "reasoning", source.say("step.reasoning"), body=body)
     entry = describe(source, ref, limit)
-    if sort == "failure" and isinstance(step, log.ToolCall) and 0 < limit < len(step.output):
-        entry.gist = gist_of(step.output, min(limit, 400))
-        if limit < _UNFOLDED_FAILURE:
+    if sort == "failure" and len(entry.body) > min(limit // 2, _UNFOLDED_FAILURE):
+        entry.gist = gist_of(step.output if isinstance(step, log.ToolCall) else entry.body)
+        if limit <= _UNFOLDED_FAILURE:
             entry.body = ""
-    elif sort == "failure" and len(entry.body) > _UNFOLDED_FAILURE:
-        entry.gist = gist_of(entry.body)
     return entry
 
 
@@ -98,13 +92,13 @@ def _lines(source: Source) -> Iterator[_Line]:
                 continue  # the list that it wrote is the next step
             sort = "notable" if step.edits or ref in notable else "routine"
             size = len(step.output) + sum(len(edit.old) + len(edit.new) for edit in step.edits)
-            yield _Line(ref, "failure" if ref in failures else sort, size + len(step.subject))
+            yield (ref, "failure" if ref in failures else sort, size + len(step.subject))
         elif isinstance(step, log.Reply):
             if step.reasoning:
-                yield _Line(ref, "aside", len(step.reasoning))
+                yield (ref, "aside", len(step.reasoning))
             if step.text or step.interrupted:
                 is_answer = answers.get((ref.agent, step.turn)) == ref
-                yield _Line(ref, "answer" if is_answer else "remark", len(step.text))
+                yield (ref, "answer" if is_answer else "remark", len(step.text))
         elif line := _other_line(ref, step):
             yield line
 
@@ -115,22 +109,22 @@ def _other_line(ref: Ref, step: log.Step) -> _Line | None:
             return None
         case log.Message():
             sorts = {log.Speaker.CONTEXT: "aside", log.Speaker.NOTICE: "routine"}
-            return _Line(ref, sorts.get(step.speaker, "prompt"), len(step.text))
+            return (ref, sorts.get(step.speaker, "prompt"), len(step.text))
         case log.TurnEnd() | log.FailedRequest():
-            return _Line(ref, "failure", len(step.error))
+            return (ref, "failure", len(step.error))
         case log.Subagent():
-            return _Line(ref, "subagent", 0)
+            return (ref, "subagent", 0)
         case log.TodoList():
-            return _Line(ref, "routine", sum(len(todo.text) for todo in step.todos))
+            return (ref, "routine", sum(len(todo.text) for todo in step.todos))
         case log.Compaction():
-            return _Line(ref, "notable", len(step.summary))
-    return _Line(ref, "notable", 0)
+            return (ref, "notable", len(step.summary))
+    return (ref, "notable", 0)
 
 
 def _richest_level_that_fits(lines: list[_Line]) -> int:
     sizes: dict[str, list[int]] = defaultdict(list)
-    for line in lines:
-        sizes[line.sort].append(line.size)
+    for _, sort, size in lines:
+        sizes[sort].append(size)
     for level in range(len(_LEVELS)):
         total = sum(
             sum([size if size < limit else limit for size in group]) + _MARKUP_PER_LINE * len(group)

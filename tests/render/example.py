@@ -44,7 +44,7 @@ SUMMARY_ZH = {
 
 PULL_REQUEST = {
     "title": "Use one idempotency key per order",
-    "why": "Every retry sent a new idempotency key, so a gateway timeout charged twice [#17] [#12].",
+    "why": "Every retry sent a new idempotency key, so a timeout charged twice [#17] [#12].",
     "changes": [
         "`billing/charge.py` derives the key from the order id [#53].",
         "`tests/test_retry.py` covers a timeout and a requeued order [#33].",
