@@ -80,7 +80,8 @@ class DshHost:
             raise ModelError(error.code, error.message) from None
 
     async def ask(self, question: Question) -> Consent:
-        detail = "\n\n".join(map(_as_markdown, question.details))
+        # A list, because dsh sets a paragraph hard against the edge of its box.
+        detail = "\n".join(f"- {_as_markdown(line)}" for line in question.details)
         options = [question.send, question.cancel]
         answer = await self.call.questions.ask(question.text, options, detail=detail)
         if answer is None:
