@@ -134,9 +134,10 @@ def _pieces(known: Known, spelling: str) -> Iterator[tuple[str, _Needle]]:
     last = len(spelling) - _PIECE
     for offset in (*range(0, last, _PIECE), last) if last >= 0 else ():
         piece = spelling[offset : offset + _PIECE]
-        # A vendor's prefix, or padding, says nothing about this one value.
+        # A vendor's prefix, a word or padding says nothing about this one value.
         is_prefix = offset == 0 and compiled(r"[a-z]+[-_][a-z]+\d*[-_]").match(piece)
-        if len(set(piece)) > 5 and not is_prefix:
+        is_word = compiled("[a-z]{5}").search(piece) and shapes.is_wordy(piece)
+        if len(set(piece)) > 5 and not is_prefix and not (is_word and offset < last):
             yield piece, _Needle(known, _Fit.PIECE, spelling, offset)
 
 

@@ -31,7 +31,8 @@ KEY_QUALIFIERS = listed("""
 _ENDINGS = {
     Promise.PASSWORD: listed("""
         password passwd passphrase passcode pswd passwort pwd requirepass masterauth storepass
-        keypass dbpass userpass rootpass adminpass sshpass mnemonic seedphrase recoveryphrase
+        keypass bindpw rootpw dbpass userpass rootpass adminpass sshpass
+        mnemonic seedphrase recoveryphrase
     """),
     Promise.SECRET: [
         *listed("secret apitoken accesstoken authtoken refreshtoken bottoken"),

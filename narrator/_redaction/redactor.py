@@ -23,6 +23,7 @@ _ROUNDS = 8  # one finds nearly everything; the bound keeps a contrived chain fr
 _SURROUNDINGS = 300  # characters either side of a new placeholder that are read again
 _BLOCK = 16_000
 _SHORT_CALL = 1000
+_JSON_STARTS = ("{", "[")
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
 
@@ -119,7 +120,7 @@ class Redactor:
         spans = self._in_source(view, found)
         if self._memory.minds_escapes and "\\" in text:
             # In `CORP\nancy` there is no line break. In JSON there is, unless it is `\\nancy`.
-            is_json = text.startswith(("{", "["))
+            is_json = text.startswith(_JSON_STARTS)
             literal = self._in_source(View(text, unescape=False), [])
             spans += [s for s in literal if not (is_json and _is_escaped(text, s.start))]
         return _merged(spans) if spans else spans
@@ -141,12 +142,15 @@ class Redactor:
     def _replace(self, text: str, spans: list[Occurrence]) -> tuple[str, bool]:
         """The new text, and whether there is nothing more to find around its placeholders."""
         pieces, position = [], 0
+        may_be_json = text.startswith(_JSON_STARTS)
         for start, end, known in spans:
+            if may_be_json and start > position and _is_escaped(text, start):
+                start -= 1
             pieces += [text[position:start], self._entry(known)[1]]
             position = end
         pieces.append(text[position:])
         redacted = "".join(pieces)
-        if text.startswith(("{", "[")) and any(text[s.start : s.end].isdigit() for s in spans):
+        if may_be_json and any(text[s.start : s.end].isdigit() for s in spans):
             redacted = _still_json(text, redacted)
         view = View(_surroundings(pieces)).text
         return redacted, not (_scanner(self._level).scan(view) or self._memory.recall(view))

@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable, Collection, Iterable, KeysView, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -14,6 +14,9 @@ from narrator._redaction.kinds import Kind, Level
 _FOLD = bytes.maketrans(
     (string.ascii_uppercase + string.digits).encode(), (string.ascii_lowercase + "0" * 10).encode()
 )
+_ALNUM = bytes(ord("a") if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+# In place of a rule's anchors: wherever a run of twenty letters and digits starts.
+LONG_RUNS: Collection[str] = ()
 
 
 class Finding(NamedTuple):
@@ -83,6 +86,7 @@ class Scanner:
             for number, rule in enumerate(rules)
             for anchor in dict.fromkeys(low_bytes(a).translate(_FOLD) for a in rule.anchors)
         ]
+        self._run_rules = [rule for rule in rules if not rule.anchors]
         self._owners = [number for number, _ in anchors]
         self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
         self._automaton = BytesAhoCorasick(
@@ -93,7 +97,8 @@ class Scanner:
         found: list[Finding] = []
         owners, patterns = self._owners, self._patterns
         covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear
-        folded = low_bytes(text).translate(_FOLD)
+        data = low_bytes(text)
+        folded = data.translate(_FOLD)
         for anchor, start, _ in self._automaton.find_matches_as_indexes(folded, True):
             number = owners[anchor]
             if number in covered and covered[number].start <= start < covered[number].end:
@@ -105,4 +110,15 @@ class Scanner:
                 for finding in self._rules[number].read(match):
                     found.append(finding)
                     covered[number] = finding
+        for start in _long_runs(data if text.isascii() else text.encode("ascii", "replace")):
+            for rule in self._run_rules:
+                if match := compiled(rule.pattern).match(text, start):
+                    found += rule.read(match)
         return found
+
+
+def _long_runs(data: bytes) -> Iterator[int]:
+    shape, run, end = data.translate(_ALNUM), b"a" * 20, 0
+    while end >= 0 and (start := shape.find(run, end)) >= 0:
+        yield start
+        end = shape.find(b" ", start)

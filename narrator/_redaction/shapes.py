@@ -32,7 +32,7 @@ _STAND_IN = rf"""(?x)
     \$(?:[{{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.\[:/-])|\d$) | [#%]\{{ | %\(
   | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | %[sdvqr]$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
   | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$ | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
-  | (?i:(?:arn|op|vault|env|file|ref|secret):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
+  | (?i:(?:arn|op|vault|env|file|ref|secret|workspace):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
   | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.$|…) | [xX.*_-]+$
 """
 _STAND_IN_WORDS = listed("""
@@ -42,7 +42,8 @@ _STAND_IN_WORDS = listed("""
 _PLACE = r"""(?x)
     [a-z][a-z0-9+]{1,20}:// | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /[a-z_.-]{2,}(?:/[\w.@-]*)*$
   | [\w./@-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
-      |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|com|cn|io|org|net)(?::\d+)*$
+      |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|whl
+      |com|cn|io|org|net)(?::\d+)*$
 """
 _JARGON = r"""(?xi)
     (?:[a-z]+[-_.])*(?:sha|md|aes|rsa|des|base|b|utf|u?int|float|argon|pbkdf|oauth|pkcs|ipv|hs|rs|es
@@ -53,7 +54,9 @@ _JARGON = r"""(?xi)
   | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
 """
 _CODE = r"[-&*!@$(\[{]{0,3}([A-Za-z_][\w$]*(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_][\w$]*)*)([(\[<]|!\()?"
-_PUNCTUATED_CODE = r"^/[\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|\]\+|^[a-z]+\?$|^\\x"
+_PUNCTUATED_CODE = (
+    r"^/[\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
+)
 # What people do to a word to make a password of it.
 _DRESSED_UP = r"""(?x)
     (?<!\$)\d[!@#$%^&*?.]*$ | \d.*!$ | ^\d{3} | [a-z]\d{3}(?![A-Z][a-z]) | \w[!@#%^&*]+\w
@@ -127,6 +130,8 @@ def is_code(value: str) -> bool:
     """Whether an unquoted value is a call, a subscript, a chain of attributes or a pattern."""
     if compiled(_PUNCTUATED_CODE).search(value, 0, _SAMPLE):
         return True
+    if value.endswith(("PrivateKey", "PublicKey")):
+        return True  # a class, however random the name of its algorithm
     match = compiled(_CODE).match(value, 0, _SAMPLE)
     if not match:
         return False
@@ -136,7 +141,8 @@ def is_code(value: str) -> bool:
     if bracket:
         if is_random(value[match.end() :], 8):
             return False
-        return is_named or compiled(r"[a-z_]{1,6}\d{0,3}(?:\.\w+)*").fullmatch(name) is not None
+        is_plain = compiled(r"[a-z_]{1,16}\d{0,3}(?:\.\w+)*").fullmatch(name) is not None
+        return is_named or is_plain or value.endswith(bracket)
     is_whole = not value[match.end() :].strip("!?,;)]}")
     return is_named and is_whole and len(parts) > 1 and not compiled(r"[.a-z]\d{3,}$").search(name)
 

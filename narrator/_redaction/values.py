@@ -5,7 +5,7 @@ from typing import NamedTuple
 from narrator._redaction import shapes
 from narrator._redaction.names import Promise, mentions_secret
 from narrator._redaction.scan import Finding, compiled, line_before, listed
-from narrator._redaction.view import NESTED_QUOTES
+from narrator._redaction.view import NESTED_QUOTES, OPAQUE
 
 QUOTES = f"\"'`{NESTED_QUOTES}"
 QUOTE = f"[{QUOTES}]"
@@ -22,7 +22,8 @@ NEXT_LINE = rf"[ \t]{{0,8}}\r?\n{MARGIN}[ \t]{{0,80}}+"
 
 _CLOSERS = {"“": "”", "‘": "’", "「": "」", "『": "』", "【": "】", "＂": "＂"}
 _OPENING = (
-    rf"(?:[bBrRuUfLN@]{{1,2}}(?=[\"'{NESTED_QUOTES}]))?(\"\"\"|'''|[{QUOTES}{''.join(_CLOSERS)}])"
+    rf"(?:[bBrRuUfLN@]{{1,2}}(?=[\"'{NESTED_QUOTES}]))?"
+    rf"(\"{{3}}|'{{3}}|\x11{{3}}|\x12{{3}}|[{QUOTES}{''.join(_CLOSERS)}])"
 )
 # A longer value is hidden to the end of its run, once it is known to be a secret.
 _LONGEST = 512
@@ -67,7 +68,9 @@ def value_at(text: str, position: int) -> Value | None:
             return Value(start, text[start:end], True) if end > start else None
         position = start  # its end was cut off
     bare = compiled(_BARE_VALUE).match(text, position)
-    return Value(position, trimmed(bare[0]), False) if bare else None
+    if not bare or text.startswith(OPAQUE, bare.end()):
+        return None  # it was judged whole, before a part of it was hidden
+    return Value(position, trimmed(bare[0]), False)
 
 
 def _escape_from(quote: str) -> str:
@@ -100,11 +103,16 @@ def is_secret(value: str, promise: Promise, *, literal: bool, name: str = "") ->
     else:
         least = 6 if promise is Promise.PASSWORD else 8
         looks_right = len(value) >= least and shapes.is_password_like(value)
+        if looks_right and promise is Promise.LIKELY and shapes.is_wordy(value):
+            looks_right = compiled(r"\d{3}|[!@#$%^&*]").search(value) is not None  # not `token2`
     return looks_right and not shapes.is_stand_in(value) and not shapes.is_place(value)
 
 
 def _is_literal_secret(value: str, promise: Promise, name: str) -> bool:
-    if len(value) < (3 if promise is Promise.PASSWORD else 6) or value.lower() in _NOT_VALUES:
+    if (
+        len(value) < (3 if promise is Promise.PASSWORD else 6)
+        or value.lower().rstrip("?") in _NOT_VALUES
+    ):
         return False
     if not compiled("[A-Za-z0-9]").search(value):
         return False

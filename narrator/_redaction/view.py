@@ -21,6 +21,7 @@ OPAQUE = "\x1a"  # a placeholder or a citation: ours, and no rule's business
 
 _PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
+_SPACES = "\xa0\u200b\u200c\u200d\u2060\u3000"
 _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
 
 
@@ -42,6 +43,13 @@ def _narrow(char: str) -> str:
     return "" if unicodedata.category(char) == "Cf" else unicodedata.normalize("NFKC", char)
 
 
+def _may_be_wide(text: str) -> bool:
+    if text.isascii():
+        return False
+    # In UTF-8, every full-width form starts with this byte.
+    return any(map(text.__contains__, _SPACES)) or b"\xef" in text.encode(errors="ignore")
+
+
 class _Layer(NamedTuple):
     applies: Callable[[str], bool]  # far cheaper than a search that finds nothing
     pattern: re.Pattern[str]  # with one group, around all of it
@@ -52,7 +60,8 @@ _ESCAPES = _Layer(
     lambda text: "\\" in text,
     # What follows `Users\` is a name, even if it starts with n, r or t.
     re.compile(
-        r"""(\\(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+(?=\w)"""
+        r"""(\\(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+"""
+        r"""(?!u[0-9a-fA-F]{4})(?=\w)"""
         r"""|\\*+(?:["'/nrt]|u[0-9a-fA-F]{4}|(?:x1[bB]|033|e)(?=\[))?))"""
     ),
     _unescape,
@@ -65,8 +74,8 @@ _LAYERS = (
     ),
     _Layer(lambda text: "&" in text, re.compile(f"({'|'.join(_ENTITIES)})"), _ENTITIES.__getitem__),
     _Layer(
-        lambda text: not text.isascii(),
-        re.compile("([\xa0\u200b-\u200d\u2060\u3000\ufeff０-９Ａ-Ｚａ-ｚ＠＝．－＿＋／])"),
+        _may_be_wide,
+        re.compile(f"([{_SPACES}\ufeff０-９Ａ-Ｚａ-ｚ＠＝．－＿＋／])"),
         _narrow,
     ),
     _Layer(
@@ -77,7 +86,7 @@ _LAYERS = (
     _Layer(
         lambda text: ("#" in text and ("[#" in text or "【#" in text)) or "＃" in text,
         re.compile(f"({CITATION.pattern})"),
-        lambda _: OPAQUE,
+        lambda _: f" {OPAQUE}",  # it is never part of the word before it
     ),
 )
 _ALL_LAYERS = (_ESCAPES, *_LAYERS)

@@ -9,9 +9,11 @@ from narrator._redaction.rules import (
     private_keys,
     prose,
     tables,
+    unmarked,
     vendors,
     web,
 )
 
-_FAMILIES = (vendors, private_keys, named, prose, web, commands, tables, addresses, numbers, homes)
-RULES = tuple(rule for family in _FAMILIES for rule in family.RULES)
+_CREDENTIALS = (vendors, private_keys, named, prose, web, commands, tables, unmarked)
+_PERSONAL = (addresses, numbers, homes)
+RULES = tuple(rule for family in _CREDENTIALS + _PERSONAL for rule in family.RULES)

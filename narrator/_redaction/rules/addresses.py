@@ -83,7 +83,7 @@ def _ipv4_reader(level: Level) -> Reader:
         if _level_that_hides(address) is not level:
             return
         before = line_before(text, start, 32)
-        if compiled(r"(?:(?<!%[0-9A-F])[A-Za-z]|\w\.)$").search(before):
+        if compiled(r"(?:(?<!%[0-9A-F])[A-Za-z](?<!IP)(?<!ip)|\w\.)$").search(before):
             return
         # tcpdump puts the port after a fifth dot; anywhere else that makes it an OID.
         if compiled(r"\.\d").match(text, match.end()) and not before.endswith(("IP ", "> ")):

@@ -30,10 +30,11 @@ _ROOT = r"""(?xi)
     (?: (?<![\w./\\}\])-]) [-+]?
         (?: -[a-z] | [ab] | \.\.(?:/\.\.)* | (?:/(?:mnt|cygdrive|host_mnt))?/[a-z]
           | (?: /(?:var|usr|export|data\d*|mnt|nfs|private|System|Volumes/[\w ]+) )+ )?
-      | :// | (?:file|sqlite)[\w+-]*:/{0,3} | %3A(?:%2F%2F)? | /@fs | wsl[\w.$]*[/\\][\w.-]+ ) $
+      | :// | (?:file|sqlite)[\w+-]*:/{0,3} | %3A(?:%2F%2F)? | /@fs | remote\+[\w.-]+
+      | wsl[\w.$]*[/\\][\w.-]+ ) $
 """
 _BEFORE_NAME = r"""(?xi)
-    (?: (?:user(?:name)?|logname|owner)\W{1,4} | (?:home|users)\W | ~ | id=\d+\(
+    (?: (?:user(?:name)?|logname|owner)[^\w\x1a]{1,4} | (?:home|users)\W | ~ | id=\d+\(
       | [-rwx]{9}\S?[ ]+\d+[ ](?:\w+[ ]+)? ) $
 """
 

@@ -54,7 +54,7 @@ _LINKS = {
     # put("X", "v"); setX("v")
     "argument": rf"(?: {QUOTE} , {_BREAK} | \( ) {_LITERAL}",
     # | X | v |
-    "cell": rf"[`*]{{0,2}} {_GAP} [|│] {_GAP}",
+    "cell": rf"[`*]{{0,2}} {_GAP} [|│] (?=[ ]) {_GAP}",
     # --X v; ENV X v; a list of arguments in YAML
     "spaced": rf"[ \t]{{1,40}}+ | {NEXT_LINE} -[ ]",
 }
@@ -70,7 +70,7 @@ _SETTERS = (
     r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login \S+|\w+_header)"
     r"| -[gxU]+) +$"
 )
-_FLAG = r"--?[A-Za-z]"
+_FLAG = r"--[A-Za-z][\w.-]*$|-[A-Za-z][a-z]+$"
 
 
 class _Pair(NamedTuple):
@@ -96,6 +96,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     link = compiled(_LINK).match(text, end)
     if link and (found := list(_linked(_Pair(name, start, promise, link)))):
         yield from found
+    elif text.startswith("==", end):
+        return
     elif not link or link.lastgroup in ("spaced", "cell") or link[0].strip() in (":", "："):
         is_field = link and link.lastgroup == "assigned" and text[start - 1 : start].isascii()
         if promise > Promise.FAINT or in_sentence or not is_field:
@@ -137,7 +139,9 @@ def _assigned(text: str, position: int) -> Iterator[Value]:
     """The value after `=` or `:`, which may be wrapped, be on the next line or be a list."""
     if wrapper := compiled(_WRAPPER).match(text, position):
         value = value_at(text, wrapper.end())
-        if value and shapes.is_password_like(value.text) and not mentions_secret(value.text):
+        # A short argument, or one that names a secret, says where to look or how to decode.
+        is_data = value and len(value.text) > 7 and not mentions_secret(value.text)
+        if value and is_data and shapes.is_password_like(value.text):
             yield value
         return
     opening = compiled(rf"[\[(]{_BREAK}(?={QUOTE})|(?:[|>][+-]?|\\)?{NEXT_LINE}(?:- )?")
@@ -182,6 +186,13 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         return "=" in value.rstrip("=")  # a list of cookies has a rule of its own
     if pair.name == "PASS":
         return pair.link.lastgroup == "spaced" or value.lower().startswith("test")
+    if pair.link.lastgroup == "argument" and "," in pair.link[0]:
+        is_key = "(" in pair.link.string[max(0, pair.start - 3) : pair.start] or pair.name.isupper()
+        is_name = shapes.is_wordy(value) or compiled(r"[a-z]{4}_[a-z]{2}|^[a-z]+\d\d?$").search(
+            value
+        )
+        if is_name and not is_key and not compiled(_FLAG).match(pair.name):
+            return True  # the next name in a list
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
     if pair.promise is not Promise.FAINT or in_query or pair.name.isupper():
         return False
@@ -225,6 +236,8 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
         return len(word) > 3
     if link == ":" or not word.islower():
         return False
+    if "=" in link and compiled(r"(?: {4}|\t|, )$").search(line_before(text, pair.start, 4)):
+        return False  # a statement in a function
     # In YAML nothing is a variable, and in code a variable has no dash.
     return "_" not in word or ("=" not in link and not mentions_secret(word))
 
@@ -257,12 +270,12 @@ _ANY_LINK = (
 )
 _LONG_WORD_SOON = (
     r"(?:,? |[^\x00-\x7f])[^\n]{0,72}?(?<![\w.=])"
-    r"(?![a-z_]{13}|[A-Z]?[a-z]{4,12}[A-Z][a-z]{3})[\w+/-]{16}"
+    r"(?![a-z_]{13,80}+(?!\d)|[A-Z]?[a-z]{4,12}[A-Z][a-z]{3})[\w+/-]{16}"
 )
-_PLAINLY_CODE = r"\([a-z]|\.(?!equals)|, \w{1,20}[,)=]|\)|\W{1,3}\d{1,12}[,}\s]"
+_PLAINLY_CODE = r"\([a-z]|\.(?!equals)|, \w{1,20}[,)=]|\)| \w{1,20}=\w|\W{1,3}\d{1,12}[,}\s]"
 _LINE_BELOW = (
     rf"(?:[ {QUOTES}}}][^\n]{{0,48}}+|\r)?\n{MARGIN} ?(?!\W{{3}})[^\s(]{{8,200}}+(?:[\r\n]|\Z)"
-    rf"|(?:[ ]|[^\x00-\x7f])[^\n()]{{0,48}}[:：]\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
+    rf"|(?:[ ]|[^\x00-\x7f])[^\r\n()]{{0,48}}+(?<=[:：])\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
 )
 
 RULES = [
@@ -291,7 +304,7 @@ RULES = [
             *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
         ],
         rf"{_NAME}(?=\W{{1,16}}+(?:(?i:value|string|\d\d?|key>[^<]{{0,160}}<string)\W{{1,4}}+)?"
-        rf"(?![a-z_.]{{14}})[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
+        rf"(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
         rf"|{QUOTE}?,?{NEXT_LINE}{QUOTE}?value)",
         _read,
     ),

@@ -31,7 +31,8 @@ def _body(text: str, position: int, first_gap_lines: int) -> tuple[int, int] | N
         run = compiled(_LINE).match(text, line.start())
         assert run
         position = run.end()
-        if not shapes.is_wordy(run[0]) and not shapes.is_wordy(run[0][:64][::-1]):
+        # A path in the margin is made of the same characters, but is shorter than a full line.
+        if len(run[0]) > 55 or not (shapes.is_wordy(run[0]) or shapes.is_wordy(run[0][::-1])):
             start, end, lines = line.start() if start < 0 else start, position, 2
     return (start, end) if start >= 0 else None
 

@@ -43,7 +43,7 @@ _SENTENCE_END = rf"[\r\n。！？；{OPAQUE}]|[.;!?] "
 _OPENERS = f"{QUOTES}“‘「『【*"
 # The words that hand over a value: "is", "changed to", a colon.
 _HANDS_OVER = (
-    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s|[:：=是为為成了用はをが→]|->|^ \d)"
+    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s|[:：=是为為成了用はをが→】]|^ \||->|^ \d)"
     rf"[ {_OPENERS}]{{0,4}}$"
 )
 # What else a random string near the word "token" tends to be.
@@ -52,10 +52,10 @@ _OTHER_THINGS = (
     r"|branch|哈希|指纹)\W{0,4}(?:is )?$|\w=$"
 )
 # A URL, an assignment, a mailbox, a flag, or the id of a PGP key.
-_NOT_A_VALUE = r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]|[0-9A-F]{40}$"
+_NOT_A_VALUE = r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]+(?:[-=]|$)|[0-9A-F]{40}$"
 _LABEL_TO_VALUE = (
     r"(?:[(（][^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
-    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを])[:：、]?|[:：=])?"
+    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを])[:：、]?|[:：=|】])?"
     r"(?:\*\*)?[ \t]{0,8}"
 )
 
@@ -189,7 +189,8 @@ RULES = [
     # "Log in with bob / X."
     Rule(
         [*_LOGINS, "credential"],
-        r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)?(?<![\w./-])[\w.@-]{2,40}+( / |/)",
+        rf"(?i:{'|'.join(_LOGINS)}|credential)"
+        r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)??(?<![\w./-])[\w.@-]{2,40}+( / |/)",
         _read_login,
     ),
     Rule(

@@ -29,7 +29,7 @@ def _promise(heading: str) -> Promise:
 
 def _cell(start: int, cell: str, promise: Promise) -> Iterator[Finding]:
     value = cell.strip(_PADDING)
-    if is_secret(value, promise, literal=False):
+    if "'" not in value and is_secret(value, promise, literal=False):
         start += len(cell) - len(cell.lstrip(_PADDING))
         yield Finding(start, start + len(value), promise.kind)
 

@@ -13,8 +13,8 @@ from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before
 _PREFIXES = {
     "model providers": """
         sk- sk_ gsk_ xai- hf_ api_org_ pplx- r8_ nvapi- tvly- fw_ csk- pcsk_ lsv2_ ls__ jina_
-        tgp_v1_ esecret_ rpa_ e2b_ llx- sk-ant- AIza ABSK bedrock-api-key- wandb_v1_ cpk_ ALTAK-
-        bce-v3/ fastgpt- ragflow-""",
+        tgp_v1_ esecret_ rpa_ e2b_ llx- sk-ant- AIza AQ.Ab8 ABSK bedrock-api-key- wandb_v1_ cpk_
+        ALTAK- bce-v3/ fastgpt- ragflow-""",
     "Chinese clouds": "LTAI AKID AKLT AKTP AKAP JDC_ STS. ALTAK",
     "other clouds": """
         GOCSPX- ya29. 1//0 GOOG1 dop_v1_ doo_v1_ dor_v1_ HRKU- fo1_ fm1a_ fm1r_ fm2_ nfp_ nfc_ rnd_
@@ -22,10 +22,10 @@ _PREFIXES = {
     "code and packages": """
         ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- glcbt- gloas- glsoat- glft-
         glagent- glimt- npm_ pypi- rubygems_ dckr_pat_ dckr_oat_ ATATT ATBB ATCTT BBDC- AKCp
-        cmVmdGtuO CLOJARS_ CCIPAT_ CCIPRJ_ bkua_ sqp_ squ_ sqa_ sgp_ pul- oy2""",
+        cmVmdGtuO CLOJARS_ CCIPAT_ CCIPRJ_ bkua_ sqp_ squ_ sqa_ sgp_ pul- oy2 cio""",
     "data and secrets": """
         hvs. hvb. hvr. dp.st. dp.pt. dp.sa. dp.ct. ops_eyJ AGE-SECRET-KEY- tskey- sbp_ sb_secret_
-        pscale_ npg_ napi_ xau_ dapi dose sha256~ pnu_ pnb_ A3-""",
+        pscale_ npg_ napi_ xau_ dapi dose sha256~ pnu_ pnb_ A3- nsec1 xprv eyJhIjoi""",
     "monitoring": "glsa_ glc_ sntrys_ sntryu_ NRAK- NRII- NRIQ- dt0c01. dt0s16. phx_ hcaik_",
     "chat and work": """
         xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxd- xoxe- xoxe. xapp- lin_api_ lin_oauth_ ntn_ figd_
@@ -37,6 +37,7 @@ _PREFIXES = {
 _BY_LENGTH = sorted(" ".join(_PREFIXES.values()).split(), key=len, reverse=True)
 _BASE64_BODIES = listed("""
     ABSK bedrock-api-key- bce-v3/ ALTAK- fm1a_ fm1r_ fm2_ glc_ sntrys_ IQoJb3JpZ2lu FwoGZXIvYXdz
+    eyJhIjoi
 """)
 _START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2}))"
 _END = r"(?![A-Za-z0-9])"
@@ -82,7 +83,7 @@ _MARKED = {
     # Vendors that we do not know follow the same fashion.
     "any": (
         "_live_ _prod_ _test_ _pat_ _sk_ _ak_ _api_ _key_ _secret_ _token_ -sk- -pat- -api- -key-",
-        r"[_-][a-z]{2,6}[_-](?=[a-z]{0,23}[A-Z\d])[A-Za-z0-9]{24,200}",
+        r"[_-][a-z]{2,6}[_-](?=[a-z]{0,23}[A-Z\d])(?:[A-Za-z0-9]{24}|[\w-]{36})[\w-]{0,200}",
         r"\b(?!pk_|cache)(?!pk\Z)[a-z][a-z0-9]{1,15}",
     ),
 }
@@ -102,7 +103,7 @@ def _read_prefixed(match: re.Match[str]) -> Iterator[Finding]:
     before = line_before(text, match.start(), 24)
     if compiled(r"[A-Za-z0-9+/]{23}[+/]$").match(before) and shapes.is_random(before):
         return  # in the middle of some base64
-    joint = r"\.(?=[\w-]{12})|[=:](?=[0-9A-F]{8}\b)|%2[BF]"
+    joint = r"\.(?=[\w-]{12})|[=:](?=[0-9A-F]{8}\b)|\.\d\d\.|%2[BF]"
     if body := compiled(rf"{char}+(?:(?:{joint}){char}+)*=*").match(text, sample.start(1)):
         yield Finding(match.start(), body.end(), Kind.API_KEY)
 

@@ -77,8 +77,8 @@ def _read_cookies(match: re.Match[str]) -> Iterator[Finding]:
         promise = Promise.LIKELY if is_login else Promise.FAINT
         if value.isascii() and is_secret(value, promise, literal=False):
             yield Finding(*cookie.span(2), Kind.SECRET)
-        if not cookie[3]:
-            return
+        if not cookie[3] or match.re.search(match.string, cookie.start(), cookie.end()):
+            return  # the end, or a list that is read in its own turn
         position = cookie.end()
 
 
