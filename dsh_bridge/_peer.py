@@ -1,6 +1,8 @@
 """One end of a two-way JSON-RPC 2.0 connection. It owns the ids and all work in flight."""
 
 import json
+import math
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from contextvars import ContextVar
@@ -11,6 +13,7 @@ from typing import Any
 
 import anyio
 from anyio.abc import ObjectStream, TaskGroup
+from anyio.streams.stapled import StapledObjectStream
 from jsonrpcserver import Error, Result, Success, async_dispatch_to_serializable
 
 from dsh_bridge._errors import ConnectionLost, HostError, ServiceUnavailable
@@ -28,6 +31,8 @@ _INTERNAL_ERROR = -32603
 _CANCELLED = -32800
 _HOST_ERROR = -32000
 _UNAVAILABLE = -32001
+
+_RESULT_START = re.compile(rb'\{"jsonrpc":"2\.0","id":(\d{1,15}),"result":')
 
 _cancel_scope: ContextVar[anyio.CancelScope] = ContextVar("cancel_scope")
 
@@ -81,26 +86,35 @@ class Peer:
     def _route(self, line: bytes, handlers: TaskGroup) -> None:
         try:
             frame = json.loads(line)
-        except (ValueError, RecursionError):
-            handlers.start_soon(self._reply, _failure(None, _PARSE_ERROR, "Parse error"))
-            return
+        except (ValueError, RecursionError) as error:
+            if not (answer := _RESULT_START.match(line)):
+                handlers.start_soon(self._reply, _failure(None, _PARSE_ERROR, "Parse error"))
+                return
+            # Node nests deeper than Python parses. Whoever asked must not wait for ever.
+            code = "TOO_DEEP" if isinstance(error, RecursionError) else "INVALID_RESPONSE"
+            frame = {"id": int(answer[1]), "error": {"message": "", "data": {"code": code}}}
         match frame:
             case {"method": "$/cancel", "params": {"id": int() | str() as target}}:
                 if scope := self._running.get(target):
                     scope.cancel()
-            case {"method": str()} if isinstance(frame.get("id"), int | str | None):
+            case {"method": str()} if self._is_free(frame.get("id")):
                 # Made here, so that a cancel in the very next frame finds it.
                 key = frame["id"] if frame.get("id") is not None else object()
                 scope = self._running[key] = anyio.CancelScope()
                 handlers.start_soon(self._handle, frame, key, scope)
             case {"id": int() | str() | None as answered} if "result" in frame or "error" in frame:
-                if waiter := self._waiting.get(answered):  # else it is late, and is dropped
+                waiter = self._waiting.get(answered)
+                if waiter and not waiter.woken.is_set():  # else it is late, and is dropped
                     waiter.response = frame
                     waiter.woken.set()
             case _:
                 handlers.start_soon(
                     self._reply, _failure(None, _INVALID_REQUEST, "Invalid request")
                 )
+
+    def _is_free(self, request_id: object) -> bool:
+        """A second request with a running one's id would put the first out of a cancel's reach."""
+        return isinstance(request_id, int | str | None) and request_id not in self._running
 
     async def _handle(self, frame: _Frame, key: object, scope: anyio.CancelScope) -> None:
         _cancel_scope.set(scope)
@@ -133,20 +147,27 @@ class Peer:
             raise ConnectionLost from error
 
 
+def connected_wires() -> tuple[ObjectStream[bytes], ObjectStream[bytes]]:
+    """The two ends of a wire that stays in memory."""
+    left_out, right_in = anyio.create_memory_object_stream[bytes](math.inf)
+    right_out, left_in = anyio.create_memory_object_stream[bytes](math.inf)
+    return StapledObjectStream(left_out, left_in), StapledObjectStream(right_out, right_in)
+
+
 def _guarded(handler: Handler) -> Callable[..., Awaitable[Result]]:
     """The one place where exceptions become replies: jsonrpcserver would quote their text."""
 
     @wraps(handler)
     async def method(*args: object, **params: object) -> Result:
-        with _cancel_scope.get():
-            try:
+        try:
+            with _cancel_scope.get():
                 return Success(await handler(*args, **params))
-            except HostError as error:
-                return Error(_HOST_ERROR, error.message, {"code": error.code})
-            except ServiceUnavailable as error:
-                return Error(_UNAVAILABLE, str(error))
-            except (Exception, SystemExit) as error:
-                return Error(_INTERNAL_ERROR, describe_fault(error))
+        except HostError as error:
+            return Error(_HOST_ERROR, error.message, {"code": error.code})
+        except ServiceUnavailable as error:
+            return Error(_UNAVAILABLE, str(error))
+        except BaseException as error:  # also `sys.exit`, and a cancellation that is not ours
+            return Error(_INTERNAL_ERROR, describe_fault(error))
         return Error(_CANCELLED, "Cancelled", {"code": "CANCELLED"})
 
     return method

@@ -47,7 +47,7 @@ class Plugin:
         language_setting: str = "",
     ) -> None:
         self.name = _checked_name(name)
-        self.settings = settings or {"type": "object", "properties": {}}
+        self.settings: Mapping[str, Any] = {**(settings or {"properties": {}}), "type": "object"}
         self._title = title or name
         self._description = description
         self._uses = tuple(uses)

@@ -17,6 +17,9 @@ def generated_files(root: Path) -> dict[str, str]:
     if not modules:
         raise ValueError("pyproject.toml must list the plugins' modules in tool.dsh-bridge.plugins")
 
+    if "name" not in config.get("project", {}):
+        raise ValueError("pyproject.toml must have a project.name")
+
     manifest = root / "package.json"
     package = json.loads(manifest.read_bytes()) if manifest.exists() else {}
     for field in ("name", "version", "description"):

@@ -7,8 +7,8 @@ from typing import Any
 import anyio
 from anyio.abc import ObjectStream
 
-from dsh_bridge._errors import CommandError, HostError
-from dsh_bridge._faults import describe_fault
+from dsh_bridge._errors import CommandError, HostError, ModelError, ServiceUnavailable
+from dsh_bridge._faults import describe_fault, first_cause
 from dsh_bridge._invocation import Invocation
 from dsh_bridge._manifest import PROTOCOL, describe, load_plugin
 from dsh_bridge._peer import Peer
@@ -19,10 +19,14 @@ from dsh_bridge._settings import with_defaults
 
 class Sidecar:
     def __init__(
-        self, wire: ObjectStream[bytes], load: Callable[[str], Plugin] = load_plugin
+        self,
+        wire: ObjectStream[bytes],
+        load: Callable[[str], Plugin] = load_plugin,
+        on_fault: Callable[[BaseException], object] = lambda _: None,
     ) -> None:
         self._peer = Peer(wire, {"initialize": self._initialize, "command/run": self._run_command})
         self._load = load
+        self._on_fault = on_fault
         self._home = Path()
         self._declared: Mapping[str, Mapping[str, str]] = {}
         self._loaded: dict[str, Plugin] = {}
@@ -59,9 +63,24 @@ class Sidecar:
             services=frozenset(services),
         )
         try:
-            return {"kind": "success", "text": await owner._commands[command].handler(call) or ""}
-        except CommandError as error:
-            return {"kind": "error", "text": str(error) or "Error"}  # dsh rejects empty errors
+            reply = await owner._commands[command].handler(call)
+            if not isinstance(reply, str | None):
+                raise TypeError("a command's handler must return text or None")
+        except Exception as error:
+            return self._failed(first_cause(error))
+        return {"kind": "success", "text": reply or ""}
+
+    def _failed(self, error: BaseException) -> dict[str, str]:
+        """dsh logs the reply, so of a refusal that the plugin let pass only the code is told."""
+        if isinstance(error, CommandError):
+            return {"kind": "error", "text": str(error).strip() or "Error"}  # never empty, for dsh
+        self._on_fault(error)
+        if isinstance(error, HostError):
+            kind = "MODEL_FAILED" if isinstance(error, ModelError) else "CALL_FAILED"
+            raise HostError(kind, error.code)
+        if isinstance(error, ServiceUnavailable):
+            raise HostError("SERVICE_MISSING", str(error))
+        raise error
 
     async def _plugin(self, name: str) -> Plugin:
         """Imported on first use, so that a broken plugin costs only its own commands."""

@@ -1,9 +1,12 @@
 """The wire: this process's standard input and output, moved out of everyone else's reach."""
 
+import asyncio
+import math
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
@@ -15,21 +18,28 @@ _GRACE_SECONDS = 3
 
 
 class StdioWire(ObjectStream[bytes]):
-    """Make it before any plugin is imported: from then on a stray `print` goes to stderr."""
+    """Make it before any plugin is imported: from then on a stray `print` goes to stderr.
 
-    def __init__(self) -> None:
+    `give_up` is called, from another thread, if the process is still alive a few seconds after
+    its input has ended.
+    """
+
+    def __init__(self, give_up: Callable[[], object]) -> None:
         self._input = os.fdopen(os.dup(0), "rb")
         self._output = os.fdopen(os.dup(1), "wb")
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
         sys.stdout = sys.stderr
+        self._write(b"\n")  # ends whatever a `sitecustomize` has printed
 
-        self._arrivals, self._frames = anyio.create_memory_object_stream[bytes](4)
+        # Unbounded, so that the reader sees the end of input even if the event loop is blocked.
+        # Little can pile up: all that is large comes a page at a time, when asked for.
+        self._arrivals, self._frames = anyio.create_memory_object_stream[bytes](math.inf)
         self._one_writer = anyio.CapacityLimiter(1)
         # A blocked read cannot be cancelled on every system; a daemon thread need not be.
-        token = anyio.lowlevel.current_token()
-        threading.Thread(target=self._read, args=[token], daemon=True).start()
+        loop = asyncio.get_running_loop()
+        threading.Thread(target=self._read, args=[loop, give_up], daemon=True).start()
 
     async def receive(self) -> bytes:
         return await self._frames.receive()
@@ -47,17 +57,11 @@ class StdioWire(ObjectStream[bytes]):
         self._output.write(frame)
         self._output.flush()
 
-    def _read(self, token: anyio.lowlevel.EventLoopToken) -> None:
-        with suppress(OSError, anyio.BrokenResourceError, anyio.RunFinishedError):
+    def _read(self, loop: asyncio.AbstractEventLoop, give_up: Callable[[], object]) -> None:
+        with suppress(OSError):
             # A line with no end was cut off or is over the limit. Neither leaves a usable wire.
             while (line := self._input.readline(MAX_FRAME_BYTES)).endswith(b"\n"):
-                anyio.from_thread.run(self._arrivals.send, line, token=token)
-        threading.Thread(target=_exit_after_grace, daemon=True).start()
-        with suppress(anyio.RunFinishedError):
-            anyio.from_thread.run_sync(self._arrivals.close, token=token)
-
-
-def _exit_after_grace() -> None:
-    """A plugin that blocks the event loop must not keep this process alive after dsh."""
-    time.sleep(_GRACE_SECONDS)
-    os._exit(1)
+                loop.call_soon_threadsafe(self._arrivals.send_nowait, line)
+        loop.call_soon_threadsafe(self._arrivals.close)
+        time.sleep(_GRACE_SECONDS)
+        give_up()

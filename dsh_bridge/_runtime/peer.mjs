@@ -40,6 +40,7 @@ export class Peer {
   feed(chunk) {
     // Not `readline`, which also splits at U+2028 and has no size limit.
     for (let end; (end = chunk.indexOf(NEWLINE)) >= 0; chunk = chunk.subarray(end + 1)) {
+      if (this.#partialBytes + end >= MAX_FRAME_BYTES) throw new HostError('FRAME_TOO_LARGE')
       const line = Buffer.concat([...this.#partial, chunk.subarray(0, end)]).toString()
       this.#partial = []
       this.#partialBytes = 0
@@ -48,7 +49,7 @@ export class Peer {
     }
     this.#partial.push(chunk)
     this.#partialBytes += chunk.length
-    if (this.#partialBytes > MAX_FRAME_BYTES) throw new HostError('FRAME_TOO_LARGE')
+    if (this.#partialBytes >= MAX_FRAME_BYTES) throw new HostError('FRAME_TOO_LARGE')
   }
 
   /** Aborting `signal` asks the other end to stop; the promise still waits for its reply. */

@@ -1,8 +1,10 @@
 // The life of the Python process: started on first use, shared by every row, never replayed.
 
 import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { rm, utimes } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { dshHome, scrubbedEnvironment } from './environment.mjs'
+import { dshHome, killTree, shortPath, sidecarEnvironment } from './environment.mjs'
 import { Failure } from './errors.mjs'
 import { Peer } from './peer.mjs'
 import { findPython } from './python.mjs'
@@ -15,11 +17,8 @@ const MAX_BACKOFF_MS = 5000
 
 export class Sidecar {
   #bundle
-  #starting
-  #child
+  #run // the current attempt: {stopper, watchers, building, marker, child, peer}
   #crashes = 0
-  #watchers = new Set()
-  #building = false
 
   constructor(bundle) {
     this.#bundle = bundle
@@ -27,69 +26,82 @@ export class Sidecar {
 
   /** The connection, started if need be. `onBuild` is called if Python has to be set up first. */
   async connect(onBuild) {
-    this.#watchers.add(onBuild)
-    if (this.#building) onBuild()
-    this.#starting ??= this.#start().catch((error) => {
-      this.#starting = undefined
-      throw error
-    })
+    const run = (this.#run ??= this.#begin())
+    run.watchers.add(onBuild)
+    if (run.building) onBuild()
     try {
-      return await this.#starting
+      return await run.peer
     } finally {
-      this.#watchers.delete(onBuild)
+      run.watchers.delete(onBuild)
     }
   }
 
-  /** A command has finished, so the next crash is a first one. */
+  /** A command has finished: the next crash is a first one, and the environment is in use. */
   markHealthy() {
     this.#crashes = 0
+    const now = new Date()
+    if (this.#run?.marker) utimes(this.#run.marker, now, now).catch(() => {})
   }
 
   async stop() {
-    const child = this.#child
+    const { stopper, child } = this.#run ?? {}
+    this.#run = undefined
+    stopper?.abort()
     if (!child?.pid || child.exitCode !== null || child.signalCode) return
-    const exited = new Promise((resolve) => child.once('exit', resolve))
+    const exited = once(child, 'exit')
     child.stdin.end()
-    const timer = setTimeout(() => child.kill('SIGKILL'), GRACE_MS)
+    const timer = setTimeout(() => killTree(child), GRACE_MS)
     await exited
     clearTimeout(timer)
   }
 
-  async #start() {
-    if (this.#crashes) await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.#crashes, MAX_BACKOFF_MS))
-    const python = await findPython(this.#bundle, () => {
-      this.#building = true
-      for (const watcher of this.#watchers) watcher()
-    }).finally(() => {
-      this.#building = false
+  #begin() {
+    const run = { stopper: new AbortController(), watchers: new Set() }
+    run.peer = this.#start(run).catch((error) => {
+      this.#forget(run)
+      throw run.stopper.signal.aborted ? new Failure('cancelled') : error
     })
-    return await this.#launch(python)
+    return run
   }
 
-  async #launch(python) {
-    // -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
-    const child = spawn(python, ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge'], {
-      env: scrubbedEnvironment(),
-      windowsHide: true,
-    })
+  #forget(run) {
+    if (this.#run !== run) return
+    this.#run = undefined
+    if (run.child?.pid) this.#crashes++
+  }
+
+  async #start(run) {
+    const { signal } = run.stopper
+    if (this.#crashes) await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.#crashes, MAX_BACKOFF_MS))
+    const announce = () => {
+      run.building = true
+      for (const watcher of run.watchers) watcher()
+    }
+    const { python, marker } = await findPython(this.#bundle, announce, signal)
+    Object.assign(run, { marker, building: false })
+    signal.throwIfAborted()
+    try {
+      return await this.#launch(run, python)
+    } catch (error) {
+      if (!marker || signal.aborted || !(error instanceof Failure)) throw error
+      await rm(marker, { force: true }) // so that the next command builds another
+      throw new Failure('environment-broken')
+    }
+  }
+
+  async #launch(run, python) {
+    const child = (run.child = await start(python))
     const peer = new Peer(child.stdin, methods)
     let ready = false
     let missing = ''
 
-    const ended = (failure) => {
-      peer.close(failure)
-      if (this.#child !== child) return
-      this.#child = undefined
-      this.#crashes++
-      if (ready) this.#starting = undefined
-    }
-    this.#child = child
-    child.on('error', () => ended(new Failure('python-missing', { python })))
     child.on('exit', async (code, signal) => {
+      killTree(child)
       const status = signal ?? code
-      if (ready) return ended(new Failure('crashed', { status }))
-      await sleep(50) // its last words may still be in the pipe
-      ended(new Failure(missing ? 'module-missing' : 'python-broken', { python, status, missing }))
+      if (!ready) await sleep(50) // its last words may still be in the pipe
+      const key = ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
+      peer.close(new Failure(key, { python: shortPath(python), status, missing }))
+      this.#forget(run)
     })
     child.stdin.on('error', () => {}) // a broken pipe is followed by 'exit'
     child.stdout.on('data', (chunk) => {
@@ -107,6 +119,7 @@ export class Sidecar {
 
     const timer = setTimeout(() => child.kill('SIGKILL'), HANDSHAKE_MS)
     try {
+      run.stopper.signal.throwIfAborted()
       await peer.request('initialize', this.#greeting())
     } catch (error) {
       child.kill('SIGKILL')
@@ -122,5 +135,19 @@ export class Sidecar {
     const { protocol, rows } = this.#bundle
     const plugins = rows.map(({ name, module, digest }) => [name, { module, digest }])
     return { protocol, home: dshHome(), plugins: Object.fromEntries(plugins) }
+  }
+}
+
+async function start(python) {
+  try {
+    // -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
+    const child = spawn(python, ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge'], {
+      env: sidecarEnvironment(),
+      windowsHide: true,
+    })
+    await once(child, 'spawn')
+    return child.on('error', () => {}) // from here on, only a kill that came too late
+  } catch {
+    throw new Failure('python-missing', { python: shortPath(python) })
   }
 }

@@ -13,7 +13,11 @@ from dsh_bridge.session import (
     link_subagents,
 )
 
-_PROBLEMS = {"NOT_FOUND": Problem.NOT_FOUND, "FRAME_TOO_LARGE": Problem.EVENT_TOO_BIG}
+_PROBLEMS = {
+    "NOT_FOUND": Problem.NOT_FOUND,
+    "FRAME_TOO_LARGE": Problem.EVENT_TOO_BIG,
+    "TOO_DEEP": Problem.TOO_DEEP,
+}
 
 
 class Sessions:

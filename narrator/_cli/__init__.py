@@ -36,6 +36,8 @@ _COMMANDS = {
     "report": _Command("report", (*REPORT_FLAGS, *_TERMINAL_FLAGS), operand=True),
     "list": _Command("listing", (Flag("--all"), LANG)),
     "redact": _Command("redact", (*REDACTION_FLAGS, LANG), operand=True),
+    "install": _Command("install", (Flag("--profile", "NAME"), Flag("--remove"), LANG)),
+    "doctor": _Command("doctor", (Flag("--profile", "NAME"), LANG)),
 }
 
 
@@ -75,7 +77,17 @@ def _run(words: Sequence[str], t: Translator) -> int:
     if "--help" in arguments.flags:
         print(t(f"help.{name}", flags=describe(command.flags, t)))
         return Exit.OK
+    for flag in arguments.flags.keys() & {"--hide", "--keep"}:
+        arguments.flags[flag] = [_as_text(term) for term in arguments.flags[flag]]
     return int(import_module(f"{__name__}.{command.module}").run(arguments, t))
+
+
+def _as_text(word: str) -> str:
+    """Under a legacy locale a Chinese word arrives as raw bytes, and would match nothing."""
+    try:
+        return word.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise Stop(Exit.USAGE, "usage.not-utf8") from None
 
 
 def _default_language(words: Sequence[str]) -> str:

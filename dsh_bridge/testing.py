@@ -1,0 +1,203 @@
+"""Test a plugin without dsh."""
+
+import base64
+import json
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import anyio
+
+from dsh_bridge._errors import CommandError, HostError, ModelError
+from dsh_bridge._manifest import PROTOCOL, describe
+from dsh_bridge._peer import Handler, Peer, connected_wires
+from dsh_bridge._plugin import Plugin
+from dsh_bridge._services.questions import Answer
+from dsh_bridge._settings import with_defaults
+from dsh_bridge._sidecar import Sidecar
+
+__all__ = ["FakeHost"]
+
+_PAGE_ITEMS = 100
+
+
+class FakeHost:
+    """Stands in for dsh. The plugin runs in the real sidecar code, over the real wire format.
+
+    Args:
+        settings: Values that differ from the plugin's defaults.
+        answers: For each question in turn, an option's label or an `Answer`. When they run out,
+            nobody is there to ask.
+        replies: For each request to the model in turn, its text or a `ModelError`.
+        files: The workspace's text files, by path.
+        pages: What `web.fetch` finds, by URL. Any other address is blocked.
+        environment: dsh's environment variables, for `Invocation.secret`.
+        log: An uncompressed session log, which becomes the current session.
+
+    Attributes:
+        asked: The questions so far.
+        prompts: What has been sent to the model.
+        files: The workspace's files as they are now.
+    """
+
+    def __init__(
+        self,
+        plugin: Plugin,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        answers: Iterable[str | Answer] = (),
+        replies: Iterable[str | ModelError] = (),
+        files: Mapping[str, str] | None = None,
+        pages: Mapping[str, str] | None = None,
+        environment: Mapping[str, str] | None = None,
+        log: Path | None = None,
+    ) -> None:
+        self.asked: list[str] = []
+        self.prompts: list[str] = []
+        self.files = dict(files or {})
+        self._plugin = plugin
+        self._settings = with_defaults(plugin.settings, settings or {})
+        self._answers, self._replies = deque(answers), deque(replies)
+        self._pages, self._environment = pages or {}, environment or {}
+        lines = log.read_bytes().splitlines() if log else [b'{"id": "session-test"}']
+        self._header, *self._events = (json.loads(line) for line in lines if line.strip())
+        self._cursors: dict[int, deque[object]] = {}
+        self._cursor_ids = count(1)
+
+    async def run(self, line: str) -> str:
+        """Type a command, such as `/hello Ada`, and get its reply.
+
+        Raises the command's `CommandError`, or whatever else it let escape.
+        """
+        name = next(iter(line.split()), "").removeprefix("/")
+        if name not in self._plugin._commands:
+            raise ValueError(f"{self._plugin.name} has no command /{name}")
+        ours, theirs = connected_wires()
+        faults: list[BaseException] = []
+        peer = Peer(ours, self._methods())
+        sidecar = Sidecar(theirs, lambda _: self._plugin, faults.append)
+        async with ours, theirs, anyio.create_task_group() as tasks:
+            tasks.start_soon(peer.serve)
+            tasks.start_soon(sidecar.serve)
+            try:
+                result = await self._command(peer, name, line.partition(name)[2])
+            except HostError as error:
+                faults.append(error)
+            finally:
+                tasks.cancel_scope.cancel()
+        if faults:
+            raise faults[0]
+        if result["kind"] == "error":
+            raise CommandError(result["text"])
+        return str(result["text"])
+
+    async def _command(self, peer: Peer, name: str, text: str) -> Any:
+        plugin = self._plugin
+        declared = {plugin.name: {"module": "", "digest": describe(plugin, "")["digest"]}}
+        await peer.request("initialize", protocol=PROTOCOL, home=".dsh", plugins=declared)
+        return await peer.request(
+            "command/run",
+            handle=1,
+            plugin=plugin.name,
+            command=name,
+            text=text,
+            settings=self._settings,
+            session={"id": self._header["id"], "workspace": "."},
+            services=plugin._uses,
+        )
+
+    def _methods(self) -> dict[str, Handler]:
+        model = {"provider": "fake", "model": "fake-model", "providers": ["fake"]}
+        calls: dict[str, Callable[..., object]] = {
+            "sessions/list": lambda: [self._header],
+            "sessions/open": self._open_session,
+            "llm/selection": lambda: model,
+            "llm/describe": lambda **_: {"reasoningEfforts": []},
+            "llm/open": self._open_reply,
+            "fs/read": self._read,
+            "fs/write": self._write,
+            "fs/check": lambda path: None,
+            "web/fetch": self._fetch,
+            "questions/ask": self._ask,
+            "cursor/next": self._next_page,
+            "cursor/close": lambda cursor: self._cursors.pop(cursor).clear(),
+            "card/progress": lambda **_: None,
+            "card/finish": lambda **_: None,
+            "secret/read": self._secret,
+        }
+        return {name: self._expose(name.partition("/")[0], call) for name, call in calls.items()}
+
+    def _expose(self, group: str, call: Callable[..., object]) -> Handler:
+        async def method(handle: int, **params: object) -> object:
+            if group not in (*self._plugin._uses, "cursor", "card", "secret"):
+                raise HostError("NOT_DECLARED", f'add "{group}" to the plugin\'s uses')
+            return call(**params)
+
+        return method
+
+    def _open_cursor(self, items: Iterable[object]) -> int:
+        cursor = next(self._cursor_ids)
+        self._cursors[cursor] = deque(items)
+        return cursor
+
+    def _next_page(self, cursor: int) -> object:
+        left = self._cursors[cursor]
+        items = [left.popleft() for _ in range(min(len(left), _PAGE_ITEMS))]
+        return {"items": items, "done": not left}
+
+    def _open_session(self, **params: str) -> object:
+        if params["sessionId"] != self._header["id"]:
+            raise HostError("NOT_FOUND")
+        cursor = self._open_cursor(self._events)
+        return {"header": self._header, "inherited": None, "cursor": cursor}
+
+    def _open_reply(self, prompt: str, **_: object) -> int:
+        self.prompts.append(prompt)
+        reply = self._replies.popleft() if self._replies else ModelError("EMPTY_RESPONSE")
+        if isinstance(reply, ModelError):
+            failure = {"code": reply.code, "message": reply.message, "status": reply.status}
+            if reply.retry_after is not None:
+                failure["providerRetryAfterMs"] = round(reply.retry_after * 1000)
+            return self._open_cursor([{"type": "finish", "reason": {"failure": failure}}])
+        finish = {"type": "finish", "reason": {"kind": "stop"}}
+        return self._open_cursor([{"type": "text-delta", "text": reply}, finish])
+
+    def _read(self, path: str, limit: int) -> str:
+        if path not in self.files:
+            raise HostError("FS_NOT_FOUND")
+        content = self.files[path].encode()
+        if len(content) > limit:
+            raise HostError("FS_TOO_LARGE")
+        return base64.b64encode(content).decode()
+
+    def _write(self, path: str, text: str, overwrite: bool) -> str:
+        if path in self.files and not overwrite:
+            raise HostError("FS_NOT_OBSERVED")
+        self.files[path] = text
+        return path
+
+    def _fetch(self, url: str) -> object:
+        if url not in self._pages:
+            raise HostError("WEB_BLOCKED_URL")
+        return {"url": url, "status": 200, "text": self._pages[url], "truncated": False}
+
+    def _ask(self, question: str, **_: object) -> object:
+        self.asked.append(question)
+        if not self._answers:
+            raise HostError("NO_PROVIDER")
+        given = self._answers.popleft()
+        answer = Answer(given) if isinstance(given, str) else given
+        return {"selected": [answer.choice] if answer.choice else [], "typed": answer.typed}
+
+    def _secret(self, setting: str) -> str | None:
+        path = setting.split(".")
+        field = self._plugin.settings
+        for key in path:
+            field = field.get("properties", {}).get(key, {})
+        if field.get("format") != "environment-variable":
+            raise HostError("NOT_DECLARED")
+        name: Any = reduce(lambda values, key: values[key], path, self._settings)
+        return self._environment.get(name)
