@@ -4,6 +4,7 @@ import sys
 import pytest
 from hypothesis import settings
 
+from tests.support.cli import Cli
 from tests.support.dsh import MODEL_KEY, UPLOAD_TOKEN, Dsh, dsh_executable
 from tests.support.https_server import HttpsServer
 from tests.support.model_server import MockLlm
@@ -29,6 +30,18 @@ def llm(model_server):
     """The scripted model, with nothing queued and nothing seen."""
     model_server.reset()
     return model_server
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys, llm):
+    """`dsh-narrator`, whose default model is the scripted one."""
+    runner = Cli(tmp_path, capsys)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DSH_HOME", str(runner.home))
+    monkeypatch.setenv("DEEPSEEK_BASE_URL", llm.url)
+    monkeypatch.setenv("DEEPSEEK_API_KEY", MODEL_KEY)
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+    return runner
 
 
 @pytest.fixture(scope="session")

@@ -57,4 +57,5 @@ class Sessions:
 
 
 def _children(session: Session) -> list[str]:
-    return [step.session_id for step in session.steps if isinstance(step, Subagent)]
+    ids = (step.session_id for step in session.steps if isinstance(step, Subagent))
+    return list(filter(None, ids))  # an old log does not name its children

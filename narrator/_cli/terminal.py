@@ -43,11 +43,11 @@ def print_document(text: str) -> None:
 def ask(question: Question) -> Consent:
     if not (sys.stdin and sys.stdin.isatty()):
         return Consent.NOBODY_ANSWERED
-    tell("\n".join((question.text, *question.details)))
-    print(f"[y] {question.send}  [N] {question.cancel}: ", end="", file=sys.stderr, flush=True)
     # The event loop's own handler would wait for this read to end.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
+        tell("\n".join((question.text, *question.details)))
+        print(f"[y] {question.send}  [N] {question.cancel}: ", end="", file=sys.stderr, flush=True)
         typed = sys.stdin.buffer.readline().strip().lower()
     except KeyboardInterrupt:
         typed = b""

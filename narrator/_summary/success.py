@@ -1,7 +1,7 @@
 """Finding claims of success that the facts contradict."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from dsh_bridge.session import Step, ToolCall, ToolKind
 from narrator._citations import CITATION
@@ -16,20 +16,27 @@ _SUBJECTS = {
     None: r"\b(?:checks?|ci|everything)\b|检查|チェック",
 }
 _SUCCESS = re.compile(
-    r"\b(?:pass(?:es|ed|ing)?|green|succe(?:eds?|eded|ssful(?:ly)?)|works)\b"
+    r"\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|its|`))|green|succe(?:eds?|eded|ssful(?:ly)?)|works)\b"
     r"|通过(?=$|[了\W])|全绿|全过|成功|合格|パス[しす済]|通[っりる]|通過"
 )
-# A clause with one of these denies the success, wishes for it, or reports another's word.
-_NOT_ASSERTED = re.compile(
-    r"\b(?:not|no longer|never|neither|nor|none|without|fail\w*|until|unless|if|whether|should|must"
-    r"|would|could|will|may|might|make|get|ensure|verify|confirm|ask\w*|want\w*|need\w*|before"
-    r"|claim\w*|said|says|say|stat(?:ed|es|ing)|report\w*|assert(?:ed|ing)|told|to pass|except"
-    r"|no (?:\w+ )?(?:tests?|runs?|checks?|evidence))\b|n[’']t\b"
-    r"|未|没|不|无|失败|直到|如果|是否|应|需|要求|请|让|使|确保|确认|称|说|除"
-    r"|ない|なかっ|ません|ず|失敗|まで|よう|依頼|必要|主張|報告|述べ|かどうか|確認する|させ"
+# What follows one of these is a wish, a condition or someone else's word.
+_HEARSAY = re.compile(
+    r"\b(?:until|unless|if|whether|ensure|verify|ask\w*|want\w*|request(?:ed|ing)|goal"
+    r"|claim\w*|said|says|say|stat(?:ed|es|ing)|report(?:ed|s|ing)|assert(?:ed|ing)|told)\b"
+    r"|直到|如果|是否|要求|请|确保|目标|称|说|表示|报告"
 )
+# A clause with one of these denies the success, or limits it.
+_HEDGE = re.compile(
+    r"\b(?:not|no longer|never|neither|nor|none|without|fail\w*|should|must|would|could|will|may"
+    r"|might|make|get|confirm|need\w*|before|to pass|except|other|remaining|most|some|only"
+    r"|no (?:\w+ )?(?:tests?|runs?|checks?|evidence))\b|n[’']t\b"
+    r"|未|没|不|无|失败|应|需|让|使|确认|除|其余|其他|部分|仅|只"
+    r"|ない|なかっ|ません|ず|失敗|まで|よう|依頼|必要|主張|報告|述べ|かどうか|確認する|させ|以外|他の|残り"
+)
+_ONCE_FAILING = re.compile(r"fail(?:ing|ed) (?=tests?\b)|失败的|失敗してい?た")
 _ALL_OF_THEM = re.compile(r"\b(?:all|every\w*|whole|entire|full|suite)\b|全|所有|均|都|すべて")
-_CLAUSE_END = re.compile(r"[;；。]|\. |\b(?:but|although|though|while|however|then|yet)\b|但|が、")
+_THOUGHT_END = re.compile(r"[;；。]|\. |\b(?:but|although|though|while|however|then|yet)\b|但|が、")
+_CLAUSE_END = re.compile(r",(?!\d)|[，、]|\band\b")
 _QUOTED = re.compile(r'"[^"\n]*"|“[^”\n]*”|「[^」\n]*」')
 _ABOUT_THE_FUTURE = {
     "goal",
@@ -48,17 +55,28 @@ def contradiction(
     """The events that tell against a claimed success, perhaps none; None if the claim stands."""
     if statement.path[0] in _ABOUT_THE_FUTURE:
         return None
-    prose = _QUOTED.sub(" ", CITATION.sub(" ", statement.text)).lower()
-    for clause in _CLAUSE_END.split(prose):
-        if not _SUCCESS.search(clause) or _NOT_ASSERTED.search(clause):
-            continue
-        for kind, subject in _SUBJECTS.items():
-            if re.search(subject, clause):
-                at_the_end = statement.path[0] not in _ABOUT_THE_WAY
-                against = _against(clause, kind, cited, facts, order, at_the_end=at_the_end)
-                if against is not None:
-                    return against
+    at_the_end = statement.path[0] not in _ABOUT_THE_WAY
+    for clause, kind in _claimed_successes(statement.text):
+        against = _against(clause, kind, cited, facts, order, at_the_end=at_the_end)
+        if against is not None:
+            return against
     return None
+
+
+def _claimed_successes(text: str) -> Iterator[tuple[str, CheckKind | None]]:
+    prose = _ONCE_FAILING.sub("", _QUOTED.sub(" ", CITATION.sub(" ", text)).lower())
+    for thought in _THOUGHT_END.split(prose):
+        for clause in _CLAUSE_END.split(_HEARSAY.split(thought)[0]):
+            if not _SUCCESS.search(clause) or _HEDGE.search(clause):
+                continue
+            # In "ran the tests, and they all passed" the subject is in another clause.
+            refers_back = _ALL_OF_THEM.search(clause) or re.search(r"\bthey\b", clause)
+            kinds = _subjects(clause) or (_subjects(thought) if refers_back else [])
+            yield from ((clause, kind) for kind in kinds)
+
+
+def _subjects(text: str) -> list[CheckKind | None]:
+    return [kind for kind, subject in _SUBJECTS.items() if re.search(subject, text)]
 
 
 def _against(

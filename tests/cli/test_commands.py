@@ -1,0 +1,66 @@
+"""The help, `list` and `redact`."""
+
+import pytest
+
+from narrator._cli import _COMMANDS
+from tests.support.logs import Log
+
+TOKEN = "ghp_" + "aB3dE5gH7jK9" * 3
+
+
+@pytest.mark.parametrize("lang", ["en", "zh-CN", "ja"])
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_each_command_has_help_that_names_its_flags(cli, command, lang):
+    run = cli(command, "--help", "--lang", lang)
+    assert run.code == 0
+    assert all(flag.name in run.out for flag in _COMMANDS[command].flags)
+    assert command in cli("--help", "--lang", lang).out
+
+
+def test_help_follows_the_systems_language(cli, monkeypatch):
+    assert "Examples:" in cli().out
+    monkeypatch.setenv("LC_ALL", "zh_CN.UTF-8")
+    assert "示例" in cli("-h").out
+
+
+def test_a_mistyped_command_gets_a_suggestion(cli):
+    run = cli("reprot")
+    assert run.code == 2
+    assert "Did you mean report?" in run.err
+
+
+def test_the_version_is_printed(cli):
+    assert cli("--version").out.startswith("dsh-narrator 0.")
+
+
+def test_list_shows_sessions_without_their_secrets_or_escapes(cli):
+    log = Log("session-abc", cwd="/srv/商店", title=f"Use {TOKEN}\x07\x9b2J\nnow")
+    log.prompt("Hello")
+    log.subagent("Helper", "child-1").prompt("Help")
+    log.store(cli.home)
+    header, row = cli("list").out.splitlines()
+    assert header.split() == ["SESSION", "UPDATED", "SIZE", "WORKSPACE", "TITLE"]
+    assert row.startswith("session-abc")
+    assert "/srv/商店" in row
+    assert "Use [REDACTED:API_KEY:1]" in row
+    assert row.isprintable()
+    assert "child-1" in cli("list", "--all").out
+
+
+def test_list_says_where_it_looked(cli):
+    run = cli("list")
+    assert (run.code, run.out) == (0, "")
+    assert str(cli.home) in run.err
+
+
+def test_redact_changes_nothing_but_the_secrets(cli):
+    (cli.folder / "log.txt").write_bytes(f"\ufeff中文 {TOKEN}\r\nAcme ann@corp.io".encode())
+    run = cli("redact", "log.txt", "--redact", "minimal", "--hide", "Acme")
+    assert run.out == "\ufeff中文 [REDACTED:API_KEY:1]\r\n[REDACTED:TERM:2] ann@corp.io"
+
+
+def test_redact_refuses_text_that_it_could_not_search(cli):
+    (cli.folder / "log.txt").write_text(TOKEN, encoding="utf-16")
+    run = cli("redact", "log.txt")
+    assert (run.code, run.out) == (3, "")
+    assert "UTF-8" in run.err

@@ -1,0 +1,64 @@
+import json
+import os
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from narrator._audit import AuditLine, AuditLog
+from narrator._redaction import Level, Redactor, protect
+from tests.support.logs import Log
+
+
+def line(number):
+    session_id = protect(Redactor(), f"session-{number}")
+    return AuditLine(
+        time_ms=number,
+        session_id=session_id,
+        level=Level.STRICT,
+        hidden=(),
+        confirmed=False,
+        sent=False,
+    )
+
+
+def times(folder):
+    files = sorted(folder.glob("audit.jsonl*"), reverse=True)
+    return [json.loads(text)["ts"] for file in files for text in file.read_text().splitlines()]
+
+
+def test_a_run_leaves_one_line_of_kinds_and_counts(cli):
+    log = Log()
+    seqs = [log.prompt(f"Mail person{n}@corp.io") for n in range(25)]
+    cli.report(log, "--no-llm")
+    (written,) = cli.audit()
+    assert written.pop("ts") > 0
+    assert written == {
+        "sessionId": "session-test",
+        "level": "strict",
+        "total": 25,
+        "detectors": [{"id": "EMAIL", "count": 25, "eventSeqs": seqs[:20]}],
+        "confirmed": False,
+        "sent": False,
+    }
+    if os.name == "posix":
+        assert stat.S_IMODE((cli.home / "trace-narrator/audit.jsonl").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(("keep", "left"), [(2, [4, 5, 6, 7, 8]), (0, [8])])
+def test_rotation_keeps_the_newest_files(tmp_path, keep, left):
+    for number in range(9):
+        AuditLog(tmp_path, max_bytes=260, keep=keep).append(line(number))
+    assert times(tmp_path) == left
+
+
+def test_runs_at_once_lose_no_line_while_rotating(tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda n: AuditLog(tmp_path, 600, 100).append(line(n)), range(80)))
+    assert sorted(times(tmp_path)) == list(range(80))
+
+
+def test_a_line_cut_off_by_a_crash_does_not_swallow_the_next(tmp_path):
+    (tmp_path / "audit.jsonl").write_text('{"ts": 1, "sess')
+    AuditLog(tmp_path, 10_000, 3).append(line(2))
+    assert json.loads((tmp_path / "audit.jsonl").read_text().splitlines()[1])["ts"] == 2

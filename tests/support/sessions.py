@@ -1,0 +1,42 @@
+"""Sessions that several tests use."""
+
+import subprocess
+import sys
+
+from narrator._facts import establish_facts
+from narrator._report import Trace
+from tests.support.logs import Log
+from tests.support.shared import REPOSITORY, SHARED
+
+EXAMPLE = REPOSITORY / "examples" / "session.jsonl"
+
+
+def trace_of(log):
+    session = log.session()
+    return Trace(session, establish_facts(session))
+
+
+def short_log(prompt="Say hello."):
+    log = Log()
+    log.prompt(prompt)
+    log.reply("Hello.")
+    return log
+
+
+def long_log(turns, *, words=60):
+    """Each turn has a prompt, a read, a failure, an edit, a pass and an answer, all numbered."""
+    log = Log()
+    for n in range(1, turns + 1):
+        log.prompt(f"PROMPT-{n}. " + "Please look into this part. " * (words // 5))
+        log.read(f"part{n}.py", f"OUTPUT-{n}\n" + "x = compute(x)\n" * 200)
+        log.shell("pytest", f"ERROR-{n}\n1 failed in 0.1s", exit_code=1)
+        log.edit(f"part{n}.py", "a > b", f"a >= b  # DIFF-{n}")
+        log.shell("pytest", "1 passed in 0.1s")
+        log.reply(f"ANSWER-{n}. It works now.")
+    return log
+
+
+def generated_log(path, *arguments):
+    """Run the shared generator. Returns what it prints: the true counts, as JSON."""
+    command = [sys.executable, SHARED / "logs" / "make_session.py", "-o", path, *arguments]
+    return subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
