@@ -44,7 +44,8 @@ def byline(source: Source) -> str:
     if narration.summary is None:
         return say("byline.outline")
     flagged = sum(claim.verdict is not Verdict.MATCHED for claim in narration.claims)
-    sentences = [say("byline.model", model=one_line(narration.model) or say("byline.some_model"))]
+    model = one_line(narration.model)
+    sentences = [say("byline.model" if model else "byline.some_model", model=model)]
     if narration.claims:
         key = "byline.flagged" if flagged else "byline.clean"
         sentences += [say(key, flagged=flagged, total=len(narration.claims)), say("byline.limit")]

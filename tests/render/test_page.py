@@ -35,6 +35,7 @@ REPORTS = {
         raw_output="{",
     ),
     "long and brief": lambda: report_of(samples.long_log(12).session(), full=False),
+    "many citations": lambda: report_of(example.SESSION, {"summary": "Done" + "[#58]" * 30}),
     "hostile": lambda: everywhere(samples.HOSTILE),
     "unbroken": lambda: everywhere("W" * 300),
     "wide reply": lambda: everywhere(WIDE_REPLY),
