@@ -6,15 +6,17 @@ import { Button, h, Icon } from './elements.js'
 import { usePage } from './slots.js'
 
 const REVOKE_MS = 60_000
+const MARK = /^\[[^\]]{1,20}\]$/ // a last line that is there for scripts, such as a status
 
 /** A reply that is only text. One that is laid out with spaces, as help is, keeps its columns. */
 export function Reply({ text }) {
   const [lead, ...rest] = text.trim().split('\n')
+  const mark = MARK.test(rest.at(-1)) && rest.pop()
   const more = rest.join('\n').replace(/^\n+/, '')
   return h(
     Fragment,
     null,
-    h('p', { className: 'lead' }, lead),
+    h('p', { className: 'lead' }, lead, mark && h('span', { className: 'mark' }, ` ${mark}`)),
     more && (/ {2}|\t/.test(more) ? h('pre', { tabIndex: 0 }, more) : h('p', null, more)),
   )
 }

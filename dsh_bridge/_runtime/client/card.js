@@ -51,7 +51,9 @@ function Body({ state, card, outcome, sessionId, commandId }) {
     const error = state === 'failed' && outcome.text
     return h(Result, { ...card.result, path: card.path, error, sessionId, commandId })
   }
-  if (state === 'interrupted') return h('p', null, t(outcome ? 'pageLeft' : 'dshStopped'))
+  if (state === 'interrupted') {
+    return h('p', null, t(card.phase === 'unknown' ? 'dshStopped' : 'pageLeft'))
+  }
   return outcome?.text && h(Reply, { text: outcome.text })
 }
 

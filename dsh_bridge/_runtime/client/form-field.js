@@ -23,14 +23,14 @@ export function Field({ name, field, value, initial, disabled, save, reset }) {
 
   async function send(entered, write) {
     setDraft(entered)
-    setStatus('')
+    setStatus('saving')
     setStatus((await write()) ? 'saved' : 'refused')
     setDraft((latest) => (latest === entered ? undefined : latest)) // unless typing went on
   }
 
   function commit(entered) {
     if (problemWith(field, entered.value, t)) return setDraft({ ...entered, checked: true })
-    if (entered.text !== undefined && same(entered.value, value)) return setDraft(undefined)
+    if (status !== 'saving' && same(entered.value, value)) return setDraft(undefined)
     send({ ...entered, sent: true }, () => save(entered.value))
   }
 
