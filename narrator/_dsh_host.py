@@ -134,7 +134,8 @@ def _only_match(prefix: str, ids: list[str]) -> str:
 
 def _as_markdown(text: str) -> str:
     """An address is the only text of the user's in a question, and must not become a link."""
-    return re.sub(r"https://[\w.:\[\]-]*[\w\]]", r"`\g<0>`", text)
+    # Without the space, dsh links even a code span.
+    return re.sub(r"https://[\w.:\[\]-]*[\w\]]", r"`\g<0> `", text)
 
 
 @contextmanager
