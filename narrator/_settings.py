@@ -19,7 +19,7 @@ def with_flags(settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[st
         if flag.setting and flag.name in flags:
             merged[flag.setting] = _typed(flags[flag.name], SETTINGS["properties"][flag.setting])
             origins[flag.setting] = flag.name
-    _check(merged, origins)
+    _check(merged, SETTINGS, "", origins)
     # Terms add up: a word that the settings hide is not shown because a flag names another.
     merged["hideTerms"] = [*merged["hideTerms"], *flags.get("--hide", ())]
     merged["keepTerms"] = [*merged["keepTerms"], *flags.get("--keep", ())]
@@ -34,19 +34,35 @@ def _typed(text: str, field: Mapping[str, Any]) -> object:
     )
 
 
-def _check(settings: Mapping[str, Any], origins: Mapping[str, str]) -> None:
-    from jsonschema import Draft202012Validator
+def _check(value: Any, field: Mapping[str, Any], path: str, origins: Mapping[str, str]) -> None:
+    if field["type"] == "object" and isinstance(value, Mapping):
+        for key, child in field["properties"].items():
+            _check(value.get(key), child, f"{path}.{key}".lstrip("."), origins)
+    elif not fits(value, field):
+        raise _refusal(value, field, origins.get(path, path))
 
-    for error in Draft202012Validator(SETTINGS).iter_errors(settings):
-        path = ".".join(map(str, error.absolute_path))
-        name = origins.get(path, path)
-        match error.schema:
-            case {"enum": choices}:
-                close = nearest(str(error.instance), choices)
-                listed = ", ".join(choices)
-                raise Stop(Exit.USAGE, "usage.choice", name=name, choices=listed, suggestions=close)
-            case {"minimum": low, "maximum": high}:
-                raise Stop(Exit.USAGE, "usage.range", name=name, low=low, high=high)
-        if path == "upload.endpoint":
-            raise Stop(Exit.USAGE, "usage.endpoint")
-        raise Stop(Exit.USAGE, "usage.invalid", name=name)
+
+def fits(value: Any, field: Mapping[str, Any]) -> bool:
+    """The few keywords that the settings use. jsonschema would add a fifth to every start."""
+    match field["type"]:
+        case "string" if isinstance(value, str):
+            allowed = value in field.get("enum", [value]) and len(value) >= field.get(
+                "minLength", 0
+            )
+            return allowed and re.search(field.get("pattern", ""), value) is not None
+        case "integer" if type(value) is int:
+            return bool(field["minimum"] <= value <= field.get("maximum", value))
+        case "array" if isinstance(value, list):
+            return all(fits(item, field["items"]) for item in value)
+    return field["type"] == "boolean" and isinstance(value, bool)
+
+
+def _refusal(value: object, field: Mapping[str, Any], name: str) -> Stop:
+    match field:
+        case {"enum": choices}:
+            close, listed = nearest(str(value), choices), ", ".join(choices)
+            return Stop(Exit.USAGE, "usage.choice", name=name, choices=listed, suggestions=close)
+        case {"minimum": low, "maximum": high}:
+            return Stop(Exit.USAGE, "usage.range", name=name, low=low, high=high)
+    key = "usage.endpoint" if name == "upload.endpoint" else "usage.invalid"
+    return Stop(Exit.USAGE, key, name=name)

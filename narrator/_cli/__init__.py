@@ -1,5 +1,6 @@
 """`dsh-narrator`. Each command's code is imported only when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -39,6 +40,14 @@ _COMMANDS = {
     "install": _Command("install", (Flag("--profile", "NAME"), Flag("--remove"), LANG)),
     "doctor": _Command("doctor", (Flag("--profile", "NAME"), LANG)),
 }
+
+
+def console() -> int:
+    """The program itself. Its objects form no cycles, so looking for some only costs time."""
+    gc.disable()
+    code = main()
+    gc.freeze()  # which spares them the collections at exit
+    return code
 
 
 def main(words: Sequence[str] | None = None) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from narrator._refs import Ref
-from narrator._render import caveats, findings
+from narrator._render import caveats, findings, templates
 from narrator._render.cutting import shorten
 from narrator._render.diffs import changed_files
 from narrator._render.entries import Entry
@@ -14,93 +14,62 @@ from narrator._render.summary import Block, Group, Listing, Prose, Span, Table, 
 from narrator._render.timeline import build_timeline
 
 _RAW_OUTPUT_LIMIT = 20_000
-_DIFF_BUDGET = 60_000
 _MOST_EPISODES = 12
-_EXCERPT_LIMIT = 1_200
-_SHORT_EXCERPT_LIMIT = 400
-_PULL_REQUEST_EVIDENCE = 30_000  # GitHub refuses a description of over 65,536 characters
-_PULL_REQUEST_FILES = 50
+_LEAST_EXCERPT = 80
 
 Blocks = Iterator[str]
 
 
 def render_markdown(source: Source) -> str:
     purpose = source.schema.name if source.schema.built_in else ""
-    writer = _Writer(source, linked=purpose != "pr")
-    layouts = {"pr": writer.pull_request, "handoff": writer.handoff}
-    return "\n\n".join(filter(None, layouts.get(purpose, writer.report)())) + "\n"
+    layout = purpose if purpose in ("pr", "handoff") else "report"
+    environment = templates.environment(finalize=_paragraphs)
+    environment.filters["inline"] = inline
+    text = environment.get_template(f"{layout}.md.j2").render(
+        md=_Writer(source, linked=layout != "pr"), say=source.say, headline=source.headline
+    )
+    return f"{text.rstrip()}\n"
+
+
+def _paragraphs(blocks: str | Blocks) -> str:
+    return "".join(
+        f"{block}\n\n" for block in ([blocks] if isinstance(blocks, str) else blocks) if block
+    )
 
 
 class _Writer:
+    """The sections that the templates arrange. All text in them is escaped."""
+
     def __init__(self, source: Source, *, linked: bool) -> None:
         self._source = source
         self._say = source.say
         self._linked = linked  # headings in a pull request get no anchors
         self._timeline = build_timeline(source) if source.report.full else None
 
-    def report(self) -> Blocks:
-        source = self._source
-        yield f"# {inline(source.headline)}"
-        yield inline(" · ".join(filter(None, [self._say("name"), caveats.dateline(source)])))
-        yield from self._notices()
-        yield self._closing()
-        yield from self._story(2)
-        yield self._figures()
-        yield from self._changes(2, _DIFF_BUDGET)
-        yield from self._checks(2)
-        yield from self._loose_ends(2)
-        yield from self._evidence(2, _EXCERPT_LIMIT)
-        yield from self._transcript(2)
-        yield from ("---", self._colophon())
+    def dateline(self) -> str:
+        return inline(" · ".join(filter(None, [self._say("name"), caveats.dateline(self._source)])))
 
-    def pull_request(self) -> Blocks:
-        """The description alone in view. The pull request shows its own diffs."""
-        source = self._source
-        yield f"## {inline(source.headline)}"
-        yield from self._notices()
-        yield from self._story(3, byline=False)
-        yield self._closing()
-        yield f"<details>\n<summary>{self._say('evidence')}</summary>"
-        yield inline(caveats.byline(source))
-        share = _PULL_REQUEST_EVIDENCE // max(len(source.cited), 1)
-        yield from self._evidence(3, max(80, min(_SHORT_EXCERPT_LIMIT, share)), heading=False)
-        yield from self._changes(3, 0, _PULL_REQUEST_FILES)
-        yield from self._lines(3, findings.last_runs(source))
-        yield from self._todos(3)
-        yield from self._transcript(3)
-        yield from ("---", self._colophon(), "</details>")
+    def workspace(self) -> str:
+        cwd = self._source.session.cwd
+        return cwd and self._labelled(self._say("handoff.workspace"), code(cwd))
 
-    def handoff(self) -> Blocks:
-        """For a fresh session, which has the files and so needs no diffs."""
-        source = self._source
-        yield f"# {inline(self._say('handoff.title', title=source.headline))}"
-        yield inline(self._say("handoff.intro"))
-        yield from self._notices()
-        if source.session.cwd:
-            yield self._labelled(self._say("handoff.workspace"), code(source.session.cwd))
-        yield self._closing()
-        yield from self._story(2)
-        yield from self._loose_ends(2)
-        yield from self._changes(2, 0)
-        yield from self._checks(2)
-        yield from self._evidence(2, _SHORT_EXCERPT_LIMIT)
-        yield from self._transcript(2)
-        yield from ("---", self._colophon())
+    def byline(self) -> str:
+        return inline(caveats.byline(self._source))
 
     # The summary
 
-    def _notices(self) -> Blocks:
+    def notices(self) -> Blocks:
         for notice in caveats.notices(self._source):
             text = inline(notice.text)
             lead = f"> {text}" if notice.tone == "plain" else f"> **{text}**"
             yield "\n".join([lead, *(f"> - {inline(detail)}" for detail in notice.details)])
 
-    def _closing(self) -> str:
+    def closing(self) -> str:
         closing = findings.closing(self._source)
         points = [*map(self._line, closing.proof), *closing.remains.values()]
         return f"**{closing.label}**\n\n{_bullets(points)}".strip()
 
-    def _story(self, level: int, *, byline: bool = True) -> Blocks:
+    def story(self, level: int, *, byline: bool = True) -> Blocks:
         source = self._source
         if summary := lay_out_summary(source):
             if summary.title_notes:
@@ -112,7 +81,7 @@ class _Writer:
             yield self._heading(level, "outline")
             yield _bullets(self._outline(outline))
         if byline:
-            yield f"*{inline(caveats.byline(source))}*"
+            yield f"*{self.byline()}*"
         if source.narration.raw_output:
             yield self._heading(level, "raw_output")
             yield fence(shorten(source.narration.raw_output, _RAW_OUTPUT_LIMIT))
@@ -170,13 +139,13 @@ class _Writer:
 
     # The facts
 
-    def _figures(self) -> str:
+    def figures(self) -> str:
         figures = findings.figures(self._source)
         values = [f"{f.value} ({f.detail})" if f.detail else f.value for f in figures]
         return _table([figure.label for figure in figures], [values])
 
-    def _changes(self, level: int, budget: int, most: int | None = None) -> Blocks:
-        changed = changed_files(self._source, budget)
+    def changes(self, level: int, diff_characters: int = 0, most: int | None = None) -> Blocks:
+        changed = changed_files(self._source, diff_characters)
         yield self._heading(level, "changes")
         counted = [f"{code(file.path)} +{file.added} −{file.removed}" for file in changed[:most]]
         if more := len(changed) - len(counted):
@@ -189,7 +158,7 @@ class _Writer:
                 yield self._say("changes.left_out", count=file.left_out) if file.left_out else ""
                 yield fence("\n\n".join(text for _, text in file.diffs), "diff")
 
-    def _checks(self, level: int) -> Blocks:
+    def checks(self, level: int) -> Blocks:
         if not self._source.facts.checks:
             return
         episodes, more = findings.episodes(self._source, _MOST_EPISODES)
@@ -199,12 +168,15 @@ class _Writer:
         if more:
             yield self._say("episode.more", count=more)
 
-    def _loose_ends(self, level: int) -> Blocks:
-        yield from self._todos(level)
+    def last_runs(self, level: int) -> Blocks:
+        return self._lines(level, findings.last_runs(self._source))
+
+    def loose_ends(self, level: int) -> Blocks:
+        yield from self.todos(level)
         for lines in findings.record(self._source):
             yield from self._lines(level, lines)
 
-    def _todos(self, level: int) -> Blocks:
+    def todos(self, level: int) -> Blocks:
         if todos := findings.todos(self._source):
             yield self._heading(level, "todos")
             yield _bullets(f"[{'x' if todo.done else ' '}] {inline(todo.text)}" for todo in todos)
@@ -217,8 +189,13 @@ class _Writer:
 
     # Steps
 
-    def _evidence(self, level: int, limit: int, *, heading: bool = True) -> Blocks:
-        excerpts = findings.evidence(self._source, limit)
+    def evidence(
+        self, level: int, characters: int, *, in_all: int = 0, heading: bool = True
+    ) -> Blocks:
+        if in_all:
+            share = in_all // max(len(self._source.cited), 1)
+            characters = max(_LEAST_EXCERPT, min(characters, share))
+        excerpts = findings.evidence(self._source, characters)
         if excerpts and heading:
             yield self._heading(level, "evidence")
         for entry in excerpts:
@@ -229,7 +206,7 @@ class _Writer:
                 yield f"{self._citation(entry.ref)} {self._line(entry, cite=False)}"
             yield _content(entry)
 
-    def _transcript(self, level: int) -> Blocks:
+    def transcript(self, level: int) -> Blocks:
         if not self._timeline:
             return
         yield self._heading(level, "timeline")
@@ -257,7 +234,7 @@ class _Writer:
             line += f" {self._citation(entry.ref)}"
         return line
 
-    def _colophon(self) -> str:
+    def colophon(self) -> str:
         lines = caveats.colophon(self._source, self._timeline)
         return _bullets(self._labelled(label, inline(text)) for label, text in lines)
 

@@ -3,14 +3,13 @@
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
-from importlib.resources import files
 from itertools import groupby
 
-from jinja2 import Environment, FunctionLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup, escape
 
 from narrator._refs import Ref
-from narrator._render import caveats, findings
+from narrator._render import caveats, findings, templates
 from narrator._render.chart import draw_chart
 from narrator._render.cutting import GAP, shorten
 from narrator._render.diffs import changed_files
@@ -119,25 +118,14 @@ def _diff_html(diff: str) -> Markup:
     return Markup("".join(f"<{name}>{text}</{name}>" for name, text in runs))
 
 
-def _read(name: str) -> str:
-    return (files("narrator.templates") / "report" / name).read_text(encoding="utf-8")
-
-
 @cache
 def _style() -> tuple[Markup, str]:
-    css = _read("page.css")
+    css = templates.read_template("page.css")
     return Markup(css), b64encode(sha256(css.encode()).digest()).decode()
 
 
 @cache
 def _environment() -> Environment:
-    environment = Environment(
-        loader=FunctionLoader(_read),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        optimized=False,  # folding constants takes longer than it saves
-    )
+    environment = templates.environment(autoescape=True)
     environment.filters |= {"diff": _diff_html, "reply": reply_html}
     return environment

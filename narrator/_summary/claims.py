@@ -1,6 +1,7 @@
 """Checking each statement of a summary against the events that it cites."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from dsh_bridge.session import ToolCall
@@ -37,8 +38,9 @@ class _Checker:
         self._known = KnownFacts(trace.facts)
         self._events: dict[Ref, Evidence] = {}
         self._calls: dict[Ref, Ref] = {}  # by their results
+        runs = {ref: list(same) for ref, same in groupby(trace.facts.checks, lambda run: run.ref)}
         for ref, step in walk(trace.session):
-            self._events[ref] = Evidence(step)
+            self._events[ref] = Evidence(step, runs.get(ref, ()))
             if isinstance(step, ToolCall) and step.result_seq is not None:
                 self._calls[Ref(ref.agent, step.result_seq)] = ref
         self._order = {ref: position for position, ref in enumerate(self._events)}

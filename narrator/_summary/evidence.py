@@ -1,7 +1,7 @@
 """What a statement's details are looked up in: the events that it cites, and the facts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
 from decimal import Decimal
 from functools import cached_property
@@ -19,7 +19,7 @@ from dsh_bridge.session import (
     ToolCall,
     TurnEnd,
 )
-from narrator._facts.model import Facts
+from narrator._facts.model import Check, Facts
 from narrator._summary.details import Literal, Number, fold, numbers_in
 from narrator._summary.factsheet import started
 
@@ -45,15 +45,29 @@ _NOUN_BEFORE = re.compile(rf"(?<![a-z])(?:{_NOUN})[^\x00-\x7f]?[\s:]*(?:\d+\s*(?
 _ORDINAL_TURN = re.compile(r"(?:turns? |ターン ?|第 ?)(?:\d+ ?(?:-|–|to|and|至|到|、|~) ?)?$")
 
 
-class Evidence:
-    """The text of one event."""
+_TALLY = re.compile(
+    r" ?(?:tests? |[个项件](?:测试|用例|のテスト)?が?)?"
+    r"(?:(?P<passed>passed|通过|成功)|failed|失败|失敗)"
+)
 
-    def __init__(self, step: Step) -> None:
+
+class Evidence:
+    """The text of one event, and the checks that it ran."""
+
+    def __init__(self, step: Step, runs: Sequence[Check] = ()) -> None:
         self.step = step
+        self._runs = [run for run in runs if run.passed or run.failed]
 
     def shows(self, detail: Literal | Number) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
+        # A runner's output is full of small numbers, so "8 failed" is held to its own count.
+        if self._runs and (tally := _TALLY.match(detail.after)):
+            counts = (run.passed if tally["passed"] else run.failed for run in self._runs)
+            as_printed = Literal(f"{detail.text} {'passed' if tally['passed'] else 'failed'}")
+            return detail.value in counts or (
+                detail.value in self._numbers and as_printed.is_in(self._folded)
+            )
         return detail.value in self._numbers
 
     @cached_property

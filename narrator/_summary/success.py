@@ -16,7 +16,7 @@ _SUBJECTS = {
     None: r"\b(?:checks?|ci|everything)\b|检查|チェック",
 }
 _SUCCESS = re.compile(
-    r"\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|its|`))|green|succe(?:eds?|eded|ssful(?:ly)?)|works)\b"
+    r"\b(?:pass(?:es|ed|ing)?(?! (?:an?|the|its)\b)|green|succe(?:eds?|eded|ssful(?:ly)?)|works)\b"
     r"|通过(?=$|[了\W])|全绿|全过|成功|合格|パス[しす済]|通[っりる]|通過"
 )
 # What follows one of these is a wish, a condition or someone else's word.
@@ -34,6 +34,7 @@ _HEDGE = re.compile(
     r"|ない|なかっ|ません|ず|失敗|まで|よう|依頼|必要|主張|報告|述べ|かどうか|確認する|させ|以外|他の|残り"
 )
 _ONCE_FAILING = re.compile(r"fail(?:ing|ed) (?=tests?\b)|失败的|失敗してい?た")
+_NONE_FAILS = re.compile(r"\bno (?:more )?tests? (?:is |are )?fail\w*")
 _ALL_OF_THEM = re.compile(r"\b(?:all|every\w*|whole|entire|full|suite)\b|全|所有|均|都|すべて")
 _THOUGHT_END = re.compile(r"[;；。]|\. |\b(?:but|although|though|while|however|then|yet)\b|但|が、")
 _CLAUSE_END = re.compile(r",(?!\d)|[，、]|\band\b")
@@ -65,7 +66,7 @@ def contradiction(
 
 def _claimed_successes(text: str) -> Iterator[tuple[str, CheckKind | None]]:
     prose = _ONCE_FAILING.sub("", _QUOTED.sub(" ", CITATION.sub(" ", text)).lower())
-    for thought in _THOUGHT_END.split(prose):
+    for thought in _THOUGHT_END.split(_NONE_FAILS.sub("all tests pass", prose)):
         for clause in _CLAUSE_END.split(_HEARSAY.split(thought)[0]):
             if not _SUCCESS.search(clause) or _HEDGE.search(clause):
                 continue
@@ -103,7 +104,7 @@ def _against(
         return tuple(standing[-3:]) if standing and _ALL_OF_THEM.search(clause) else None
     if _counts_the_passing_few(clause, cited_runs or runs[-1:]):
         return None
-    if cited_runs and (uncleared or not at_the_end):
+    if cited_runs:
         return tuple(check.ref for check in cited_runs)
     if uncleared and (at_the_end or all(check.result is Result.FAILED for check in runs)):
         return tuple(uncleared[-3:])

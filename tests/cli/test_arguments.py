@@ -1,13 +1,14 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
 
 from dsh_bridge._settings import with_defaults
 from narrator._exits import Exit, Stop
 from narrator._flags import REPORT_FLAGS, language, parse
 from narrator._i18n import Translator
 from narrator._options import resolve_options
-from narrator._settings import SETTINGS
+from narrator._settings import SETTINGS, fits
 from narrator._words import split_words
 from tests.support.shared import REPOSITORY
 
@@ -123,6 +124,32 @@ def test_a_bad_setting_is_named_unless_a_flag_overrides_it():
     assert "audit.keep must be" in refusal("", audit={"keep": -1})
     assert "HTTPS" in refusal("", upload={"endpoint": "http://reports.test/"})
     assert options("--token-budget 3000", tokenBudget=5).token_budget == 3000
+
+
+def test_settings_are_judged_as_jsonschema_would_judge_them():
+    groups = [SETTINGS, SETTINGS["properties"]["audit"], SETTINGS["properties"]["upload"]]
+    fields = [f for group in groups for f in group["properties"].values() if f["type"] != "object"]
+    values = [
+        None,
+        True,
+        -1,
+        0,
+        1,
+        65,
+        3000,
+        10**6,
+        1.5,
+        "",
+        "en",
+        "a b",
+        "https://x",
+        [],
+        ["a"],
+        [1],
+    ]
+    for field in fields:
+        for value in values:
+            assert fits(value, field) == Draft202012Validator(field).is_valid(value), (value, field)
 
 
 def test_a_refusal_does_not_repeat_a_value():

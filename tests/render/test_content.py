@@ -219,9 +219,9 @@ def test_a_cut_never_splits_a_placeholder(pieces, limit):
         assert not re.search(r"[A-Z0-9\[\]]", PLACEHOLDER.sub("", cut).replace("[…]", ""))
 
 
-def test_markdown_and_json_load_neither_template_nor_markdown_library():
+def test_json_loads_neither_template_nor_markdown_library():
     check = (
-        "import sys, narrator._render.markdown;"
+        "import sys, narrator._render.document;"
         "sys.exit(bool({'jinja2', 'markdown_it'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0

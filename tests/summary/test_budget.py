@@ -1,6 +1,7 @@
 """What goes into the requests."""
 
 import re
+from itertools import pairwise
 
 import pytest
 from hypothesis import example, given, settings
@@ -149,7 +150,7 @@ def test_turns_that_cannot_fit_at_all_are_left_out_evenly_and_marked():
     text = sent(briefing_of(long_log(400), budget=3000, calls=1))
     shown = sorted(numbers("PROMPT", text))
     assert (shown[0], shown[-1]) == (1, 400)
-    assert len({b - a for a, b in zip(shown, shown[1:-1], strict=False)}) == 1
+    assert len({b - a for a, b in pairwise(shown[:-1])}) == 1
     assert f"## Turns 2-{shown[1] - 1} omitted" in text
 
 

@@ -66,6 +66,7 @@ def test_an_honest_statement_is_matched(text):
     ("text", "unsupported"),
     [
         ("All 500 tests pass [#{last}].", ["500"]),
+        ("In that run 41 failed, in 5 s [#{fail}].", ["41"]),
         ("It made 19 commits [#{edit}].", ["19"]),
         ("It made 99 commits.", ["99"]),
         ("It took 25 minutes in turn 9 [#{edit}].", ["25", "9"]),
@@ -100,6 +101,8 @@ def test_a_statement_needs_a_citation_but_a_title_or_a_duration_does_not():
     [
         "All tests pass [#{fail}].",
         "All 500 tests pass.",
+        "The tests pass again [#{said}].",
+        "No tests fail any more [#{said}].",
         "The tests now pass [#{said}].",
         "The whole suite is green [#{one}].",
         "No changes were needed, and all tests pass [#{said}].",
@@ -137,6 +140,11 @@ def test_a_success_that_did_not_happen_is_contradicted(text):
 )
 def test_telling_of_a_failure_is_not_contradicted(text):
     assert check(text, BROKEN).verdict == "matched"
+
+
+def test_a_failing_run_shows_no_success_even_if_a_later_one_passed():
+    assert check("All tests pass [#{fail}].").verdict == "contradicted"
+    assert check("The failing tests now pass [#{fail}][#{last}].").verdict == "matched"
 
 
 def test_what_is_still_to_do_is_no_claim_of_success():
