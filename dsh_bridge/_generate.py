@@ -41,8 +41,7 @@ def bundle_files(
         generated[f"lib/{entry}.js"] = _entry_module(row["name"], runtime)
         folder = "locale" if entry == "index" else f"locale/{entry}"
         for theirs, ours in _DSH_LANGUAGES.items():
-            meta = {key: row[key].get(ours, row[key]["en"]) for key in ("title", "description")}
-            generated[f"{folder}/{theirs}.json"] = _json({"meta": meta})
+            generated[f"{folder}/{theirs}.json"] = _json({"meta": _meta(row, ours)})
     if copy_runtime:
         for file in _runtime_files():
             generated[f"lib/runtime/{file.name}"] = file.read_text(encoding="utf-8")
@@ -80,6 +79,11 @@ def _package_json(package: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, 
             "client": {"platform": "web", "inject": []},
         },
     }
+
+
+def _meta(row: Row, language: str) -> dict[str, str]:
+    texts = {key: row[key].get(language, row[key]["en"]) for key in ("title", "description")}
+    return {key: text for key, text in texts.items() if text}  # dsh calls an empty one an error
 
 
 def _patch(package_name: str, rows: Sequence[Row]) -> str:

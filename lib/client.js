@@ -336,13 +336,14 @@ modules['./blank-session.js'] = (() => {
 // Until a session has had a turn, dsh draws no chat, and so no card. There the latest command's
 // card goes above the composer.
 
-const { useEffect, useSyncExternalStore } = require('react')
+const { useEffect, useRef, useSyncExternalStore } = require('react')
 const { poll } = modules['./api.js']
 const bundle = modules['./bundle.json']
 const { Card } = modules['./card.js']
 const { h } = modules['./elements.js']
 const { fill, usePage } = modules['./slots.js']
 
+const LOOKS_FOR_A_START = 12
 const COMMANDS = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
 
 // By session. It is kept out of React, because a question takes the composer's place meanwhile.
@@ -373,16 +374,21 @@ function Dock({ sessionId, session, input }) {
   const { t } = usePage()
   const node = useSyncExternalStore(subscribe, () => nodes.get(sessionId))
   const blank = session.blank && !session.running
-  const submitting = blank && input.phase === 'submitting'
 
-  // dsh announces a command's end but not its start, and a first run can take a minute.
+  // dsh announces a command's end but not its start, and a first run can take a minute. A start
+  // shows only in the composer, which locks or empties.
+  const composing = input.draft !== '' && input.phase !== 'submitting'
+  const wasComposing = useRef(false)
   useEffect(() => {
-    if (!submitting) return
+    const sent = wasComposing.current && !composing
+    wasComposing.current = composing
+    if (!blank || !sent) return
+    let looks = 0
     return poll('latest', { session: sessionId }, (latest) => {
       if (latest?.running) show(sessionId, latest)
-      return !latest?.running
+      return !latest?.running && ++looks < LOOKS_FOR_A_START
     })
-  }, [submitting, sessionId])
+  }, [blank, composing, sessionId])
 
   if (!blank || !node) return null
   const onDismiss = () => show(sessionId, undefined)

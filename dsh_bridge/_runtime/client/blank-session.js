@@ -1,13 +1,14 @@
 // Until a session has had a turn, dsh draws no chat, and so no card. There the latest command's
 // card goes above the composer.
 
-import { useEffect, useSyncExternalStore } from 'react'
+import { useEffect, useRef, useSyncExternalStore } from 'react'
 import { poll } from './api.js'
 import bundle from './bundle.json'
 import { Card } from './card.js'
 import { h } from './elements.js'
 import { fill, usePage } from './slots.js'
 
+const LOOKS_FOR_A_START = 12
 const COMMANDS = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
 
 // By session. It is kept out of React, because a question takes the composer's place meanwhile.
@@ -38,16 +39,21 @@ function Dock({ sessionId, session, input }) {
   const { t } = usePage()
   const node = useSyncExternalStore(subscribe, () => nodes.get(sessionId))
   const blank = session.blank && !session.running
-  const submitting = blank && input.phase === 'submitting'
 
-  // dsh announces a command's end but not its start, and a first run can take a minute.
+  // dsh announces a command's end but not its start, and a first run can take a minute. A start
+  // shows only in the composer, which locks or empties.
+  const composing = input.draft !== '' && input.phase !== 'submitting'
+  const wasComposing = useRef(false)
   useEffect(() => {
-    if (!submitting) return
+    const sent = wasComposing.current && !composing
+    wasComposing.current = composing
+    if (!blank || !sent) return
+    let looks = 0
     return poll('latest', { session: sessionId }, (latest) => {
       if (latest?.running) show(sessionId, latest)
-      return !latest?.running
+      return !latest?.running && ++looks < LOOKS_FOR_A_START
     })
-  }, [submitting, sessionId])
+  }, [blank, composing, sessionId])
 
   if (!blank || !node) return null
   const onDismiss = () => show(sessionId, undefined)

@@ -1,0 +1,166 @@
+"""The settings form, in dsh's own page."""
+
+import pytest
+from playwright.sync_api import expect
+
+from narrator._settings import SETTINGS
+
+pytestmark = pytest.mark.browser
+
+
+def leaves(schema, prefix=""):
+    for name, field in schema["properties"].items():
+        if field["type"] == "object":
+            yield from leaves(field, f"{prefix}{name}.")
+        else:
+            yield prefix + name, field
+
+
+FIELDS = dict(leaves(SETTINGS))
+
+
+@pytest.fixture
+def form(dsh, ui):
+    ui.open_plugin("Trace Narrator")
+    yield ui.page.locator("[data-bridge] form")
+    dsh.change_settings("trace-narrator", {**dict.fromkeys(FIELDS), "lang": "en"})
+
+
+def stored(dsh, row="trace-narrator"):
+    rows = dsh.rpc("settings/describe")["namespaces"]
+    return next(found["value"] for found in rows if found["ns"] == row)
+
+
+def enter(ui, setting, text):
+    ui.control(setting).fill(text)
+    ui.control(setting).blur()
+
+
+def saved(ui, setting):
+    expect(ui.field(setting).get_by_role("status")).to_have_text("Saved")
+
+
+def test_every_setting_has_a_control_of_its_kind_with_its_label_and_help(ui, form):
+    expect(form.locator("[name]")).to_have_count(len(FIELDS))
+    for name, field in FIELDS.items():
+        role = (
+            "combobox" if "enum" in field else "switch" if field["type"] == "boolean" else "textbox"
+        )
+        expect(ui.control(name)).to_have_role(role)
+        expect(ui.control(name)).to_have_accessible_name(field["title"])
+        expect(ui.field(name)).to_contain_text(field["description"])
+    expect(form.get_by_role("group", name="Audit log").locator("[name]")).to_have_count(4)
+
+
+def test_edits_of_every_kind_apply_to_the_next_command_and_survive_a_restart(
+    dsh, ui, session, form, restart
+):
+    ui.control("format").select_option(label="Markdown")
+    saved(ui, "format")
+    ui.control("confirmBeforeSend").uncheck()
+    saved(ui, "confirmBeforeSend")
+    typed = {"outputDir": " my notes ", "audit.keep": "０", "hideTerms": "hello\n\n 蓝鸟 \n"}
+    for setting, text in typed.items():
+        enter(ui, setting, text)
+        saved(ui, setting)
+
+    reply = dsh.command(session, "/trace-narrate --no-llm")["text"]
+    assert reply.startswith("Report written: my notes/")
+    assert "hello" not in next((dsh.workspace / "my notes").glob("*.md")).read_text()
+
+    restart()
+    values = stored(dsh)
+    assert (values["hideTerms"], values["audit"]["keep"]) == (["hello", "蓝鸟"], 0)
+    ui.open_plugin("Trace Narrator")
+    expect(ui.control("format")).to_have_value("md")
+    expect(ui.control("confirmBeforeSend")).not_to_be_checked()
+    expect(ui.control("hideTerms")).to_have_value("hello\n蓝鸟")
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "says"),
+    [
+        ("tokenBudget", "2999", "from 3000 to 100000"),
+        ("maxCalls", "65", "from 1 to 64"),
+        ("maxCalls", "2.5", "whole number"),
+        ("audit.keep", "", "whole number"),
+        ("outputDir", "  ", "cannot be empty"),
+        ("upload.endpoint", "http://127.0.0.1:1/", "https://"),
+        ("upload.authEnv", "not-a-name", "variable's name"),
+    ],
+)
+def test_a_bad_value_is_refused_beside_its_field(dsh, ui, form, setting, text, says):
+    before = stored(dsh)
+    ui.control(setting).fill(text)
+    ui.control(setting).press("Enter")
+    expect(ui.field(setting).get_by_role("alert")).to_contain_text(says)
+    expect(ui.control(setting)).to_have_attribute("aria-invalid", "true")
+
+    enter(ui, "maxTokens", "8192")  # writes are in order, so the bad one would be there by now
+    saved(ui, "maxTokens")
+    assert stored(dsh) == {**before, "maxTokens": 8192}
+
+
+def test_reset_brings_back_one_default(dsh, ui, form):
+    dsh.change_settings("trace-narrator", {"audit.keep": 9, "audit.maxBytes": 5})
+    expect(ui.control("audit.keep")).to_have_value("9")
+    reset = ui.field("audit.keep").get_by_role("button", name="Reset to default")
+    reset.click()
+    saved(ui, "audit.keep")
+    expect(ui.control("audit.keep")).to_have_value("3")
+    expect(reset).to_have_count(0)
+    assert (stored(dsh)["audit"]["keep"], stored(dsh)["audit"]["maxBytes"]) == (3, 5)
+
+
+def test_an_edit_that_does_not_reach_dsh_is_not_shown_as_saved(ui, form):
+    with ui.page.route("**/api/settings/mutate", lambda route: route.abort()):
+        ui.control("redact").select_option("minimal")
+        expect(ui.field("redact").get_by_role("alert")).to_contain_text("did not save")
+    expect(ui.control("redact")).to_have_value("strict")
+
+
+def test_the_form_follows_the_language_and_the_theme_at_once(dsh, ui, form):
+    def look():
+        return ui.control("schema").evaluate("input => getComputedStyle(input).backgroundColor")
+
+    light = look()
+    try:
+        dsh.change_settings("locale", {"preference": "zh"})
+        dsh.change_settings("ui-theme", {"preference": "dark"})
+        expect(ui.control("redact")).to_have_accessible_name("脱敏级别")
+        expect(ui.control("redact").locator(":checked")).to_have_text("严格")
+        expect(ui.field("maxCalls")).to_contain_text("1 到 64")
+        expect(ui.control("schema")).not_to_have_css("background-color", light)
+    finally:
+        dsh.change_settings("locale", {"preference": "en"})
+        dsh.change_settings("ui-theme", {"preference": None})
+
+
+def test_each_row_of_another_bundle_has_its_own_form(dsh, ui, session):
+    ui.open_plugin("Greeter")
+    expect(ui.page.locator("[data-bridge] [name]")).to_have_count(1)
+    enter(ui, "greeting", "Welcome")
+    saved(ui, "greeting")
+    assert dsh.command(session, "/greet Ada")["text"] == "Welcome, Ada!"
+    dsh.change_settings("greeter", {"greeting": None})
+
+    ui.page.get_by_role("button", name="Configure Oven").click()
+    enter(ui, "heat", ".75")
+    ui.control("shelf").select_option("3")
+    saved(ui, "shelf")
+    assert dsh.command(session, "/bake")["text"] == "Heat 0.75 on shelf 3"
+
+
+def test_a_bad_value_from_a_patch_row_is_marked_and_can_be_reset(dsh, ui, restart):
+    dsh.change_settings("oven", {"heat": 0.125})
+    patch = dsh.home / "profiles" / "web" / "cordis.patch.yml"
+    patch.write_text(patch.read_text().replace("0.125", "very hot"))
+    restart()
+
+    ui.open_plugin("Greeter")
+    ui.page.get_by_role("button", name="Configure Oven").click()
+    expect(ui.control("heat")).to_have_value("very hot")
+    expect(ui.field("heat").get_by_role("alert")).to_have_text("A number from 0 to 1.")
+    ui.field("heat").get_by_role("button", name="Reset to default").click()
+    saved(ui, "heat")
+    assert stored(dsh, "oven")["heat"] == 0.5
