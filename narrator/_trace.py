@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dsh_bridge.session import Session, TurnStart
 from narrator._exits import Exit, Stop
 from narrator._facts import establish_facts
-from narrator._redaction import Redacted, Redactor, protect
+from narrator._redaction import Redacted, Redactor, learn, protect
 from narrator._report import Trace
 from narrator._turns import select_turns
 
@@ -21,7 +21,7 @@ def redacted_trace(
         if not _turn_numbers(session):
             raise Stop(Exit.SESSION, "session.no-such-turns", first=turns[0], last=turns[-1])
         # A value may be recognisable only in a turn that is left out, and occur bare in the rest.
-        protect(redactor, whole)
+        learn(redactor, whole)
     return protect(redactor, Trace(session, establish_facts(session)))
 
 

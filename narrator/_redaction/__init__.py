@@ -2,6 +2,16 @@
 
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
 from narrator._redaction.redacted import Redacted
-from narrator._redaction.redactor import Redactor, hidden, protect
+from narrator._redaction.redactor import Redactor, hidden, learn, protect
 
-__all__ = ["PLACEHOLDER", "Hidden", "Kind", "Level", "Redacted", "Redactor", "hidden", "protect"]
+__all__ = [
+    "PLACEHOLDER",
+    "Hidden",
+    "Kind",
+    "Level",
+    "Redacted",
+    "Redactor",
+    "hidden",
+    "learn",
+    "protect",
+]

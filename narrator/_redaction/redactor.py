@@ -1,5 +1,6 @@
 """The redactor: find, remember, replace, and look again until nothing is left to find."""
 
+import copy
 import json
 import re
 from collections import Counter
@@ -8,6 +9,7 @@ from functools import cache
 from typing import TypeVar
 
 from dsh_bridge.session import ToolCall, ToolKind
+from narrator._citations import CITATION
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level, placeholder
 from narrator._redaction.memory import Known, Memory, Occurrence
 from narrator._redaction.redacted import Redacted
@@ -123,6 +125,8 @@ class Redactor:
             is_json = text.startswith(_JSON_STARTS)
             literal = self._in_source(View(text, unescape=False), [])
             spans += [s for s in literal if not (is_json and _is_escaped(text, s.start))]
+        if any(span.known.kind is Kind.TERM for span in spans):
+            spans = list(_around_our_marks(text, spans))
         return _merged(spans) if spans else spans
 
     def _in_source(self, view: View, found: list[Occurrence]) -> list[Occurrence]:
@@ -183,6 +187,13 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
     return Redacted(tree.replace(changes))
 
 
+def learn(redactor: Redactor, value: object) -> None:
+    """Remember what `protect` would find in `value`. None of it counts until it is replaced."""
+    rehearsal = copy.copy(redactor)  # the same memory, with numbers and counts of its own
+    rehearsal._placeholders, rehearsal._taken, rehearsal._seqs = {}, set(), {}
+    protect(rehearsal, value)
+
+
 def hidden(redactor: Redactor) -> tuple[Hidden, ...]:
     """What has been hidden so far, by kind."""
     counts = Counter(kind for kind, _ in redactor._placeholders.values())
@@ -199,13 +210,13 @@ def _terms(terms: Iterable[str]) -> list[str]:
 
 
 def _blocks(text: str) -> Iterator[str]:
-    """A long text in parts, cut at blank lines that no rule reads across.
+    """A long text in parts, cut at blank lines and between JSON records: no rule reads across.
 
     One escape or emoji then slows down its own part only.
     """
     start = 0
     position = _BLOCK
-    while cut := compiled(r"\n(?<=[.;)}]\n)\n").search(text, position):
+    while cut := compiled(r"\n(?:(?<=[.;)}]\n)\n|(?<=\}\n)(?=\{))").search(text, position):
         position = cut.end()
         if text.find("-----", position - 400, position + 400) < 0:
             yield text[start:position]
@@ -220,6 +231,20 @@ def _outermost(found: list[Occurrence]) -> Iterator[Occurrence]:
         if occurrence.end > reach:
             reach = occurrence.end
             yield occurrence
+
+
+def _around_our_marks(text: str, spans: list[Occurrence]) -> Iterator[Occurrence]:
+    """A term may reach into a placeholder or a citation, which must stay whole."""
+    for start, end, known in spans:
+        if known.kind is Kind.TERM:
+            for mark in compiled(f"{PLACEHOLDER.pattern}|{CITATION.pattern}").finditer(
+                text, start, end
+            ):
+                if text[start : mark.start()].strip():
+                    yield Occurrence(start, mark.start(), known)
+                start = mark.end()
+        if text[start:end].strip():
+            yield Occurrence(start, end, known)
 
 
 def _merged(spans: list[Occurrence]) -> list[Occurrence]:

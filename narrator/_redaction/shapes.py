@@ -113,7 +113,11 @@ def is_stand_in(value: str) -> bool:
     sample = value if len(value) <= _SAMPLE else value[: _SAMPLE - 8] + value[-8:]
     if compiled(_STAND_IN).match(sample):
         return True
-    return not _STAND_IN_WORDS.isdisjoint(words(sample)) and is_wordy(sample)
+    if _STAND_IN_WORDS.isdisjoint(words(sample)) or compiled(r"[!@#]\w*\d$|\d[!@#]$").search(
+        sample
+    ):
+        return False
+    return is_wordy(sample)
 
 
 def is_place(value: str) -> bool:

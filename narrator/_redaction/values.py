@@ -10,11 +10,15 @@ from narrator._redaction.view import NESTED_QUOTES, OPAQUE
 QUOTES = f"\"'`{NESTED_QUOTES}"
 QUOTE = f"[{QUOTES}]"
 BARE = r"[!#-&(-_a-~]"  # printable ASCII, less the quotes
-# What tools put before a line: a quote or diff mark, grep's file name, a line number.
+# What tools put before a line: a log's time or service, a notebook's prompt, grep's file name, a
+# line number, a quote or diff mark.
 MARGIN = (
+    r"(?:\d{4}-\d\d-\d\dT[\d:.]{8,18}Z[ ]|\[[\d:. -]{8,23}\][ ]|[\w.-]{1,40}[-_]\d[ ]{1,20}\|[ ]"
+    r"|)"
     r"(?:[\w./-]{1,120}[:-]\d{1,7}[:-]"
     r"|[ ]{0,12}\d{1,7}(?:[:\t→]|[ ]?[|│]|-(?=[ ]))"
     r"|[>+-](?:[ ]?>){0,3})?"
+    r"(?:Out\[\d{1,4}\]:[ ]|)"
 )
 # The end of a line, or of the JSON string that holds it.
 LINE_END = r"[ \t]{0,40}(?:[\r\n#]|\Z)|[\"\x11-\x13][,}\]]"

@@ -19,9 +19,11 @@ from narrator._redaction.kinds import PLACEHOLDER
 NESTED_QUOTES = "\x11\x12\x13"
 OPAQUE = "\x1a"  # a placeholder or a citation: ours, and no rule's business
 
+_BACKSLASH = "\x10"
 _PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
 _SPACES = "\xa0\u200b\u200c\u200d\u2060\u3000"
+_OPENS_CITATION = re.compile(r"#(?<=[\[【［]#)")
 _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
 
 
@@ -29,14 +31,14 @@ _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": 
 def _unescape(escape: str) -> str:
     code = escape.lstrip("\\")
     if not code:
-        return "\\"
+        return _BACKSLASH
     # Each layer doubles the backslashes and, before a quote, adds one. The rest are literal.
     count = len(escape) - len(code)
     if code == '"':
         depth = (~count & (count + 1)).bit_length() - 1
-        return "\\" * (count >> depth > 0) + f'"{NESTED_QUOTES}'[min(depth, 3)]
-    literal = "\\" * (count & (count - 1) > 0)
-    return literal + (_LETTER_ESCAPES.get(code) or chr(int(code[1:], 16)))
+        return _BACKSLASH * (count >> depth > 0) + f'"{NESTED_QUOTES}'[min(depth, 3)]
+    literal = _BACKSLASH * (count & (count - 1) > 0)
+    return literal + (_LETTER_ESCAPES.get(code) or chr(int(code[1:], 16)).replace("\\", _BACKSLASH))
 
 
 def _narrow(char: str) -> str:
@@ -54,17 +56,28 @@ class _Layer(NamedTuple):
     applies: Callable[[str], bool]  # far cheaper than a search that finds nothing
     pattern: re.Pattern[str]  # with one group, around all of it
     plain: Callable[[str], str]
+    at_once: Callable[[str], str] | None = None  # a faster way to the same text
 
 
-_ESCAPES = _Layer(
+# In JSON there is a `\n` or a `\"` every few words, too many to take one by one. So the first
+# layer leaves most of those to the second, and keeps its literal backslashes out of their way.
+_RARE_ESCAPES = _Layer(
     lambda text: "\\" in text,
     # What follows `Users\` is a name, even if it starts with n, r or t.
     re.compile(
-        r"""(\\(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+"""
+        r"""(\\(?!(?<![se]\\)n|")(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+"""
         r"""(?!u[0-9a-fA-F]{4})(?=\w)"""
         r"""|\\*+(?:["'/nrt]|u[0-9a-fA-F]{4}|(?:x1[bB]|033|e)(?=\[))?))"""
     ),
     _unescape,
+)
+_COMMON_ESCAPES = _Layer(
+    lambda text: "\\" in text or _BACKSLASH in text,
+    re.compile(r'(\\[n"])'),
+    _unescape,
+    lambda text: (
+        text.replace("\\n", "\n").replace('\\"', NESTED_QUOTES[0]).replace(_BACKSLASH, "\\")
+    ),
 )
 _LAYERS = (
     _Layer(
@@ -84,12 +97,12 @@ _LAYERS = (
         lambda _: OPAQUE,
     ),
     _Layer(
-        lambda text: ("#" in text and ("[#" in text or "【#" in text)) or "＃" in text,
+        lambda text: "＃" in text or _OPENS_CITATION.search(text) is not None,
         re.compile(f"({CITATION.pattern})"),
         lambda _: f" {OPAQUE}",  # it is never part of the word before it
     ),
 )
-_ALL_LAYERS = (_ESCAPES, *_LAYERS)
+_ALL_LAYERS = (_RARE_ESCAPES, _COMMON_ESCAPES, *_LAYERS)
 
 
 class View:
@@ -99,7 +112,12 @@ class View:
         self.text = source
         self._peeled: list[tuple[_Layer, str]] = []
         for layer in _ALL_LAYERS if unescape else _LAYERS:
-            if layer.applies(self.text) and len(pieces := layer.pattern.split(self.text)) > 1:
+            if not layer.applies(self.text):
+                continue
+            if layer.at_once:
+                self._peeled.append((layer, self.text))
+                self.text = layer.at_once(self.text)
+            elif len(pieces := layer.pattern.split(self.text)) > 1:
                 self._peeled.append((layer, self.text))
                 pieces[1::2] = map(layer.plain, pieces[1::2])
                 self.text = "".join(pieces)

@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.redaction_cases import fill
 from dsh_bridge.session import Message, Outcome, Session, Speaker, Subagent, ToolCall, ToolKind
-from narrator._redaction import Hidden, Kind, Redactor, hidden, protect
+from narrator._redaction import Hidden, Kind, Redactor, hidden, learn, protect
 from narrator._refs import Ref, walk
 
 TOKEN = fill("‹h32›", random.Random(0))
@@ -99,3 +99,11 @@ def test_off_hides_nothing_not_even_terms():
     redactor = Redactor("off", hide=["orion"])
     assert protect(redactor, ["orion kim@acme.io"]).value == ["orion kim@acme.io"]
     assert hidden(redactor) == ()
+
+
+def test_a_learnt_value_counts_only_once_it_is_replaced():
+    redactor = Redactor()
+    learn(redactor, session(message(1, f"kim@acme.io token={TOKEN}")))
+    assert hidden(redactor) == ()
+    assert protect(redactor, message(2, TOKEN)).value.text == "[REDACTED:SECRET:1]"
+    assert hidden(redactor) == (Hidden(Kind.SECRET, 1, (2,)),)

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks.redaction_cases import cases, fill
 from narrator import Redactor
+from narrator._citations import CITATION
+from narrator._redaction import PLACEHOLDER
 from narrator._redaction.rules import RULES
 from narrator._redaction.scan import compiled
 
@@ -171,3 +173,17 @@ def test_whatever_the_text_json_stays_json(text):
 def test_a_name_in_escapes_after_a_separator_is_hidden_whole():
     output = Redactor().redact(json.dumps(["C:\\Users\\山田太郎\\app"]))
     assert json.loads(output) == ["C:\\Users[REDACTED:USER:1]\\app"]
+
+
+@pytest.mark.parametrize(
+    "term",
+    ["1", "redacted", "a", "e", "#", "[", "]", ":", "see ", " and", "[#12]", "see [#12] and"],
+)
+def test_no_term_breaks_a_placeholder_or_a_citation(term):
+    marks = ["[#12]", "[#s1:3, #14]", "［#1］", "[REDACTED:EMAIL:1]"]
+    redactor = Redactor(hide=[term])
+    output = redactor.redact("see {} and {}{} see {} lee@acme.io".format(*marks))
+    assert [mark for mark in marks if mark in output] == marks
+    assert term not in CITATION.sub("", PLACEHOLDER.sub("", output))
+    assert output.count("REDACTED") == len(PLACEHOLDER.findall(output))
+    assert redactor.redact(output) == output

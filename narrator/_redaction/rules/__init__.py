@@ -5,6 +5,7 @@ from narrator._redaction.rules import (
     commands,
     homes,
     named,
+    nearby,
     numbers,
     private_keys,
     prose,
@@ -14,6 +15,6 @@ from narrator._redaction.rules import (
     web,
 )
 
-_CREDENTIALS = (vendors, private_keys, named, prose, web, commands, tables, unmarked)
+_CREDENTIALS = (vendors, private_keys, named, prose, web, commands, tables, nearby, unmarked)
 _PERSONAL = (addresses, numbers, homes)
 RULES = tuple(rule for family in _CREDENTIALS + _PERSONAL for rule in family.RULES)

@@ -14,7 +14,7 @@ _MAILBOX_CHARS = string.ascii_letters + string.digits + "._+-"
 _NOT_PEOPLE = frozenset(["git", "hg", "noreply", "no-reply"])
 # What follows an @ in a file name, a systemd unit, a version or an expression.
 _NOT_DOMAINS = r"""(?xi)
-    (?:.*\.)? (?:example\.(?:com|org|net)|example|test|invalid|localhost|openssh\.com|libssh\.org)$
+    (?:.*\.)? (?:localhost|openssh\.com|libssh\.org)$
   | .*\.(?:png|jpe?g|gif|svg|webp|avif|ico|css|[cm]?js|tsx?|json|ya?ml|py|rb|go|txt|html?|lock|patch
       |tgz|gz|zip|service|socket|timer|target|slice|shape|transpose|weight|data|rc|beta|alpha|x)$
   | v?\d+\.\d | (?:self|this|np|torch)\.
@@ -37,6 +37,7 @@ _LOGIN_BEFORE = r"://(?:[^\s/]*:\S*)?$|\b(?:ssh|scp|sftp|mosh|rsync|ssh-copy-id)
 
 def _read_email(match: re.Match[str]) -> Iterator[Finding]:
     text, at = match.string, match.start()
+    at -= text[at - 1] == " "
     start = run_start(text, at, _MAILBOX_CHARS, 64)
     if text[start - 1 : start] == "%":
         start += 2
@@ -44,8 +45,9 @@ def _read_email(match: re.Match[str]) -> Iterator[Finding]:
     if not mailbox or mailbox.lower() in _NOT_PEOPLE or compiled(_NOT_DOMAINS).match(match[1]):
         return
     start = at - len(mailbox)
-    if apostrophe := compiled(r"[\w.]*\b[OoDd]'$").search(line_before(text, start, 40)):
-        start -= len(apostrophe[0])
+    # As in o'brien and müller.
+    if rest := compiled(r"[\w.]*\b[OoDd]'$|[\w.À-ž]*[À-ž]$").search(line_before(text, start, 40)):
+        start -= len(rest[0])
     if not compiled(_LOGIN_BEFORE).search(line_before(text, start, 200)):
         yield Finding(start, match.end(), Kind.EMAIL)
 
@@ -122,8 +124,9 @@ _IPV6 = r"""(?xi)
 RULES = [
     Rule(
         ["@", "%40", "[at]", "(at)"],
-        r"(?<=[\w.+-])(?:@|%40|\[at\]|\(at\))"
-        r"((?:[A-Za-z0-9-]{1,63}+(?:\.|\[dot\]|\(dot\))){1,6}(?:[a-z]{2,12}|[A-Z]{2,6}|Com))"
+        r"(?:(?<=[\w.+-])(?:@|%40)|[\[(](?:at|AT)[\])] ?)"
+        r"((?:[A-Za-z0-9-]{1,63}+(?:\.| ?[\[(](?:dot|DOT)[\])] ?)){1,6}"
+        r"(?:[a-z]{2,12}|[A-Z]{2,6}|Com))"
         r"(?![\w(]|:\d\d|\.[a-z])",
         _read_email,
         Level.STANDARD,

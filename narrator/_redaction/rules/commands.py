@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import Promise
+from narrator._redaction.names import Promise, mentions_secret
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 from narrator._redaction.values import (
     BARE,
@@ -28,6 +28,8 @@ _PASSWORD_AFTER = {
         rf"(?= ){_ARGUMENTS} -p(?=\S)"
     ),
     "7za rar unrar": rf"(?= ){_ARGUMENTS} -p(?=\S)",
+    "signtool": rf"{_ARGUMENTS} /p ",
+    "rootpw": " --plaintext ",
     "ssh-keygen": rf"{_ARGUMENTS} -[NP] ",
     "lftp": rf"{_ARGUMENTS} -u {QUOTE}?[\w.@-]{{1,64}},",
     "xfreerdp wfreerdp cmdkey": rf"{_ARGUMENTS} /p(?:ass)?:",
@@ -43,7 +45,7 @@ _PASSWORD_AFTER = {
     "smbclient rpcclient": rf"{_ARGUMENTS} -U ?{QUOTE}?[\w\\/.-]{{1,64}}%",
     "htpasswd": rf" -\w{{0,4}}b\w{{0,4}} (?:{_WORD}){{1,2}}(?=\S+(?:$|[\r\n]| [|>&]))",
     "rabbitmqctl": rf" (?:add_user|change_password|authenticate_user) {_WORD}",
-    "mysqladmin": rf"{_ARGUMENTS} password ",
+    "mysqladmin nmcli": rf"{_ARGUMENTS} password ",
     "ConvertTo-SecureString": r" (?:-String )?(?!-)",
     "net": rf" user {_WORD}(?![/*])(?=\S+(?: /|[\r\n]|$))",
     "mc": rf" (?:alias set|config host add) (?:{_WORD}){{3}}",
@@ -54,13 +56,14 @@ _SECRET_AFTER = {
     "login": rf"(?= ){_ARGUMENTS} -[pk] |(?<=vault login) |(?<=wandb login) ",
     "secret secrets": rf" set {_WORD}(?:(?:--body|-b|--value) )?",
     "AUTH": r" (?:[a-z]{1,20} )?(?=\S+(?:[\r\n\"\x11-\x13]|$))",
-    "--username --user -u -U": rf"[ =]{_WORD}(?:-\w {_WORD}){{0,3}}-[pP] ?(?!\d+[:/])",
+    "net": rf" use (?:{_WORD}){{0,3}}(?![/\\])(?=\S+(?: /|[\r\n]|$))",
 }
+_ACCOUNTS = listed("root admin administrator sa postgres elastic neo4j sysdba")
 _CALLS = listed("""
     login auth authenticate BasicAuth HTTPBasicAuth HTTPDigestAuth basicAuth basic_auth Credential
     Credentials credentials CredentialsProvider getConnection PasswordAuthentication PlainAuth
     AuthenticationToken AcsClient Auth jwt.sign jwt.verify jwt.encode jwt.decode createHmac Fernet
-    hmac.new SecretKeySpec signIn
+    hmac.new SecretKeySpec signIn WiFi.begin softAP mysqli mysqli_connect PDO
 """)
 
 
@@ -106,7 +109,11 @@ def _read_call(match: re.Match[str]) -> Iterator[Finding]:
         if value and value.quoted:
             promise = Promise.PASSWORD if index else Promise.FAINT
             is_address = compiled(r"[^@]+@[\w-]+\.[a-z]").match(value.text)
-            if not is_address and is_secret(value.text, promise, literal=False):
+            is_login = (
+                index == 1 and compiled(r"(?i:login|\w*basic_?auth)").match(match[0]) is not None
+            )
+            literal = is_login and not mentions_secret(value.text)
+            if not is_address and is_secret(value.text, promise, literal=literal):
                 yield Finding(value.start, value.end, promise.kind)
             position = value.end
         if not (
@@ -116,6 +123,13 @@ def _read_call(match: re.Match[str]) -> Iterator[Finding]:
         ):
             return
         position = comma.end()
+
+
+def _read_flag_after_user(match: re.Match[str]) -> list[Finding]:
+    # To MySQL's clients, a word after `-p ` is the database.
+    if match[0].endswith(" ") and "mysql" in line_before(match.string, match.start(), 80):
+        return []
+    return secret_at(match.string, match.end(), Promise.PASSWORD, literal=False)
 
 
 def _is_password(value: str) -> bool:
@@ -130,6 +144,17 @@ def _read_pgpass(match: re.Match[str]) -> Iterator[Finding]:
 RULES = [
     *(_program(names, link, literal=True) for names, link in _PASSWORD_AFTER.items()),
     *(_program(names, link, literal=False) for names, link in _SECRET_AFTER.items()),
+    Rule(
+        ["--user", "-u ", "-u="],
+        rf"(?<!\w)(?:--user(?:name)?|-[uU])[ =]{_WORD}(?:-\w {_WORD}){{0,3}}-[pP] ?(?!\d+[:/])",
+        _read_flag_after_user,
+    ),
+    # In any call, tuple or row, a password is what follows an account's name.
+    Rule(
+        [f"{quote}{account}{quote}," for account in _ACCOUNTS for quote in QUOTES],
+        rf".\w+., ?(?={QUOTE}(?![\w.+-]+@[\w-]+\.|[0-9a-f-]{{36}}))",
+        lambda match: secret_at(match.string, match.end(), Promise.PASSWORD, literal=False),
+    ),
     # By its name alone, it would be looked for after every time in UTC.
     Rule(
         [f"7z {command} " for command in "aextlu"],

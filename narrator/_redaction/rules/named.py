@@ -25,18 +25,22 @@ _NAME_CHARS = string.ascii_letters + string.digits + "_-."
 _GAP = r"[ \t]{0,40}+"
 _BREAK = rf"(?:{NEXT_LINE}|{_GAP})"
 _LITERAL = rf"(?=[bBrRuUfL@]{{0,2}}{QUOTE})"
+_TYPED_INTO = rf"[{QUOTES}\])}}]{{0,5}}+\.(?:fill|type|send_?[kK]eys|setValue|set[tT]ext)\("
 
 # What may stand between a name and its value, by syntax. The first that fits is taken.
 _LINKS = {
     # name="X" value="v"; `name: X` above `value: v`; Terraform's `default`
     "attribute": rf"""
         {QUOTE}? ,? (?: [ ]\{{ (?:{NEXT_LINE}[^\n}}]{{1,120}}+){{0,3}}? )? {_BREAK}
-        {QUOTE}? (?i:(?:parameter)?value|content|default) {QUOTE}? {_GAP} [:=] {_GAP}""",
+        {QUOTE}? (?:\w{{1,12}}:)? (?i:(?:parameter)?value|content|default)
+        {QUOTE}? {_GAP} [:=] {_GAP}""",
     # <X>v</X>; <name>X</name><value>v</value>
     "element": rf"""
         (?: {QUOTE}? (?:[ ][\w:]{{1,20}}={QUOTE}[^<>\n]{{0,200}})? > (?:{NEXT_LINE})?
           | </\w{{1,12}}> {_BREAK} <(?:value|string)> )
         (?:<!\[CDATA\[)? (?= [^<\n]{{1,512}}+ (?:\n[^<\n]{{0,160}}+)? </ )""",
+    # A field of a multipart form: name="X", a blank line, v
+    "part": rf"{QUOTE} {NEXT_LINE} {NEXT_LINE} (?= [^\n]{{1,512}}+ \n [^\n]{{0,80}}? -{{4}} )",
     # X: str = "v"; X[] = "v"; X <- "v"
     "typed": rf"""
         (?: (?: \??:[ ]?[\w&'\[\]|.?<> ]{{1,40}}? | [ ]string | \[\d{{0,4}}\] ) [ ]?= | [ ]<- )
@@ -51,8 +55,8 @@ _LINKS = {
         {_GAP} (?: => | :?[:?+]= | =(?!=) | (?<=[A-Z]):-(?=[^}}\s]{{1,99}}\}})
                  | :(?![:/]) | ： | %3[Dd] )
         (?:\*\*[ ])? {_GAP}""",
-    # put("X", "v"); setX("v")
-    "argument": rf"(?: {QUOTE} , {_BREAK} | \( ) {_LITERAL}",
+    # put("X", "v"); setX("v"); find("X").fill("v")
+    "argument": rf"(?: {QUOTE} , {_BREAK} | \( | {_TYPED_INTO} ) {_LITERAL}",
     # | X | v |
     "cell": rf"[`*]{{0,2}} {_GAP} [|│] (?=[ ]) {_GAP}",
     # --X v; ENV X v; a list of arguments in YAML
@@ -115,6 +119,9 @@ def _linked(pair: _Pair) -> Iterator[Finding]:
             continue
         value = _whole(pair, value)
         if len(value.text) < 3 or _is_something_else(pair, value.text):
+            continue
+        if _is_generated_constant(pair, value):
+            yield finding(text, value, promise)
             continue
         literal = promise >= Promise.SECRET and _is_literal(pair, value)
         if pair.link.lastgroup == "spaced" and not literal and not _is_setting(pair, value):
@@ -181,9 +188,21 @@ def _whole(pair: _Pair, value: Value) -> Value:
     return value
 
 
+def _is_generated_constant(pair: _Pair, value: Value) -> bool:
+    """Frameworks draw their keys and salts from all of ASCII, spaces and brackets included."""
+    if not (value.quoted and pair.name.endswith(("_KEY", "_SALT")) and len(set(value.text)) > 24):
+        return False
+    is_mixed = all(compiled(c).search(value.text) for c in ("[A-Z]", r"\d", "[|~^#!@]"))
+    return is_mixed and value.text.count(" ") < 5 and not shapes.is_wordy(value.text)
+
+
 def _is_something_else(pair: _Pair, value: str) -> bool:
     if "cookie" in pair.name.lower():
         return "=" in value.rstrip("=")  # a list of cookies has a rule of its own
+    if compiled(r"(?:id|type|src|source)=").match(value):
+        return True  # options that say where the secret is
+    if compiled(r"(?i:(?:signing|gpg|recv|pgp)[_-]?keys?$)").search(pair.name):
+        return compiled(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$").match(value) is not None
     if pair.name == "PASS":
         return pair.link.lastgroup == "spaced" or value.lower().startswith("test")
     if pair.link.lastgroup == "argument" and "," in pair.link[0]:
@@ -206,12 +225,14 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
 def _is_literal(pair: _Pair, value: Value) -> bool:
     """Whether the syntax says that this is data, and no variable, type or word of a sentence."""
     text, name, syntax = pair.link.string, pair.name, pair.link.lastgroup
+    if syntax == "argument" and "." in pair.link[0]:
+        return not mentions_secret(value.text)
     if syntax in ("argument", "compared"):
         is_setter = name.isupper() or name.rpartition(".")[2].startswith(("set", "with"))
         is_call = "(" in text[max(0, pair.start - 2) : pair.start] + pair.link[0]
         return is_setter and (is_call or syntax == "compared") and not mentions_secret(value.text)
-    if syntax == "cell":
-        return False
+    if syntax in ("cell", "part"):
+        return syntax == "part"
     if syntax == "spaced":
         if value.text.startswith("-") or mentions_secret(value.text) or len(pair.link[0]) > 1:
             return False
@@ -228,7 +249,11 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
         return False
     if link == "=" and text[value.end : value.end + 1] not in (",", ")"):
         in_string = text[pair.start - 1 : pair.start] in ("?", "&", ";", "=")
-        if name.isupper() or name.startswith("-") or in_string:
+        # Code puts a comma between two fields, where logs and connection strings put a space.
+        among_fields = compiled(r" [\w.-]{1,40}=").match(text, value.end) or compiled(
+            r"=[^\s,(]+ $"
+        ).search(line_before(text, pair.start, 60))
+        if name.isupper() or name.startswith("-") or in_string or among_fields:
             return True
     if not compiled(LINE_END).match(text, value.end) or name.startswith(("self.", "this.")):
         return False
@@ -266,7 +291,7 @@ _NAME = r"(?:[A-Za-z]{1,12}[ .](?=(?i:key|phrase)))?[\w-]{1,64}+"
 _ANY_LINK = (
     rf"[{QUOTES}\])*]{{0,3}}+(?: \w{{1,6}}| ?[(\[（][^\n()]{{0,24}}[)\]）](?=[:：] ?\S)"
     rf"|\[\d{{0,4}}\])?{_GAP}(?:(?<!\))[:：]|[=>|│?%<!]|[,(]{_BREAK}[bfr]?{QUOTE}|\.equals|\{{)"
-    rf"|{QUOTE}(?: \w{{1,20}}=| or |\r?\n)"
+    rf"|{_TYPED_INTO}|{QUOTE}(?:,? [\w:]{{1,20}}=| or |\r?\n)"
 )
 _LONG_WORD_SOON = (
     r"(?:,? |[^\x00-\x7f])[^\n]{0,72}?(?<![\w.=])"
@@ -305,7 +330,8 @@ RULES = [
         ],
         rf"{_NAME}(?=\W{{1,16}}+(?:(?i:value|string|\d\d?|key>[^<]{{0,160}}<string)\W{{1,4}}+)?"
         rf"(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
-        rf"|{QUOTE}?,?{NEXT_LINE}{QUOTE}?value)",
+        rf"|{QUOTE}?,?{NEXT_LINE}{QUOTE}?value"
+        rf"|(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}})",
         _read,
     ),
 ]

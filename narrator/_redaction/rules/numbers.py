@@ -6,6 +6,19 @@ from collections.abc import Callable, Iterator
 from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 
+LABELS = {
+    Kind.PHONE: ("phone|telephone|mobile|tel|fax|whatsapp|电话|電話|手机|手機|座机|联系方式|携帯"),
+    Kind.NATIONAL_ID: (
+        "passport|ssn|id_card|idcard|national_id|id_number"
+        "|social security|national id|national insurance|ni number|nino|aadhaar|nric|cpf|tax_id|tax id"
+        "|driver_license|drivers_license|driver's license|my_number|证件"
+        "|身份证|身分證|护照|護照|社保|驾驶证|マイナンバー|個人番号|旅券|パスポート|免許証"
+    ),
+    Kind.CARD: (
+        "card_number|cardnumber|card number|card_no|cardno|credit card|bank_account"
+        "|卡号|卡號|银行卡|银行账号|カード番号|口座番号"
+    ),
+}
 _START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)"
 _END = r"(?![A-Za-z0-9]|[.-]\d)"
 # What a long number is when it only happens to look personal.
@@ -63,7 +76,7 @@ def _by_label(kind: Kind, labels: str, value: str, least: int) -> Rule:
     return Rule(
         names,
         rf"(?i:(?:(?<![a-z])|(?-i:(?=[^a-z])))(?:{labels})(?:[ _-]?(?:number|num|no|card))?)"
-        rf"(?:号码?|番号| is)?[\"'\x11-\x13*.# ]{{0,3}}[:=：是为は>]?"
+        rf"(?:号码?|字?號碼?|番号| is)?[\"'\x11-\x13*.# ]{{0,3}}[:=：是为は>]?"
         rf"[\"'\x11-\x13* ]{{0,4}}({value}){_END}",
         hides(kind, lambda text: len(_digits(text)) >= least and len(set(text)) > 2),
         Level.STANDARD,
@@ -121,22 +134,22 @@ RULES = [
     ),
     _by_label(
         Kind.PHONE,
-        "phone|telephone|mobile|tel|fax|whatsapp|电话|電話|手机|手機|座机|联系方式|携帯",
+        LABELS[Kind.PHONE],
         r"\+?\(?\d{1,15}\)?(?:[ .-]\(?\d{2,8}\)?){0,4}",
         8,
     ),
     _by_label(
         Kind.NATIONAL_ID,
-        "passport|ssn|id_card|idcard|national_id|id_number|身份证|身分證|护照|護照|社保|驾驶证|マイナンバー|個人番号|旅券|パスポート|免許証",
-        r"[A-Z]{0,2}\d{3,18}(?:[ -]\d{2,4}){0,3}[Xx]?",
-        7,
+        LABELS[Kind.NATIONAL_ID],
+        r"(?:[A-Z]{1,2} ?)?\d{2,18}(?:[ .-]\d{2,7}){0,3}(?: ?[A-Z]|x|\([\dA]\))?",
+        6,
     ),
     _by_label(
         Kind.CARD,
-        "card_number|cardnumber|card number|card_no|cardno|credit card|bank_account"
-        "|卡号|卡號|银行卡|银行账号|カード番号|口座番号",
+        LABELS[Kind.CARD],
         r"\d{4,19}(?:[ -]\d{3,6}){0,4}",
         7,
     ),
+    _by_label(Kind.CARD, "iban", r"[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?\d{1,3})?", 8),
     _by_label(Kind.CARD, "cvv|cvc", r"\d{3,4}", 3),
 ]

@@ -33,6 +33,7 @@ _LABELS = {
 }
 _PROMISES = {label: promise for promise, labels in _LABELS.items() for label in labels.split()}
 _LOGINS = ["login", "log in", "sign in", "account", "账号", "帐号", "账户", "用户名", "アカウント"]
+_POINTS_BACK = listed("作为 这个 当作 就是 是我的 是新的 を が という")
 _CODES = [
     *listed("pin otp 验证码 驗證碼 認証コード 確認コード"),
     *(f"{kind} code" for kind in ("verification", "one-time", "2fa", "security")),
@@ -53,6 +54,11 @@ _OTHER_THINGS = (
 )
 # A URL, an assignment, a mailbox, a flag, or the id of a PGP key.
 _NOT_A_VALUE = r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]+(?:[-=]|$)|[0-9A-F]{40}$"
+# A long word that ends its sentence, and does not end as adjectives, adverbs and participles do.
+_LAST_NOUN = (
+    r"(?![a-z]{0,20}(?:ed|en|ing|[bp]le|al|ive|ous|[ea]nt|y|ic|[ecx]t|id|ss|ful|[aeu]re|[ae]te|wn|ar"
+    r"|ion|que|side|safe|rd|ngth|pt|ort|ong|eak|ll)\b)[a-z]{8,24}(?:[.,!](?!\w)|[\r\n\"\x11-\x13]|\Z)"
+)
 _LABEL_TO_VALUE = (
     r"(?:[(（][^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
     r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを])[:：、]?|[:：=|】])?"
@@ -155,20 +161,24 @@ def _read_label_after(match: re.Match[str]) -> Iterator[Finding]:
 
 
 def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
-    """After "the password is", anything but a word: that would be "wrong" or "stored"."""
+    """After "the password is", anything but a word such as "wrong" or "stored"."""
     value = value_at(match.string, match.end())
     if not value or len(value.text) < 4:
         return
     is_measure = compiled(r"[ -](?:char|digit|byte|bit|day)").match(match.string, value.end)
     is_no_word = value.text.isalnum() and not shapes.is_wordy(value.text) and not is_measure
     is_quoted = value.quoted and match.string[value.start - 1] != "`"
-    if (is_quoted or is_no_word) and is_secret(value.text, Promise.PASSWORD, literal=True):
+    is_noun = compiled(_LAST_NOUN).match(match.string, value.start) and " is " in match[0]
+    if (is_quoted or is_no_word or is_noun) and is_secret(
+        value.text, Promise.PASSWORD, literal=True
+    ):
         yield finding(match.string, value, Promise.PASSWORD)
 
 
 def _read_login(match: re.Match[str]) -> Iterator[Finding]:
     value = value_at(match.string, match.end())
-    if value and "/" not in value.text and _is_password_in_sentence(value.text, " " in match[1]):
+    is_pair = " " in match[1] or match[0].lower().startswith("cred")
+    if value and "/" not in value.text and _is_password_in_sentence(value.text, is_pair):
         yield finding(match.string, value, Promise.PASSWORD)
 
 
@@ -176,21 +186,26 @@ RULES = [
     Rule(list(_PROMISES), f"({'|'.join(_PROMISES)}){_LABEL_TO_VALUE}", _read_label),
     # "Use X as the password."
     Rule(
-        [" as the ", " as my ", " as your ", " as pass", " is the ", " is my ", "作为", "をパスワ"],
-        r"(?: (?:as|is) (?:the |my |your )?(?:[A-Za-z]{2,10} ){0,2}?|作为[^\n，。]{0,6}?|を)"
+        [" as the ", " as my ", " as your ", " as pass", " is the ", " is my ", *_POINTS_BACK],
+        r"(?: (?:as|is) (?:the |my |your )?(?:[A-Za-z]{2,10} ){0,2}?"
+        rf"|(?:{'|'.join(_POINTS_BACK)})[^\n，。、]{{0,6}}?)"
         r"(?:(?P<password>password|passphrase|密码|口令|パスワード)|key|token|secret|密钥|令牌)",
         _read_label_after,
     ),
     Rule(
-        ["password is ", "passphrase is ", "passcode is ", "password to "],
-        r"(?i:pass\w{4,6}) (?:is |to (?![a-z]))",
+        [
+            f"pass{kind} {link} "
+            for kind in ("word", "phrase", "code")
+            for link in ("is", "to", "for")
+        ],
+        r"(?i:pass\w{4,6}) (?:(?:for (?:[\w-]{1,20} ){1,4})?is |to (?![a-z]))",
         _read_stated,
     ),
     # "Log in with bob / X."
     Rule(
-        [*_LOGINS, "credential"],
-        rf"(?i:{'|'.join(_LOGINS)}|credential)"
-        r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)??(?<![\w./-])[\w.@-]{2,40}+( / |/)",
+        [*_LOGINS, "credential", "creds"],
+        rf"(?i:{'|'.join(_LOGINS)}|credential|creds)"
+        r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)??(?<![\w./-])[\w.@-]{2,40}+( / |/|:(?=[A-Za-z]))",
         _read_login,
     ),
     Rule(

@@ -1,12 +1,13 @@
 """Secrets whose name is a column's heading, or the kind of the document that holds them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from narrator._redaction import shapes
-from narrator._redaction.kinds import Kind
+from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.names import Promise, promise_of
-from narrator._redaction.scan import Finding, Rule, compiled, line_before
+from narrator._redaction.rules.numbers import LABELS
+from narrator._redaction.scan import Finding, Reader, Rule, compiled, line_before
 from narrator._redaction.values import MARGIN, QUOTES, is_secret
 
 _PADDING = f" \r{QUOTES}"
@@ -27,6 +28,23 @@ def _promise(heading: str) -> Promise:
     return promise if promise > Promise.FAINT else Promise.NONE
 
 
+def _personal_kind(heading: str) -> Kind | None:
+    for kind, labels in LABELS.items():
+        if compiled(rf"(?i:(?:{labels})(?:[ _-]?(?:number|no)|号码?|番号)?)$").search(heading):
+            return kind
+    return None
+
+
+def _personal_cell(start: int, cell: str, heading: str) -> Iterator[Finding]:
+    number = compiled(r"[A-Z]{0,2}[+(]?\d[\d ().-]{5,22}[\dXx]").search(cell)
+    if number and number[0] == cell.strip(_PADDING) and (kind := _personal_kind(heading)):
+        yield Finding(start + number.start(), start + number.end(), kind)
+
+
+def _secret_cell(start: int, cell: str, heading: str) -> Iterator[Finding]:
+    return _cell(start, cell, _promise(heading))
+
+
 def _cell(start: int, cell: str, promise: Promise) -> Iterator[Finding]:
     value = cell.strip(_PADDING)
     if "'" not in value and is_secret(value, promise, literal=False):
@@ -34,29 +52,52 @@ def _cell(start: int, cell: str, promise: Promise) -> Iterator[Finding]:
         yield Finding(start, start + len(value), promise.kind)
 
 
-def _read_column(match: re.Match[str]) -> Iterator[Finding]:
+def _read_column(
+    match: re.Match[str],
+    is_heading: Callable[[str], object],
+    read_cell: Callable[[int, str, str], Iterator[Finding]],
+) -> Iterator[Finding]:
     text = match.string
     left = line_before(text, match.start(), _WIDEST)
+    if len(left) == _WIDEST:
+        return
+    left = compiled(f"^{MARGIN}").sub("", left)
     header = left + match[0]
     delimiter = next((d for d in "│|,\t" if d in header), None)
-    if not delimiter or len(left) == _WIDEST:
+    if not delimiter:
         return
     column = left.count(delimiter)
-    promise = _promise(compiled(_LEAD_IN).sub("", header.split(delimiter)[column]))
+    heading = compiled(_LEAD_IN).sub("", header.split(delimiter)[column]).strip(_PADDING)
+    if not is_heading(heading):
+        return
     position = match.end()
-    while promise and (row := compiled(rf"\n{MARGIN}([^\n]{{1,2000}}+)").match(text, position)):
+    while row := compiled(rf"\n{MARGIN}([^\n]{{1,2000}}+)").match(text, position):
         position = row.end()
-        cells = row[0].split(delimiter)
+        cells = row[1].split(delimiter)
         if len(cells) > header.count(delimiter):
-            start = row.start() + sum(map(len, cells[:column])) + column
+            start = row.start(1) + sum(map(len, cells[:column])) + column
             cell = cells[column]
-            if start < row.start(1):
-                start, cell = row.start(1), cell[row.start(1) - start :]
-            if _promise(cell):
+            if is_heading(cell.strip(_PADDING)):
                 return  # another heading, which is read in its own turn
-            yield from _cell(start, compiled(_LEAD_OUT).sub("", cell), promise)
+            yield from read_cell(start, compiled(_LEAD_OUT).sub("", cell), heading)
         elif not compiled(r"[-─=]{3}").search(row[0]):
             return
+
+
+def _read_aligned(match: re.Match[str]) -> Iterator[Finding]:
+    """A column that only spaces set apart, as command-line tools print it."""
+    text, promise = match.string, _promise(match[1]) or Promise.LIKELY
+    left = compiled(f"^{MARGIN}").sub("", line_before(text, match.start(), _WIDEST))
+    left = compiled(r"^.*[\"\x11-\x13']").sub("", left)
+    column = len(compiled(r"\S  ").findall(left))
+    position = match.end()
+    while column and (row := compiled(rf"\n{MARGIN}([^\n]{{1,2000}}+)").match(text, position)):
+        position = row.end()
+        cells = list(compiled(r"\S+(?: \S+)*").finditer(text, *row.span(1)))
+        if len(cells) <= column or match.re.search(text, *row.span(1)):
+            return
+        cell = cells[column]
+        yield from _cell(cell.start(), compiled(_LEAD_OUT).sub("", cell[0]), promise)
 
 
 def _read_insert(match: re.Match[str]) -> Iterator[Finding]:
@@ -93,17 +134,34 @@ def _read_kubernetes_secret(match: re.Match[str]) -> Iterator[Finding]:
             yield Finding(*line.span(1), Kind.SECRET)
 
 
+def _columns(headings: Sequence[str], read: Reader, level: Level) -> Rule:
+    ends = (",", "\t", "|", " |", " │", "  ", "\n", "\r", '",', "_n", "号", "番")
+    return Rule(
+        [f"{heading}{end}" for heading in headings for end in ends],
+        # Unlike a line of code, a header has no brackets and does not end in a comma.
+        rf"(?i:{'|'.join(headings)})[^\n(){{}}=;]{{0,{_WIDEST}}}+(?<!,)"
+        r"(?=\n[^\n,|\t│]{0,200}+[,|\t│]|\n[^\n]{0,40}---)",
+        read,
+        level,
+    )
+
+
 RULES = [
+    _columns(_HEADINGS, lambda match: _read_column(match, _promise, _secret_cell), Level.MINIMAL),
+    _columns(
+        "|".join(LABELS.values()).split("|"),
+        lambda match: _read_column(match, _personal_kind, _personal_cell),
+        Level.STANDARD,
+    ),
     Rule(
         [
-            f"{heading}{after}"
-            for heading in _HEADINGS
-            for after in (",", "\t", "|", " |", " │", "  ", "\n", "\r", '",')
+            f"{start}{end}"
+            for start in ("password", "secret", "token", "key")
+            for end in ("  ", "\n", "\r")
         ],
-        # Unlike a line of code, a header has no brackets and does not end in a comma.
-        rf"(?i:{'|'.join(_HEADINGS)})[^\n(){{}}=;]{{0,{_WIDEST}}}+(?<!,)"
-        r"(?=\n[^\n,|\t│]{0,200}+[,|\t│]|\n[^\n]{0,40}---)",
-        _read_column,
+        r"(?<=[ _])((?:PASSWORD|Password|SECRET|Secret|TOKEN|Token)(?=  |\r?\n)|(?<=API[ _])KEY)"
+        r"(?:  [A-Za-z _-]{0,200}+)?\r?(?=\n)",
+        _read_aligned,
     ),
     Rule(
         ["insert into "],

@@ -24,7 +24,7 @@ from narrator._redaction.values import MARGIN
 _TOKEN_CHARS = string.ascii_letters + string.digits + "_-"
 _SHORTEST, _LONGEST = 32, 256
 # Words that make it an id, a checksum or something public, as its prefix or just before it.
-_EXPLANATIONS = listed("""
+EXPLANATIONS = listed("""
     id ids uid guid cid hash sha md sum checksum digest integrity fingerprint etag nonce cursor page
     next continuation request req trace span commit version build address public pub pk publishable
     site cache base call toolu msg chatcmpl cmpl resp rs fc run file asst thread batch evt cs pi ch
@@ -55,7 +55,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
     if not compiled(_STANDS_AFTER).search(before) or not shapes.is_random(body):
         return
-    if not _EXPLANATIONS.isdisjoint([*shapes.words(before)[-3:], *shapes.words(prefix)]):
+    if not EXPLANATIONS.isdisjoint([*shapes.words(before)[-3:], *shapes.words(prefix)]):
         return
     if prefix or not _is_encoded_data(text, start, end):
         yield Finding(start, end, Kind.API_KEY if prefix else Kind.SECRET)

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed, run_start
+from narrator._redaction.scan import (
+    LONG_RUNS,
+    Finding,
+    Rule,
+    compiled,
+    hides,
+    line_before,
+    listed,
+    run_start,
+)
 
 # Prefixes that ordinary text rarely has. Ten random characters after one are enough, so that a
 # key is still found when its end was cut off.
@@ -47,7 +56,10 @@ _ALNUM = string.ascii_letters + string.digits
 
 # Formats whose start is too ordinary to count without their exact length: anchors, then pattern.
 _EXACT = {
-    "AWS key id": ("akia asia abia acca", r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16}|AKIA[A-Z0-9]{8,15}"),
+    "AWS key id": (
+        "akia asia abia acca",
+        r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16}|AKIA(?!IOSFODNN7)[A-Z0-9]{8,15}",
+    ),
     "DingTalk signing secret": ("sec0 seca secb secc secd sece secf", rf"SEC{_HEX}{{32,64}}"),
     "Huawei Cloud key id": ("hpua hst0", r"(?:HPUA|HST3)[A-Z0-9]{16}"),
     "Feishu token": ("t-g0", r"t-g\d[A-Za-z0-9_]{30,60}"),
@@ -56,14 +68,21 @@ _EXACT = {
     "Dify": ("app- dataset-", r"(?:app|dataset)-(?=[a-z\d]{0,23}[A-Z])[A-Za-z0-9]{24}"),
     "Coze": ("pat_ sat_", r"[ps]at_[A-Za-z0-9]{40,80}"),
     "Mailgun, Firecrawl": ("key- fc-", rf"(?:key|fc)-{_HEX}{{32}}"),
-    "Airtable": ("pat", rf"pat[A-Za-z0-9]{{14}}\.{_HEX}{{64}}"),
     "Notion": ("secret_", r"secret_[A-Za-z0-9]{43}"),
-    "Resend": ("re_", r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}"),
     "Twilio": ("sk0 ska skb skc skd ske skf", rf"SK{_HEX}{{32}}"),
     "Mapbox": ("sk.eyj", r"sk\.eyJ[\w-]{20,400}\.[\w-]{10,60}"),
     "Voyage": ("pa-", r"pa-[\w-]{43}"),
     "Firebase": (":apa00b", r":APA91b[\w-]{60,200}"),
     "Docker Swarm": ("swmtkn-", r"SWMTKN-1-[a-z0-9]{40,60}-[a-z0-9]{20,30}"),
+}
+
+# Formats with no mark that is rare in code. Each is tried where its first long run starts, and
+# looks behind for whatever comes before that.
+_UNANCHORED = {
+    "Airtable": rf"(?<=(pat[A-Za-z0-9]{{14}}\.)){_HEX}{{64}}",
+    "Discord": r"[MNO][A-Za-z\d]{23,27}\.[\w-]{6}\.[\w-]{27,40}",
+    "Resend": r"(?<=(re_[A-Za-z0-9]{8}_))[A-Za-z0-9]{24}",
+    "Zhipu": rf"{_HEX}{{32}}\.[A-Za-z0-9]{{16}}",
 }
 
 # Formats whose mark is in the middle: anchors, the pattern from there on, and the one before it.
@@ -74,12 +93,6 @@ _MARKED = {
     "Terraform": (".atlasv0.", r"\.atlasv1\.[\w=-]{20,100}", r"[A-Za-z0-9]{14}"),
     "Mailchimp": ("-us0", r"-us\d{1,2}\b", rf"\b{_HEX}{{32}}"),
     "OpenAI, its start cut": ("t0blbkfj", r"T3BlbkFJ[\w-]{10,100}", r"[\w-]{0,100}"),
-    "Discord": (".g .x .y .z", r"\.[GXYZ][\w-]{5}\.[\w-]{27,40}", r"\b[MNO][A-Za-z\d]{23,27}"),
-    "Zhipu": (
-        " ".join(f"{a}{b}{c}." for a in "0abcdef" for b in "0abcdef" for c in "0abcdef"),
-        rf"{_HEX}{{3}}\.[A-Za-z0-9]{{16}}{_END}",
-        rf"\b{_HEX}{{29}}",
-    ),
     # Vendors that we do not know follow the same fashion.
     "any": (
         "_live_ _prod_ _test_ _pat_ _sk_ _ak_ _api_ _key_ _secret_ _token_ -sk- -pat- -api- -key-",
@@ -137,6 +150,11 @@ def _marked(anchors: str, pattern: str, head: str) -> Rule:
     return Rule(anchors.split(), pattern, read)
 
 
+def _read_unanchored(match: re.Match[str]) -> Iterator[Finding]:
+    if shapes.is_random(match[0][-16:]) or shapes.is_random(match[0]):
+        yield Finding(match.start(match.lastindex or 0), match.end(), Kind.API_KEY)
+
+
 def _read_companion(match: re.Match[str]) -> Iterator[Finding]:
     if shapes.is_random(match[1]) and not match[1].islower():
         yield Finding(*match.span(1), Kind.SECRET)
@@ -154,6 +172,7 @@ RULES = [
         Rule(anchors.split(), rf"{_START}(?:{pattern}){_END}", hides(Kind.API_KEY, _is_real))
         for anchors, pattern in _EXACT.values()
     ),
+    Rule(LONG_RUNS, f"(?:{'|'.join(_UNANCHORED.values())}){_END}", _read_unanchored),
     *(_marked(*row) for row in _MARKED.values()),
     # A cloud's key id is mostly followed by its secret, which has no mark of its own.
     Rule(

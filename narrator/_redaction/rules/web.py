@@ -20,7 +20,7 @@ _HOOKS = {
     "discord.com/api/webhooks/": r"\d{1,24}/",
     "discordapp.com/api/webhooks/": r"\d{1,24}/",
     "/bot/v2/hook/": "",
-    ".office.com/webhook": r"(?:b2)?/",
+    ".office.com/webhook": r"(?:b2)?/(?:[\w@-]{73}/IncomingWebhook/)?",
     "hooks.zapier.com/hooks/catch/": "",
     "maker.ifttt.com/": r"[\w/]{1,80}/key/",
     "api.day.app/": "",
@@ -30,7 +30,9 @@ _HOOKS = {
     ".quiknode.pro/": "",
     "/deploy_hooks/": "",
     "/build_hooks/": "",
-    **dict.fromkeys(["/reset-password/", "/password/reset/", "/invite/", "/token/"], r"(?=\w{20})"),
+    **dict.fromkeys(
+        ["/reset-password/", "/password/reset/", "/invite/", "/token/"], r"(?=[\w-]{20})"
+    ),
     "/webhook/": r"(?=[\w-]{20})",
     "/hooks/": r"(?=[A-Za-z0-9]{24})",
 }
@@ -114,6 +116,7 @@ RULES = [
         rf"(?i:cookies?){QUOTE}? ?[:=,： ] ?{QUOTE}?(?=[\w.%$-]{{1,80}}=)",
         _read_cookies,
     ),
+    Rule([" -b "], rf" -b {QUOTE}?(?=[\w.%$-]{{1,80}}=)", _read_cookies),
     Rule(
         ["bearer ", "bearer%20"],
         r"(?i:bearer)(?: {1,4}|%20)(?=[\w.~+/|-]{8})",
