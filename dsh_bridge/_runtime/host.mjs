@@ -13,6 +13,13 @@ import { RowSettings } from './settings.mjs'
 import { Sidecar } from './sidecar.mjs'
 
 const FAREWELL_MS = 3000 // for a cancelled plugin to word its own reply
+const PHRASE_OF_CODE = {
+  STALE_MANIFEST: 'stale',
+  IMPORT_FAILED: 'import-failed',
+  CALL_FAILED: 'call-failed',
+  MODEL_FAILED: 'model-failed',
+  SERVICE_MISSING: 'service-missing',
+}
 
 const bundles = new Map()
 
@@ -106,7 +113,5 @@ function explain(error, { signal }) {
   if (error instanceof Failure) return error
   // Python words these without any exception's text. Other errors are told by name alone.
   if (!(error instanceof RemoteError)) return new Failure('fault', { fault: error?.name })
-  if (error.code === 'STALE_MANIFEST') return new Failure('stale')
-  if (error.code === 'IMPORT_FAILED') return new Failure('import-failed', { fault: error.message })
-  return new Failure('fault', { fault: error.message })
+  return new Failure(PHRASE_OF_CODE[error.code] ?? 'fault', { fault: error.message })
 }
