@@ -49,7 +49,10 @@ _WORDS = {
     **dict.fromkeys(["pass", "pw", "psw", "psk"], Promise.PASSWORD),
     **dict.fromkeys(listed("auth cred bearer cookie jwt"), Promise.LIKELY),
     **dict.fromkeys(
-        listed("ak sk pat sig sign sid session salt pepper seed hmac iv"), Promise.FAINT
+        listed(
+            "ak sk pat sig sign sid session salt pepper seed hmac iv tk encrypt license licence"
+        ),
+        Promise.FAINT,
     ),
 }
 # After the telling word, these leave its meaning as it is.
@@ -77,6 +80,20 @@ _ABOUT = listed("""
     existing max has is use enable disable need require ask prompt
 """)
 _ANY_TELLING = frozenset([*_WORDS, *(e for endings in _ENDINGS.values() for e in endings)])
+
+_IN_OTHER_LANGUAGES = {
+    Promise.PASSWORD: """
+        密码 密碼 口令 授权码 授權碼 提取码 助记词
+        パスワード パスフレーズ パスコード 暗証番号 合言葉
+        비밀번호 пароль Пароль contraseña Contraseña Kennwort senha Senha 账密 mima""",
+    Promise.LIKELY: """
+        密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
+        トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報""",
+}
+TRANSLATIONS = {
+    label: promise for promise, labels in _IN_OTHER_LANGUAGES.items() for label in labels.split()
+}
+TRANSLATIONS.update(dict.fromkeys(["Mot de passe", "mot de passe"], Promise.PASSWORD))
 
 
 def _ending(parts: list[str]) -> Promise:

@@ -15,6 +15,8 @@ _FOLD = bytes.maketrans(
     (string.ascii_uppercase + string.digits).encode(), (string.ascii_lowercase + "0" * 10).encode()
 )
 _ALNUM = bytes(ord("a") if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+# Most long runs in code are words in camel case, which a random key almost never is.
+_IDENTIFIER = re.compile(rb"(?=(?:[A-Za-z]{0,12}?[a-z]{4}){3})[A-Za-z]{20,80}+(?![A-Za-z0-9])")
 # In place of a rule's anchors: wherever a run of twenty letters and digits starts.
 LONG_RUNS: Collection[str] = ()
 
@@ -119,6 +121,8 @@ class Scanner:
 
 def _long_runs(data: bytes) -> Iterator[int]:
     shape, run, end = data.translate(_ALNUM), b"a" * 20, 0
+    is_identifier = _IDENTIFIER.match
     while end >= 0 and (start := shape.find(run, end)) >= 0:
-        yield start
+        if not is_identifier(data, start):
+            yield start
         end = shape.find(b" ", start)

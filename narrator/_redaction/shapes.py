@@ -130,6 +130,11 @@ def is_jargon(value: str) -> bool:
     return len(value) < 40 and compiled(_JARGON).match(value) is not None
 
 
+def is_resource_name(value: str) -> bool:
+    """Whether it is written as people name branches, colours and cloud resources: `tls-2026`."""
+    return compiled(r"[a-z]{2,12}(?:-[a-z]{2,12})*-v?\d{1,4}").fullmatch(value) is not None
+
+
 def is_code(value: str) -> bool:
     """Whether an unquoted value is a call, a subscript, a chain of attributes or a pattern."""
     if compiled(_PUNCTUATED_CODE).search(value, 0, _SAMPLE):

@@ -43,6 +43,7 @@ _NOT_VALUES = listed("""
     result item arg args kwargs config hash hashed plain encrypted stdin env file field return
     correct updated reset valid n/a na ask protected authentication sensitive
     option options flag flags argument parameter for with instead from when that
+    bcrypt scrypt keychain keyring
 """)
 
 
@@ -101,14 +102,20 @@ def trimmed(word: str) -> str:
 def is_secret(value: str, promise: Promise, *, literal: bool, name: str = "") -> bool:
     """`literal` says that the syntax makes it data, so that even plain words may be the secret."""
     if promise is Promise.FAINT:
-        looks_right = shapes.is_random(value) and not shapes.is_code(value)
+        looks_right = shapes.is_random(value) and not (
+            shapes.is_code(value) or shapes.is_jargon(value)
+        )
     elif literal and promise >= Promise.SECRET:
         looks_right = _is_literal_secret(value, promise, name)
     else:
         least = 6 if promise is Promise.PASSWORD else 8
         looks_right = len(value) >= least and shapes.is_password_like(value)
         if looks_right and promise is Promise.LIKELY and shapes.is_wordy(value):
-            looks_right = compiled(r"\d{3}|[!@#$%^&*]").search(value) is not None  # not `token2`
+            # Not `token2`, nor `blue-500`.
+            looks_right = (
+                compiled(r"(?<![-\d])\d{3}|\d{4}|[!@#$%^&*]|^[A-Z].*[a-z]\d\d").search(value)
+                is not None
+            )
     return looks_right and not shapes.is_stand_in(value) and not shapes.is_place(value)
 
 

@@ -24,7 +24,14 @@ _PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
 _SPACES = "\xa0\u200b\u200c\u200d\u2060\u3000"
 _OPENS_CITATION = re.compile(r"#(?<=[\[【［]#)")
-_ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&amp;": "&"}
+_ENTITIES = {
+    "&quot;": '"',
+    "&#34;": '"',
+    "&#39;": "'",
+    "&#x27;": "'",
+    "&amp;": "&",
+    "&#64;": "@",
+}
 
 
 @lru_cache(maxsize=8192)
@@ -65,7 +72,8 @@ _RARE_ESCAPES = _Layer(
     lambda text: "\\" in text,
     # What follows `Users\` is a name, even if it starts with n, r or t.
     re.compile(
-        r"""(\\(?!(?<![se]\\)n|")(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+"""
+        r"""(\\(?!"|n(?<!sers\\n)(?<!home\\n)(?<!ings\\n))"""
+        r"""(?:(?:(?<=[Uu]sers\\)|(?<=\\home\\)|(?<=d Settings\\))\\*+"""
         r"""(?!u[0-9a-fA-F]{4})(?=\w)"""
         r"""|\\*+(?:["'/nrt]|u[0-9a-fA-F]{4}|(?:x1[bB]|033|e)(?=\[))?))"""
     ),

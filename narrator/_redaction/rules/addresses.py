@@ -74,6 +74,8 @@ def _is_version(number: str, before: str, after: str) -> bool:
         return True
     is_modest = compiled(r"(?!10\.)[12]?\d\.|(?!10\.)\d+\.0\.").match(number)
     is_attached = compiled(_PACKAGE_NAME).search(before) or compiled("-[a-z]").match(after)
+    if compiled(r"\.(?:jar|tar|tgz|zip|whl|gem|nupkg|msi|exe|dll|deb|rpm)").match(after):
+        return True
     return bool(is_modest and is_attached)
 
 
@@ -91,7 +93,7 @@ def _ipv4_reader(level: Level) -> Reader:
         if compiled(r"\.\d").match(text, match.end()) and not before.endswith(("IP ", "> ")):
             return
         has_port = compiled(r":\d\d").match(text, match.end()) or before.endswith(("@", "//"))
-        if has_port or not _is_version(address, before, text[match.end() : match.end() + 2]):
+        if has_port or not _is_version(address, before, text[match.end() : match.end() + 6]):
             yield Finding(start, match.end(), Kind.IP)
 
     return read

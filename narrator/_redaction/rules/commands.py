@@ -28,6 +28,10 @@ _PASSWORD_AFTER = {
         rf"(?= ){_ARGUMENTS} -p(?=\S)"
     ),
     "7za rar unrar": rf"(?= ){_ARGUMENTS} -p(?=\S)",
+    "add-generic-password add-internet-password": rf"{_ARGUMENTS} -w ",
+    "reset-admin-password": " ",
+    "wpa_passphrase": f" {_WORD}",
+    "PRAGMA": r" (?:re)?key ?= ?",
     "signtool": rf"{_ARGUMENTS} /p ",
     "rootpw": " --plaintext ",
     "ssh-keygen": rf"{_ARGUMENTS} -[NP] ",
@@ -55,6 +59,7 @@ _PASSWORD_AFTER = {
 _SECRET_AFTER = {
     "login": rf"(?= ){_ARGUMENTS} -[pk] |(?<=vault login) |(?<=wandb login) ",
     "secret secrets": rf" set {_WORD}(?:(?:--body|-b|--value) )?",
+    "codecov": rf"{_ARGUMENTS} -t ",
     "AUTH": r" (?:[a-z]{1,20} )?(?=\S+(?:[\r\n\"\x11-\x13]|$))",
     "net": rf" use (?:{_WORD}){{0,3}}(?![/\\])(?=\S+(?: /|[\r\n]|$))",
 }
@@ -152,7 +157,7 @@ RULES = [
     # In any call, tuple or row, a password is what follows an account's name.
     Rule(
         [f"{quote}{account}{quote}," for account in _ACCOUNTS for quote in QUOTES],
-        rf".\w+., ?(?={QUOTE}(?![\w.+-]+@[\w-]+\.|[0-9a-f-]{{36}}))",
+        rf".\w+., ?(?={QUOTE}(?![\w.+-]+@[\w-]+\.|[0-9a-f-]{{36}}|[a-z_-]+\d\b))",
         lambda match: secret_at(match.string, match.end(), Promise.PASSWORD, literal=False),
     ),
     # By its name alone, it would be looked for after every time in UTC.

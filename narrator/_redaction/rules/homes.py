@@ -29,7 +29,8 @@ _WIDE_NAME = r"(?u:[^\W\d_][\w.·-]{0,24}+)"
 _ROOT = r"""(?xi)
     (?: (?<![\w./\\}\])-]) [-+]?
         (?: -[a-z] | [ab] | \.\.(?:/\.\.)* | (?:/(?:mnt|cygdrive|host_mnt))?/[a-z]
-          | (?: /(?:var|usr|export|data\d*|mnt|nfs|private|System|Volumes/[\w ]+) )+ )?
+          | (?: /(?:var|usr|export|data\d*|mnt|nfs|gpfs|lustre|public|share|private|System
+             |Volumes/[\w ]+) )+ )?
       | :// | (?:file|sqlite)[\w+-]*:/{0,3} | %3A(?:%2F%2F)? | /@fs | remote\+[\w.-]+
       | wsl[\w.$]*[/\\][\w.-]+ ) $
 """
@@ -75,8 +76,13 @@ def _read_elsewhere(match: re.Match[str]) -> Iterator[Finding]:
 
 RULES = [
     Rule(
-        [f"{s}{folder}{s}" for folder in ("home", "users") for s in ("/", "\\", "%2F", "%5C")],
-        rf"{_SEPARATOR}(?P<folder>(?i:home|users)){_SEPARATOR}(?P<name>"
+        [
+            f"{s}{folder}{s}"
+            for folder in ("home", "home0", "users")
+            for s in ("/", "\\", "%2F", "%5C")
+        ],
+        rf"{_SEPARATOR}(?P<folder>(?i:home|users))\d?{_SEPARATOR}"
+        r"(?:(?<=home/)[A-Z]{2,15}/(?=[a-z]))?(?P<name>"  # after a domain, if any
         # A name with spaces or in Chinese needs the next separator to show where it ends.
         rf"(?<=[Ss].){_WIDE_NAME}(?:(?: |%20){_WIDE_NAME}){{1,2}}"
         rf"(?=[\\\t\r]|/[A-Za-z])(?<=[a-z\x80-\uffff])"
@@ -85,8 +91,9 @@ RULES = [
         Level.STRICT,
     ),
     Rule(
-        ["/run/media/", "pytest-of-", "Documents and Settings\\", "/var/mail/"],
-        r"(?:/run/media/|pytest-of-|Documents and Settings\\|/var/mail/)([A-Za-z][\w.]{1,31})",
+        ["/media/", "pytest-of-", "Documents and Settings\\", "/var/mail/"],
+        r"(?:(?<=/run)/media/|(?<![\w./])/media/(?=[a-z]{3,32}/[A-Z\d]{3})"
+        r"|pytest-of-|Documents and Settings\\|/var/mail/)([A-Za-z][\w.]{1,31})",
         _read_elsewhere,
         Level.STRICT,
     ),

@@ -41,9 +41,10 @@ _LINKS = {
         (?:<!\[CDATA\[)? (?= [^<\n]{{1,512}}+ (?:\n[^<\n]{{0,160}}+)? </ )""",
     # A field of a multipart form: name="X", a blank line, v
     "part": rf"{QUOTE} {NEXT_LINE} {NEXT_LINE} (?= [^\n]{{1,512}}+ \n [^\n]{{0,80}}? -{{4}} )",
-    # X: str = "v"; X[] = "v"; X <- "v"
+    # X: str = "v"; X[] = "v"; X <- "v"; X { get; set; } = "v"
     "typed": rf"""
-        (?: (?: \??:[ ]?[\w&'\[\]|.?<> ]{{1,40}}? | [ ]string | \[\d{{0,4}}\] ) [ ]?= | [ ]<- )
+        (?: (?: \??:[ ]?[\w&'\[\]|.?<> ]{{1,40}}? | [ ]string | \[\d{{0,4}}\]
+              | [ ]\{{[ a-z;]{{4,30}}\}} ) [ ]?= | [ ]<- )
         [ ]? {_LITERAL}""",
     # X == "v"; env.X || "v"
     "compared": rf"""
@@ -95,8 +96,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     if in_sentence and Promise.NONE < promise <= Promise.LIKELY:
         # A "cache key" and a "page token" are not secrets, and an "access token" is.
         promise = promise_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
-    if not promise:
-        return
+    if not promise or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
+        return  # after an account's number, `secret:` is a part of an ARN
     link = compiled(_LINK).match(text, end)
     if link and (found := list(_linked(_Pair(name, start, promise, link)))):
         yield from found
@@ -144,6 +145,8 @@ def _values(link: re.Match[str]) -> Iterator[Value]:
 
 def _assigned(text: str, position: int) -> Iterator[Value]:
     """The value after `=` or `:`, which may be wrapped, be on the next line or be a list."""
+    if tag := compiled(r"(?:&[\w-]{1,40}|!!str) ").match(text, position):
+        position = tag.end()  # YAML's anchors and tags
     if wrapper := compiled(_WRAPPER).match(text, position):
         value = value_at(text, wrapper.end())
         # A short argument, or one that names a secret, says where to look or how to decode.
@@ -247,13 +250,18 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
     text, name, link, word = pair.link.string, pair.name, pair.link[0], value.text
     if "+" in link or word[0] in "([{*&-" or shapes.is_code(word):
         return False
-    if link == "=" and text[value.end : value.end + 1] not in (",", ")"):
+    if link == "=" and not compiled(r"\)|,(?![\w.]+=)").match(text, value.end):
         in_string = text[pair.start - 1 : pair.start] in ("?", "&", ";", "=")
         # Code puts a comma between two fields, where logs and connection strings put a space.
-        among_fields = compiled(r" [\w.-]{1,40}=").match(text, value.end) or compiled(
+        among_fields = compiled(r"[ ,][\w.-]{1,40}=").match(text, value.end) or compiled(
             r"=[^\s,(]+ $"
         ).search(line_before(text, pair.start, 60))
-        if name.isupper() or name.startswith("-") or in_string or among_fields:
+        if (
+            name.isupper()
+            or name.startswith("-")
+            or in_string
+            or (among_fields and word.isalnum() and not mentions_secret(word))
+        ):
             return True
     if not compiled(LINE_END).match(text, value.end) or name.startswith(("self.", "this.")):
         return False
@@ -272,7 +280,11 @@ def _is_setting(pair: _Pair, value: Value) -> bool:
     text = pair.link.string
     if compiled(_FLAG).match(pair.name):
         return True
-    if "\n" in pair.link[0] or ("/" in value.text and shapes.is_wordy(value.text)):
+    if (
+        "\n" in pair.link[0]
+        or shapes.is_resource_name(value.text)
+        or ("/" in value.text and shapes.is_wordy(value.text))
+    ):
         return False
     if not compiled(rf"{QUOTE}?(?:{LINE_END}|[;)])").match(text, value.end):
         return False
@@ -298,6 +310,7 @@ _LONG_WORD_SOON = (
     r"(?![a-z_]{13,80}+(?!\d)|[A-Z]?[a-z]{4,12}[A-Z][a-z]{3})[\w+/-]{16}"
 )
 _PLAINLY_CODE = r"\([a-z]|\.(?!equals)|, \w{1,20}[,)=]|\)| \w{1,20}=\w|\W{1,3}\d{1,12}[,}\s]"
+_PLAINLY_A_VERB = r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:)\n"
 _LINE_BELOW = (
     rf"(?:[ {QUOTES}}}][^\n]{{0,48}}+|\r)?\n{MARGIN} ?(?!\W{{3}})[^\s(]{{8,200}}+(?:[\r\n]|\Z)"
     rf"|(?:[ ]|[^\x00-\x7f])[^\r\n()]{{0,48}}+(?<=[:：])\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
@@ -312,7 +325,8 @@ RULES = [
             "seed phrase",
             "recovery phrase",
         ],
-        rf"{_NAME}(?={_ANY_LINK}|,?[ \t][^\n]{{3}}|'s |[^\x00-\x7f]|{_LINE_BELOW})",
+        rf"(?!{_PLAINLY_A_VERB}){_NAME}"
+        rf"(?={_ANY_LINK}|,?[ \t][^\n]{{3}}|'s |[^\x00-\x7f]|{_LINE_BELOW})",
         _read,
     ),
     Rule(
@@ -326,6 +340,11 @@ RULES = [
     Rule(
         [
             *listed("key sign sess salt pepper seed hmac webhook appcode"),
+            *(
+                f"{word}{link}"
+                for word in ("_tk", "encrypt", "license")
+                for link in ("=", ":", " =")
+            ),
             *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
         ],
         rf"{_NAME}(?=\W{{1,16}}+(?:(?i:value|string|\d\d?|key>[^<]{{0,160}}<string)\W{{1,4}}+)?"

@@ -9,37 +9,54 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import Promise, promise_of
+from narrator._redaction.names import TRANSLATIONS, Promise, promise_of
 from narrator._redaction.rules.unmarked import EXPLANATIONS
-from narrator._redaction.scan import LONG_RUNS, Finding, Rule, compiled, listed, run_start
-from narrator._redaction.values import MARGIN, QUOTES, is_secret
+from narrator._redaction.scan import LONG_RUNS, Finding, Rule, compiled, hides, listed, run_start
+from narrator._redaction.values import MARGIN, QUOTE, QUOTES, is_secret
 from narrator._redaction.view import OPAQUE
 
 _ALNUM = string.ascii_letters + string.digits
 _REACH = 120
-_NAMES_BACK = 6
-# Fields that hold the value of whatever was named before them.
-_HOLDERS = listed("value val default content text string data body stdout result output const")
-_CUES = listed("login mask")
+_NAMES_BACK = 12
 _OPENS = rf"(?:\A|[\s{QUOTES}(\[{{,=:>*|]|[^\x00-\x7f])\Z"
 _CLOSES = rf"[\s{QUOTES})\]}},;*<|]|[^\x00-\x7f]|\.(?!\w)|\Z"
+_NAME = rf"({'|'.join(TRANSLATIONS)}|用户|账号|ユーザー|[A-Za-z][\w./-]*+)({QUOTE}? ?[:=](?![:/]))?"
+# Words that lead to a value and leave it to their neighbours to say what it is.
+_HOLDER = (
+    r"(?i:\b(?:\w{0,9}value|val|default|content|text|string|stdout|return|echo(?: -n)?|printf"
+    r"|assert|(?-i:S)))\W{1,8}$"
+)
+_RECORD_ENDS = rf"[}}{OPAQUE}]|/>|\n *- |(?i:value)\W{{0,2}}[:=]|&&|\n\$ "
+# Right before a value, these make it a place, a person or a time.
+_OTHER_ROLES = listed("""
+    in at on of for from by since user username account host db database table branch tag 用户 账号
+    ユーザー
+""")
 _REMARK = (
     r"[^\w\n]{0,8}(?:#|//|<-|←)[\w' ]{0,30}?"
     r"(?i:(?:private|api|secret|access) ?key|secret|token|私钥|密钥)[ \r]*(?![ \w])"
 )
+# A path, an id with a word before it, a PGP key's id, a wallet's address.
+_NOT_A_KEY = r"/|[a-z]{2}_|[a-z]{3,}\d*[-/_]|[0-9A-F]{40}$|0x\w{40}$"
 
 _SYMBOLS = "!@#$%^&*"
+_PASSWORD_WORDS = [word for word, promise in TRANSLATIONS.items() if promise is Promise.PASSWORD]
 _SIGN_IN = (
     r"(?i:passw|passphrase|\bpwd?\b|\bpass\b|credential|\bcreds\b|\blog ?in\b|\bsign ?in\b"
-    r"|\buser(?:name)?\b|\broot\b|\badmin\b|\bsa\b|\bssh\b|wi-?fi|connect\w*\(| [-/][up] )"
-    r"|密码|密碼|口令|账号|帐号|用户名|登录|パスワード|ログイン|ユーザー"
+    r"|\buser(?:name)?\b|\broot\b(?! cause)|\badmin\b|\bsa\b|\bssh\b|wi-?fi|connect\w*\("
+    rf"|[ ][-/][up] |crypt|unlock)|{'|'.join(_PASSWORD_WORDS)}"
+    "|账号|帐号|用户名|登录|ログイン|ユーザー|パスは"
 )
 # An address, a Java object, a version, an issue, a method, a variable, an escape or a product.
 _NOT_A_PASSWORD = r"""(?x)
-    @[\w-]+\.\w | @(?=\d*[a-f])[0-9a-f]{6,8}$ | ^[a-z-]+@v?\d\d?$ | ^(?:Issue|Bug|Build|PR)\#\d+$
+    @[\w-]+\.\w | @(?=\d*[a-f])[0-9a-f]{6,8}$ | @v?\d\d?$ | ^(?:Issue|Bug|Build|PR)\#\d+$
   | [a-z][A-Z][a-z]+[\#$][a-z\d] | \$[A-Z_]{3}[A-Z_\d]*$ | %[0-9A-F]{2}.*%[0-9A-F]{2}
   | %20 | && | \*\* | ^[a-z]{3,}%[A-Z][a-z]
 """
+# What people choose when nothing makes them add a symbol.
+_WORD_AND_NUMBER = (
+    rf"(?<![\w./$%@#\\-])[A-Za-z][a-z]{{3,12}}(?:[A-Z][a-z]{{2,12}})?_?\d{{2,8}}(?={_CLOSES})"
+)
 
 
 def _lines_before(text: str, position: int, count: int) -> list[str]:
@@ -49,21 +66,48 @@ def _lines_before(text: str, position: int, count: int) -> list[str]:
     return [*[line for line in above if line.strip()][1 - count :], own]
 
 
-def _is_announced(lead: str) -> bool:
-    """Whether the nearest name that says anything about what follows says that it is secret."""
-    names = compiled(rf"([A-Za-z][\w./-]*+(?::value)?)([{QUOTES}]? ?[:=](?![:/]))?").findall(lead)
-    for name, assigns in reversed(names[-_NAMES_BACK:]):
-        if shapes.is_random(name, 20):
-            continue  # an earlier part of the same list
-        last = shapes.words(name)[-1]
-        promise = promise_of(name) if "/" not in name else Promise.NONE
-        if promise > Promise.FAINT or (promise and name.count(".") > 2):  # fs.account.key.HOST
-            return True
-        if last in _CUES:
-            return name == names[-1][0] and not name.isalpha()
-        if last in EXPLANATIONS or (assigns and last not in _HOLDERS):
-            return False
-    return False
+def _promise(name: str) -> Promise:
+    if name in TRANSLATIONS:
+        return TRANSLATIONS[name]
+    promise = promise_of(name)
+    is_setting = name.count(".") > 2 and "/" not in name  # fs.account.key.HOST
+    return Promise.LIKELY if promise is Promise.FAINT and is_setting else promise
+
+
+def _announced(lead: str) -> Promise:
+    """The promise of the nearest name that says anything about what follows `lead`."""
+    names = compiled(_NAME).findall(lead.rpartition(OPAQUE)[2])[-_NAMES_BACK:]
+    if not names or names[-1][0].lower() in _OTHER_ROLES:
+        return Promise.NONE
+    if names[-1][0].endswith((".login", "-mask")):
+        return Promise.LIKELY
+    for index in reversed(range(len(names))):
+        name, assigns = names[index]
+        # "API key" is one name.
+        joined = f"{names[index - 1][0]} {name}" if index and name.lower() == "key" else name
+        if "/" not in name and (promise := _promise(joined)) > Promise.FAINT:
+            return promise
+        is_explained = not EXPLANATIONS.isdisjoint(shapes.words(name)[-1:])
+        if (is_explained or (assigns and len(name) > 1)) and not shapes.is_random(name, 20):
+            break
+    return Promise.NONE
+
+
+def _promise_around(text: str, start: int, end: int) -> Promise:
+    *above, lead = _lines_before(text, start, 5)
+    rest = text[end : end + _REACH].partition("\n")[0]
+    if holder := compiled(_HOLDER).search(lead):
+        # Any field of the same record may name it, in any order.
+        if not compiled("[:=]").search(holder[0]):
+            above = above[-1:] if "return" in holder[0] else []
+        before = compiled(_RECORD_ENDS).split("\n".join([*above, lead[: holder.start()]]))[-1]
+        names = compiled(_NAME).findall(f"{before} {compiled(_RECORD_ENDS).split(rest)[0]}")
+        return max((_promise(name) for name, _ in names), default=Promise.NONE)
+    if not compiled(r"[^\W\d]{2}").search(lead) and not compiled(r" +\w").match(rest):
+        # On a line of its own, it belongs to the line above, unless that ran a program.
+        is_output = above and compiled(r"\b(?:docker|git|\w+sum|uuidgen) ").search(above[-1])
+        lead = "" if is_output else " ".join([*above[-1:], lead])
+    return Promise.LIKELY if compiled(_REMARK).match(rest) else _announced(lead)
 
 
 def _read_random(match: re.Match[str]) -> Iterator[Finding]:
@@ -71,20 +115,32 @@ def _read_random(match: re.Match[str]) -> Iterator[Finding]:
     start = run_start(text, match.start(), _ALNUM + "_+/-", 100)
     start = end - len(text[start:end].lstrip("+-"))
     value = text[start:end]
-    if not compiled(_OPENS).search(text[max(0, start - 1) : start].strip("+-")):
-        return
-    # With a word or a path before it, it is an id; forty digits in capitals name a PGP key.
-    if not compiled(_CLOSES).match(text, end) or compiled(
-        r"/|[a-z]{2}_|[a-z]{3,}\d*[-/_]|[0-9A-F]{40}$"
-    ).match(value):
-        return
-    *above, lead = _lines_before(text, start, 2)
-    stands_alone = not compiled(r"[^\W\d]{2}").search(compiled("|".join(_HOLDERS)).sub("", lead))
-    if stands_alone and not compiled(r" +\w").match(text, end):
-        lead = " ".join([*above, lead])
-    is_told = _is_announced(lead.rpartition(OPAQUE)[2]) or compiled(_REMARK).match(text, end)
-    if is_told and is_secret(value, Promise.FAINT, literal=False):
+    if (
+        compiled(_OPENS).search(text[max(0, start - 1) : start].strip("+-"))
+        and compiled(_CLOSES).match(text, end)
+        and not compiled(_NOT_A_KEY).match(value)
+        and compiled(_ANY_CUE).search(text, max(0, start - 2 * _REACH), end + _REACH)
+        and _promise_around(text, start, end) > Promise.FAINT
+        and is_secret(value, Promise.FAINT, literal=False)
+    ):
         yield Finding(start, end, Kind.SECRET)
+
+
+def _read_word_and_number(label: re.Match[str]) -> Iterator[Finding]:
+    text = label.string
+    near = max(0, label.start() - 48), label.end() + _REACH
+    for word in compiled(_WORD_AND_NUMBER).finditer(text, *near):
+        start, end = word.span()
+        if end < near[1] and _is_chosen(word[0]) and not start <= label.start() < end:
+            gap = text[label.end() : start]
+            is_far = len(gap.split()) > 5 and "\n" not in gap
+            if not is_far and _promise_around(text, start, end) is Promise.PASSWORD:
+                yield Finding(start, end, Kind.PASSWORD)
+                return
+
+
+def _is_chosen(word: str) -> bool:
+    return len(word) > 6 and is_secret(word, Promise.PASSWORD, literal=True)
 
 
 def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
@@ -97,16 +153,34 @@ def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
         return
     if compiled(_NOT_A_PASSWORD).search(word) or text[start - 1 : start] in (".", "\\", "?"):
         return
+    if text[start - 1 : start] == "/" and compiled(r"#\d+$").search(word):
+        return  # an issue of a repository
     around = "\n".join([*_lines_before(text, start, 3), text[end : end + 40].partition("\n")[0]])
-    if compiled(_SIGN_IN).search(around) and is_secret(word, Promise.PASSWORD, literal=False):
+    is_told = compiled(_SIGN_IN).search(around) or _promise_around(text, start, end) > Promise.FAINT
+    if is_told and is_secret(word, Promise.PASSWORD, literal=False):
         yield Finding(start, start + len(word), Kind.PASSWORD)
 
+
+# Most long runs are hashes with no such word in sight, and need no closer look.
+_ANY_CUE = rf"(?i:key|token|secret|pass|pwd|auth|cred|login|mask)|{'|'.join(TRANSLATIONS)}"
 
 RULES = [
     Rule(LONG_RUNS, r"(?=[A-Za-z_+/-]{0,40}+\d)[\w+/-]{20,200}+={0,2}", _read_random),
     Rule(
+        ["passw", "passph", "pwd", "pass ", "pass=", *_PASSWORD_WORDS],
+        rf"(?i:passw|passph|pwd|(?-i:(?<=[a-z])Pass|PASS) |\bpass=)|{'|'.join(_PASSWORD_WORDS)}",
+        _read_word_and_number,
+    ),
+    Rule(
+        listed("root admin setuser isakmp"),
+        r"\b(?:root|admin|SETUSER \w{1,32} on|isakmp key) >?"
+        rf"((?=[A-Z][a-z]{{1,12}}[A-Z]){_WORD_AND_NUMBER})",
+        hides(Kind.PASSWORD, _is_chosen),
+    ),
+    Rule(
         [f"{char}{symbol}" for char in string.ascii_lowercase + "0" for symbol in _SYMBOLS],
-        rf"[\w{_SYMBOLS}+]{{2,32}}+(?={_CLOSES})",
+        rf"(?!.&[a-z]{{2,6}};|.[*&]{{2}}|.\*(?!\w))[\w{_SYMBOLS}+]{{2,32}}+(?={_CLOSES})"
+        r"|\d\*(?![\w*])",
         _read_dressed_up,
     ),
 ]

@@ -7,15 +7,20 @@ from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 
 LABELS = {
-    Kind.PHONE: ("phone|telephone|mobile|tel|fax|whatsapp|电话|電話|手机|手機|座机|联系方式|携帯"),
+    Kind.PHONE: (
+        "phone|telephone|mobile|tel|fax|whatsapp|msisdn|cellphone|contact"
+        "|call me|text me|reach me|电话|電話|手机|手機|座机|联系方式|携帯|連絡先|전화|연락처"
+    ),
     Kind.NATIONAL_ID: (
         "passport|ssn|id_card|idcard|national_id|id_number"
-        "|social security|national id|national insurance|ni number|nino|aadhaar|nric|cpf|tax_id|tax id"
+        "|social security|national id|national insurance|ni number|nino"
+        "|aadhaar|nric|hkid|cpf|tax_id|tax id|주민등록번호"
         "|driver_license|drivers_license|driver's license|my_number|证件"
         "|身份证|身分證|护照|護照|社保|驾驶证|マイナンバー|個人番号|旅券|パスポート|免許証"
     ),
     Kind.CARD: (
         "card_number|cardnumber|card number|card_no|cardno|credit card|bank_account"
+        "|account_number|accountnumber|account number"
         "|卡号|卡號|银行卡|银行账号|カード番号|口座番号"
     ),
 }
@@ -76,7 +81,7 @@ def _by_label(kind: Kind, labels: str, value: str, least: int) -> Rule:
     return Rule(
         names,
         rf"(?i:(?:(?<![a-z])|(?-i:(?=[^a-z])))(?:{labels})(?:[ _-]?(?:number|num|no|card))?)"
-        rf"(?:号码?|字?號碼?|番号| is)?[\"'\x11-\x13*.# ]{{0,3}}[:=：是为は>]?"
+        rf"(?:号码?|字?號碼?|番号| is| at| on)?[\"'\x11-\x13*.# ]{{0,3}}[:=：是为は>]?"
         rf"[\"'\x11-\x13* ]{{0,4}}({value}){_END}",
         hides(kind, lambda text: len(_digits(text)) >= least and len(set(text)) > 2),
         Level.STANDARD,
@@ -93,13 +98,18 @@ _IBAN_COUNTRIES = listed(
 )
 
 RULES = [
-    _by_layout(Kind.PHONE, "0" * 11, r"(?:86|0086)?1[3-9]\d{9}(?! ?(?:bytes|B\b|ns\b|ms\b))"),
+    _by_layout(
+        Kind.PHONE,
+        "0" * 11,
+        r"(?:(?:86|0086)?1[3-9]\d{9}|0[789]0[1-9]\d{7})(?! ?(?:bytes|B\b|ns\b|ms\b))",
+    ),
     _by_layout(
         Kind.PHONE,
         "000-0000-0|000 0000 0|00-0000-0|000-000-0|000.000.0|(000)|(0000)|000-0000000|0000-0000000",
         r"1[3-9]\d([ -])\d{4}\1\d{4}"  # China, mobile
         r"|(?:0\d\d\d?-|\(0\d\d\d?\) ?)[2-8]\d{6,7}"  # China, fixed
         r"|0[5789]0([ -])\d{4}\2\d{4}|0[1-9]-\d{4}-\d{4}|0[1-9]\d-\d{3}-\d{4}"  # Japan
+        r"|010-\d{4}-\d{4}"  # Korea
         r"|\([2-9]\d\d\) ?[2-9]\d\d[ -]\d{4}|[2-9]\d\d([.-])[2-9]\d\d\3\d{4}",  # North America
     ),
     _by_layout(
@@ -115,6 +125,7 @@ RULES = [
         r"[1-8]\d{5} ?(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d ?\d{3}[\dXx]",
         _is_resident_id,
     ),
+    _by_layout(Kind.PHONE, "0000-00-0000", r"0[1-9]\d\d-\d\d-\d{4}"),  # rural Japan
     _by_layout(Kind.NATIONAL_ID, "000-00-0000", r"(?!000|666|9)\d{3}-(?!00)\d\d-(?!0000)\d{4}"),
     _by_layout(
         Kind.CARD,
@@ -135,7 +146,7 @@ RULES = [
     _by_label(
         Kind.PHONE,
         LABELS[Kind.PHONE],
-        r"\+?\(?\d{1,15}\)?(?:[ .-]\(?\d{2,8}\)?){0,4}",
+        r"\+?\(?\d{1,15}\)?(?:[ .-]?\(\d{1,4}\)\d{0,8}|[ .-]\d{1,8}){0,5}",
         8,
     ),
     _by_label(

@@ -104,6 +104,12 @@ RULES = [
         rf"LS0tLS1CRUdJTi[A-Za-z0-9]{{0,20}}?(?:{_ENCODED_ARMOUR})[A-Za-z0-9+/]*+={{0,2}}",
         hides(Kind.PRIVATE_KEY),
     ),
+    # The private members of .NET's RSAKeyValue.
+    Rule(
+        [f"<{name}>" for name in listed("D P Q DP DQ InverseQ")],
+        r"<(?:D?[PQ]|D|InverseQ)>([A-Za-z0-9+/]{40,1400}+={0,2})<",
+        hides(Kind.PRIVATE_KEY),
+    ),
     # The private members of a JSON Web Key.
     Rule(
         [f"{quote}{name}{quote}:" for name in listed("d p q k dp dq qi") for quote in '"\x11\x12'],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import Promise
+from narrator._redaction.names import TRANSLATIONS, Promise
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 from narrator._redaction.values import (
     BARE,
@@ -22,18 +22,8 @@ from narrator._redaction.values import (
 )
 from narrator._redaction.view import OPAQUE
 
-_LABELS = {
-    Promise.PASSWORD: """
-        密码 密碼 口令 授权码 授權碼 提取码 助记词
-        パスワード パスフレーズ パスコード 暗証番号 合言葉
-        비밀번호 пароль Пароль contraseña Contraseña Kennwort""",
-    Promise.LIKELY: """
-        密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
-        トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報""",
-}
-_PROMISES = {label: promise for promise, labels in _LABELS.items() for label in labels.split()}
 _LOGINS = ["login", "log in", "sign in", "account", "账号", "帐号", "账户", "用户名", "アカウント"]
-_POINTS_BACK = listed("作为 这个 当作 就是 是我的 是新的 を が という")
+_POINTS_BACK = listed("作为 这个 当作 就是 是我的 是新的 をパス がパス という")
 _CODES = [
     *listed("pin otp 验证码 驗證碼 認証コード 確認コード"),
     *(f"{kind} code" for kind in ("verification", "one-time", "2fa", "security")),
@@ -44,7 +34,8 @@ _SENTENCE_END = rf"[\r\n。！？；{OPAQUE}]|[.;!?] "
 _OPENERS = f"{QUOTES}“‘「『【*"
 # The words that hand over a value: "is", "changed to", a colon.
 _HANDS_OVER = (
-    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s|[:：=是为為成了用はをが→】]|^ \||->|^ \d)"
+    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s"
+    r"|[:：=是为為成了用はをがて（→】…›]|\.{3}|^ \||->|^ \d)"
     rf"[ {_OPENERS}]{{0,4}}$"
 )
 # What else a random string near the word "token" tends to be.
@@ -53,15 +44,18 @@ _OTHER_THINGS = (
     r"|branch|哈希|指纹)\W{0,4}(?:is )?$|\w=$"
 )
 # A URL, an assignment, a mailbox, a flag, or the id of a PGP key.
-_NOT_A_VALUE = r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]+(?:[-=]|$)|[0-9A-F]{40}$"
+_NOT_A_VALUE = (
+    r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]+(?:[-=]|$)|[0-9A-F]{40}$|0x\w{40}$"
+)
 # A long word that ends its sentence, and does not end as adjectives, adverbs and participles do.
 _LAST_NOUN = (
     r"(?![a-z]{0,20}(?:ed|en|ing|[bp]le|al|ive|ous|[ea]nt|y|ic|[ecx]t|id|ss|ful|[aeu]re|[ae]te|wn|ar"
     r"|ion|que|side|safe|rd|ngth|pt|ort|ong|eak|ll)\b)[a-z]{8,24}(?:[.,!](?!\w)|[\r\n\"\x11-\x13]|\Z)"
 )
 _LABEL_TO_VALUE = (
-    r"(?:[(（][^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
-    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを])[:：、]?|[:：=|】])?"
+    r"(?:[(（](?![!-~]{6})[^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
+    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを]|として)[:：、]?"
+    r"|[:：=|】])?"
     r"(?:\*\*)?[ \t]{0,8}"
 )
 
@@ -88,7 +82,7 @@ def _leads_below(text: str, start: int, end: int, line_end: int) -> bool:
         return True
     before = line_before(text, start, 200)
     is_command = compiled(r"(?:^|[\s:>+\"\x11-\x13-])[$%❯] |\b(?:echo|printenv|cat) \S*$")
-    return is_command.search(before) is not None
+    return is_command.search(before) is not None and "docker run" not in before
 
 
 def _line_below(text: str, line_end: int, promise: Promise) -> Iterator[Finding]:
@@ -105,7 +99,7 @@ def _candidate(text: str, label_end: int, position: int, promise: Promise) -> Fi
     if not value or compiled(_OTHER_THINGS).search(gap):
         return None
     word = trimmed(value.text.rstrip("*?")) if gap.endswith("*") else value.text
-    if compiled(_NOT_A_VALUE).match(word):
+    if compiled(_NOT_A_VALUE).match(word) or (gap.isspace() and shapes.is_resource_name(word)):
         return None
     handed_over = not gap.strip(f" {_OPENERS}") or bool(compiled(_HANDS_OVER).search(gap))
     if promise is Promise.PASSWORD or (handed_over and promise is Promise.SECRET):
@@ -128,7 +122,7 @@ def _is_password_in_sentence(word: str, handed_over: bool) -> bool:
 
 
 def _read_label(match: re.Match[str]) -> Iterator[Finding]:
-    text, promise = match.string, _PROMISES[match[1]]
+    text, promise = match.string, TRANSLATIONS[match[1]]
     value = value_at(text, match.end())
     if value and promise is Promise.PASSWORD and _is_spelt_out(match, value):
         yield finding(text, value, promise)
@@ -146,7 +140,7 @@ def _is_spelt_out(label: re.Match[str], value: Value) -> bool:
     is_linked = bool(label[0][len(label[1]) :].strip())
     is_measure = compiled(r" ?(?:[位个字次秒分天文桁]|加密|哈希|格式|类型|[A-Za-z])")
     is_plain = word.isalnum() and (word.islower() or word.isdigit())
-    stands_alone = is_linked or (word.isdigit() and len(word) > 5)
+    stands_alone = is_linked or len(word) > (5 if word.isdigit() else 7)
     return is_plain and stands_alone and not is_measure.match(label.string, value.end)
 
 
@@ -165,8 +159,12 @@ def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
     value = value_at(match.string, match.end())
     if not value or len(value.text) < 4:
         return
+    if groups := compiled(r"[a-z\d]{4}(?: [a-z\d]{4}){3}\b").match(match.string, value.start):
+        value = value if shapes.is_wordy(groups[0]) else value._replace(text=groups[0])
     is_measure = compiled(r"[ -](?:char|digit|byte|bit|day)").match(match.string, value.end)
-    is_no_word = value.text.isalnum() and not shapes.is_wordy(value.text) and not is_measure
+    is_no_word = (
+        value.text.replace(" ", "").isalnum() and not shapes.is_wordy(value.text) and not is_measure
+    )
     is_quoted = value.quoted and match.string[value.start - 1] != "`"
     is_noun = compiled(_LAST_NOUN).match(match.string, value.start) and " is " in match[0]
     if (is_quoted or is_no_word or is_noun) and is_secret(
@@ -183,12 +181,12 @@ def _read_login(match: re.Match[str]) -> Iterator[Finding]:
 
 
 RULES = [
-    Rule(list(_PROMISES), f"({'|'.join(_PROMISES)}){_LABEL_TO_VALUE}", _read_label),
+    Rule(list(TRANSLATIONS), f"({'|'.join(TRANSLATIONS)}){_LABEL_TO_VALUE}", _read_label),
     # "Use X as the password."
     Rule(
         [" as the ", " as my ", " as your ", " as pass", " is the ", " is my ", *_POINTS_BACK],
         r"(?: (?:as|is) (?:the |my |your )?(?:[A-Za-z]{2,10} ){0,2}?"
-        rf"|(?:{'|'.join(_POINTS_BACK)})[^\n，。、]{{0,6}}?)"
+        rf"|(?={'|'.join(_POINTS_BACK)})[^\n，。、]{{1,9}}?)"
         r"(?:(?P<password>password|passphrase|密码|口令|パスワード)|key|token|secret|密钥|令牌)",
         _read_label_after,
     ),

@@ -22,17 +22,18 @@ from narrator._redaction.scan import (
 from narrator._redaction.values import MARGIN
 
 _TOKEN_CHARS = string.ascii_letters + string.digits + "_-"
-_SHORTEST, _LONGEST = 32, 256
+_LONGEST = 256
 # Words that make it an id, a checksum or something public, as its prefix or just before it.
 EXPLANATIONS = listed("""
     id ids uid guid cid hash sha md sum checksum digest integrity fingerprint etag nonce cursor page
     next continuation request req trace span commit version build address public pub pk publishable
     site cache base call toolu msg chatcmpl cmpl resp rs fc run file asst thread batch evt cs pi ch
     cus sub price order job task session sess boundary state challenge ssh rsa ed idempotency
-    verification client tx txn signature
+    verification client tx txn signature usr org acct proj seti pm conv chat doc node
 """)
-_STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d:|[A-Z]=)$"
+_STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|[A-Z]=)$"
 _STANDS_BEFORE = r"[\s\"'`\x11-\x13)\],;*<]|[^\x00-\x7f]|\.(?!\w)|\Z"
+_KEY_PREFIX = r"(?i:(?:^|[_-])(?:[as]k|tk|pat|api|apikey|key|token|secret|live|prod)[_-])"
 _BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 
 
@@ -41,16 +42,11 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     start = run_start(text, match.start(), _TOKEN_CHARS, _LONGEST)
     token = text[start:end].lstrip("-")
     start = end - len(token)
-    parts = compiled(r"((?:[a-z][a-z\d]{1,11}[_-]){0,3})(.*)").match(token)
-    if not parts or not _SHORTEST <= len(parts[2]) < _LONGEST:
+    parts = compiled(r"((?:[a-z][a-z\d]{1,11}[_-]|[A-Z]{2,6}[_-]){0,3})(.*)").match(token)
+    if not parts or not compiled(_STANDS_BEFORE).match(text, end):
         return
     prefix, body = parts.groups()
-    is_mixed = all(compiled(c).search(body) for c in ("[g-z]", "[G-Z]", r"\d"))
-    if (
-        not is_mixed
-        or not (prefix or body.isalnum())
-        or not compiled(_STANDS_BEFORE).match(text, end)
-    ):
+    if not _shortest(prefix, body) <= len(body) < _LONGEST:
         return
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
     if not compiled(_STANDS_AFTER).search(before) or not shapes.is_random(body):
@@ -61,11 +57,30 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         yield Finding(start, end, Kind.API_KEY if prefix else Kind.SECRET)
 
 
+def _shortest(prefix: str, body: str) -> int:
+    """How long the random part must be. The more a prefix says, the less it takes."""
+    says_key = compiled(_KEY_PREFIX).search(prefix)
+    if all(compiled(c).search(body) for c in ("[g-z]", "[G-Z]", r"\d|(?:[a-z][A-Z].*?){6}")):
+        return 20 if says_key else 28 if prefix else 32 if body.isalnum() else _LONGEST
+    if says_key:
+        return 24
+    # Ids and hashes come with such a prefix too, but in the lengths of the usual digests.
+    is_vendor_like = compiled(r"[a-z]{2,8}_").fullmatch(prefix) and body.isalnum()
+    return 41 if is_vendor_like and len(body) != 64 else _LONGEST
+
+
 def _is_encoded_data(text: str, start: int, end: int) -> bool:
     """A line of a certificate or of a picture, or a content address."""
-    if end - start > 63 or text.startswith(("Qm", "AAAA"), start):
+    in_sentence = compiled(r"[a-z]{2} ").fullmatch(text, max(0, start - 3), start)
+    if (end - start > 63 and not in_sentence) or text.startswith(("Qm", "AAAA"), start):
         return True
     return compiled(_BASE64_LINE).search(text, max(0, start - 140), start) is not None
 
 
-RULES = [Rule(LONG_RUNS, r"(?![0-9a-f]{20})(?=[A-Za-z_-]{0,40}+\d)[\w-]{20,256}+", _read)]
+RULES = [
+    Rule(
+        LONG_RUNS,
+        r"(?:(?<=[_-])|(?![0-9a-f]{20}))[\w-]{20,256}+",
+        _read,
+    )
+]

@@ -23,7 +23,7 @@ _PREFIXES = {
     "model providers": """
         sk- sk_ gsk_ xai- hf_ api_org_ pplx- r8_ nvapi- tvly- fw_ csk- pcsk_ lsv2_ ls__ jina_
         tgp_v1_ esecret_ rpa_ e2b_ llx- sk-ant- AIza AQ.Ab8 ABSK bedrock-api-key- wandb_v1_ cpk_
-        ALTAK- bce-v3/ fastgpt- ragflow-""",
+        ALTAK- bce-v3/ fastgpt- ragflow- tml- bb_live_ apify_api_""",
     "Chinese clouds": "LTAI AKID AKLT AKTP AKAP JDC_ STS. ALTAK",
     "other clouds": """
         GOCSPX- ya29. 1//0 GOOG1 dop_v1_ doo_v1_ dor_v1_ HRKU- fo1_ fm1a_ fm1r_ fm2_ nfp_ nfc_ rnd_
@@ -31,17 +31,21 @@ _PREFIXES = {
     "code and packages": """
         ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- glcbt- gloas- glsoat- glft-
         glagent- glimt- npm_ pypi- rubygems_ dckr_pat_ dckr_oat_ ATATT ATBB ATCTT BBDC- AKCp
-        cmVmdGtuO CLOJARS_ CCIPAT_ CCIPRJ_ bkua_ sqp_ squ_ sqa_ sgp_ pul- oy2 cio""",
+        cmVmdGtuO CLOJARS_ CCIPAT_ CCIPRJ_ bkua_ sqp_ squ_ sqa_ sgp_ pul- oy2 cio GR1348941 glffct-
+        glwt- rdme_ waka_ tfp_ ico-""",
     "data and secrets": """
         hvs. hvb. hvr. dp.st. dp.pt. dp.sa. dp.ct. ops_eyJ AGE-SECRET-KEY- tskey- sbp_ sb_secret_
         pscale_ npg_ napi_ xau_ dapi dose sha256~ pnu_ pnb_ A3- nsec1 xprv eyJhIjoi""",
-    "monitoring": "glsa_ glc_ sntrys_ sntryu_ NRAK- NRII- NRIQ- dt0c01. dt0s16. phx_ hcaik_",
+    "monitoring": """
+        glsa_ glc_ sntrys_ sntryu_ NRAK- NRII- NRIQ- NRJS- NRAA- dt0c01. dt0s16. phx_ hcaik_
+        eyJrIjoi""",
     "chat and work": """
         xoxb- xoxp- xoxa- xoxr- xoxs- xoxc- xoxd- xoxe- xoxe. xapp- lin_api_ lin_oauth_ ntn_ figd_
         PMAK- CFPAT- pat-na1- pat-eu1- sl.u. sl.B EAAA EAAB EAAC EAAG AAAAAAAAAAAAAAAAAAAAA""",
     "mail and payment": """
         SG. xkeysib- xsmtpsib- mlsn. rk_live_ rk_test_ whsec_ sq0atp- sq0csp- shpat_ shpca_ shppa_
-        shpss_ FLWSECK- EZAK EZTK APP_USR- access_token$production$""",
+        shpss_ FLWSECK- FLWSECK_TEST- shippo_ duffel_ p8e- aio_
+        EZAK EZTK APP_USR- access_token$production$""",
 }
 _BY_LENGTH = sorted(" ".join(_PREFIXES.values()).split(), key=len, reverse=True)
 _BASE64_BODIES = listed("""
@@ -80,6 +84,7 @@ _EXACT = {
 # looks behind for whatever comes before that.
 _UNANCHORED = {
     "Airtable": rf"(?<=(pat[A-Za-z0-9]{{14}}\.)){_HEX}{{64}}",
+    "Cloudflare origin": rf"(?<=(v1\.0-)){_HEX}{{24}}-{_HEX}{{100,160}}",
     "Discord": r"[MNO][A-Za-z\d]{23,27}\.[\w-]{6}\.[\w-]{27,40}",
     "Resend": r"(?<=(re_[A-Za-z0-9]{8}_))[A-Za-z0-9]{24}",
     "Zhipu": rf"{_HEX}{{32}}\.[A-Za-z0-9]{{16}}",
@@ -96,7 +101,7 @@ _MARKED = {
     # Vendors that we do not know follow the same fashion.
     "any": (
         "_live_ _prod_ _test_ _pat_ _sk_ _ak_ _api_ _key_ _secret_ _token_ -sk- -pat- -api- -key-",
-        r"[_-][a-z]{2,6}[_-](?=[a-z]{0,23}[A-Z\d])(?:[A-Za-z0-9]{24}|[\w-]{36})[\w-]{0,200}",
+        r"[_-][a-z]{2,6}[_-](?=[a-z]{0,23}[A-Z\d])(?:[A-Za-z0-9]{20}|[\w-]{36})[\w-]{0,200}",
         r"\b(?!pk_|cache)(?!pk\Z)[a-z][a-z0-9]{1,15}",
     ),
 }

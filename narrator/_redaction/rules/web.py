@@ -28,6 +28,9 @@ _HOOKS = {
     ".alchemy.com/v2/": "",
     ".infura.io/v3/": "",
     ".quiknode.pro/": "",
+    ".make.com/": r"(?=\w{32})",
+    "/subscribe/": r"(?=\w{24})",
+    "rtmp://": r"[\w.:-]{1,80}/\w{1,20}/",
     "/deploy_hooks/": "",
     "/build_hooks/": "",
     **dict.fromkeys(
@@ -100,7 +103,7 @@ RULES = [
     # People do not escape their passwords, so one runs to the last @ that a host follows.
     Rule(
         ["://"],
-        rf"://(?=[^\s@]{{1,600}}+@)(?P<user>[\w.%+$@{{}}~-]{{0,200}}?)"
+        rf"://(?=[^\s@]{{1,600}}+@)(?P<user>[\w.%+=$@{{}}~-]{{0,200}}?)"
         rf"(?::(?P<password>(?:(?!://){BARE}){{1,400}}?))?@{_HOST}",
         _read_userinfo,
     ),
