@@ -22,8 +22,11 @@ def generated_files(root: Path) -> dict[str, str]:
 
     manifest = root / "package.json"
     package = json.loads(manifest.read_bytes()) if manifest.exists() else {}
-    for field in ("name", "version", "description"):
-        package[field] = config["project"].get(field, "")
+    project = config["project"]
+    package["name"] = project["name"]
+    # With one plugin that has no version, dsh 0.1 fails every request to the model.
+    package["version"] = project.get("version") or package.get("version") or "0.0.0"
+    package["description"] = project.get("description", "")
 
     sys.path.insert(0, str(root))  # so that a project need not be installed first
     try:

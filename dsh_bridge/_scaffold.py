@@ -4,7 +4,7 @@ import json
 import keyword
 import re
 import sys
-from importlib.metadata import PackageNotFoundError, distribution, packages_distributions
+from importlib.metadata import distributions, packages_distributions
 from importlib.resources import files
 from string import Template
 
@@ -39,10 +39,9 @@ def scaffold_files(name: str, bridge_url: str) -> dict[str, str]:
 
 def installed_from() -> str | None:
     """The address that this bridge was installed from (PEP 610), as pip would take it."""
-    try:
-        record = json.loads(distribution(DISTRIBUTION).read_text("direct_url.json") or "{}")
-    except PackageNotFoundError:
-        return None
+    # A checkout's own egg-info can be found first, and records no address.
+    texts = (found.read_text("direct_url.json") for found in distributions(name=DISTRIBUTION))
+    record = json.loads(next(filter(None, texts), "{}"))
     url: str | None = record.get("url")
     if vcs := record.get("vcs_info"):
         url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"

@@ -272,6 +272,8 @@ def _main(bundle: str, home: str) -> None:
         end_process_tree()  # a step that ran out of time leaves its children behind
     except OSError as error:
         _report(failure="build-disk", path=error.filename or home, reason=error.strerror)
+    except Exception as error:  # silence would be taken for a Python that is too old
+        _report(failure="fault", fault=f"{type(error).__name__} in bootstrap.py")
 
 
 if __name__ == "__main__":
