@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
 
 import psutil
@@ -29,8 +30,9 @@ def folder(tiny, home):
 
 
 @contextmanager
-def started(tiny, home):
-    command = [sys.executable, "-I", tiny.bundle / "lib/runtime/bootstrap.py", tiny.bundle, home]
+def started(tiny, home, *flags):
+    script = tiny.bundle / "lib" / "runtime" / "bootstrap.py"
+    command = [sys.executable, "-I", *flags, script, tiny.bundle, home]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=tiny.variables, **pipes) as process:
         yield process
@@ -63,6 +65,16 @@ def test_it_is_built_once_from_the_mirror_that_pip_is_set_to(tiny, home, folder,
     (environment,) = folder.iterdir()  # and no log or copy of the sources
     assert next(environment.glob("**/tiny-1.dist-info/INSTALLER")).read_text().strip() == installer
     assert sorted(tiny.bundle.rglob("*")) == before
+
+
+def test_a_python_without_ensurepip_builds_with_its_own_pip(tiny, home):
+    if not find_spec("pip"):
+        pytest.skip("this Python has no pip")
+    hide = "import runpy, sys; sys.modules['ensurepip'] = None; del sys.argv[0]"
+    with started(tiny, home, "-c", f"{hide}; runpy.run_path(sys.argv[0], {{}}, '__main__')") as run:
+        news = news_of(run)
+    assert works(news)
+    assert not Path(news["python"]).with_name("pip").exists()
 
 
 def test_an_upgrade_rebuilds_and_a_file_that_is_not_packed_does_not(tiny, home, folder):
@@ -120,6 +132,11 @@ def test_a_home_that_cannot_be_written_is_named(tiny, home, folder):
     news = provide(tiny, home)
     assert (news["failure"], news["reason"]) == ("build-disk", "Not a directory")
     assert news["path"].startswith(str(home))
+
+
+def test_a_fault_is_not_mistaken_for_a_missing_python(tiny, home):
+    (tiny.bundle / "package.json").write_text("{}")
+    assert provide(tiny, home) == {"failure": "fault", "fault": "KeyError in bootstrap.py"}
 
 
 def test_only_what_is_long_unused_or_abandoned_is_cleaned_up(tiny, home, folder):
