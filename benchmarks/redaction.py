@@ -18,6 +18,7 @@ CREDENTIALS = (Kind.PRIVATE_KEY, Kind.API_KEY, Kind.PASSWORD, Kind.SECRET)
 AWKWARD = [
     *("a1B2", "0", "1.", "a@", "\\", '\\"', "\x1b[", "[#1", "密码", "redis://h:1,", "://a:b@"),
     *("password=", 'password="', "a,password,key\n", "cookie=a=b;", "mysql -u ", "/home/a"),
+    *("Ab1!cd ", "pwd Abcd12 ", "key aB3dE5gH7jK9mN1pQ3sT5v ", " TOKEN  a\n", "a,phone\n", "\\n"),
     *("eyJa", "sk-aB3", "-----BEGIN PRIVATE KEY-----\n", "-----END PRIVATE KEY-----\n"),
 ]
 

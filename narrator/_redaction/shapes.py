@@ -33,7 +33,7 @@ _STAND_IN = rf"""(?x)
   | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | %[sdvqr]$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
   | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$ | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
   | (?i:(?:arn|op|vault|env|file|ref|secret|workspace):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
-  | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.$|…) | [xX.*_-]+$
+  | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.\w{{0,4}}$|…) | [xX.*_-]+$
 """
 _STAND_IN_WORDS = listed("""
     your yours here example placeholder redacted dummy fake todo tbd replace insert sample xxx xxxx
@@ -56,6 +56,7 @@ _JARGON = r"""(?xi)
 _CODE = r"[-&*!@$(\[{]{0,3}([A-Za-z_][\w$]*(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_][\w$]*)*)([(\[<]|!\()?"
 _PUNCTUATED_CODE = (
     r"^/[\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
+    r"|^(?:[A-Z][a-z]+){2,}#[a-z][A-Za-z]+$"
 )
 # What people do to a word to make a password of it.
 _DRESSED_UP = r"""(?x)

@@ -31,7 +31,9 @@ _TYPED_INTO = rf"[{QUOTES}\])}}]{{0,5}}+\.(?:fill|type|send_?[kK]eys|setValue|se
 _LINKS = {
     # name="X" value="v"; `name: X` above `value: v`; Terraform's `default`
     "attribute": rf"""
-        {QUOTE}? ,? (?: [ ]\{{ (?:{NEXT_LINE}[^\n}}]{{1,120}}+){{0,3}}? )? {_BREAK}
+        {QUOTE}? ,? (?: [ ]\{{ (?:{NEXT_LINE}[^\n}}]{{1,120}}+){{0,3}}?
+                      | (?:{NEXT_LINE} (?!name|key|value) \w{{1,20}}:[ ][^\n]{{1,40}}+){{1,2}}? )??
+        {_BREAK}
         {QUOTE}? (?:\w{{1,12}}:)? (?i:(?:parameter)?value|content|default)
         {QUOTE}? {_GAP} [:=] {_GAP}""",
     # <X>v</X>; <name>X</name><value>v</value>
@@ -106,7 +108,9 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     elif not link or link.lastgroup in ("spaced", "cell") or link[0].strip() in (":", "："):
         is_field = link and link.lastgroup == "assigned" and text[start - 1 : start].isascii()
         if promise > Promise.FAINT or in_sentence or not is_field:
-            yield from secrets_after(text, start, end, promise)
+            found = list(secrets_after(text, start, end, promise))
+            # With an object between it and the value, `pass` is a verb.
+            yield from (f for f in found if name != "pass" or f.start < end + 8)
 
 
 def _linked(pair: _Pair) -> Iterator[Finding]:
@@ -314,6 +318,7 @@ _PLAINLY_A_VERB = r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:
 _LINE_BELOW = (
     rf"(?:[ {QUOTES}}}][^\n]{{0,48}}+|\r)?\n{MARGIN} ?(?!\W{{3}})[^\s(]{{8,200}}+(?:[\r\n]|\Z)"
     rf"|(?:[ ]|[^\x00-\x7f])[^\r\n()]{{0,48}}+(?<=[:：])\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
+    r"|\r?\n[^\n]{1,80}+\n[^\n]{0,80}?value:"
 )
 
 RULES = [
@@ -349,7 +354,7 @@ RULES = [
         ],
         rf"{_NAME}(?=\W{{1,16}}+(?:(?i:value|string|\d\d?|key>[^<]{{0,160}}<string)\W{{1,4}}+)?"
         rf"(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
-        rf"|{QUOTE}?,?{NEXT_LINE}{QUOTE}?value"
+        rf"|{QUOTE}?,?(?:\r?\n[^\n]{{1,80}}+)?{NEXT_LINE}{QUOTE}?value"
         rf"|(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}})",
         _read,
     ),

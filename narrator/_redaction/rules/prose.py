@@ -24,6 +24,7 @@ from narrator._redaction.view import OPAQUE
 
 _LOGINS = ["login", "log in", "sign in", "account", "账号", "帐号", "账户", "用户名", "アカウント"]
 _POINTS_BACK = listed("作为 这个 当作 就是 是我的 是新的 をパス がパス という")
+_STATES = ("is ", "to ", "for ", *'"\x11\x12')
 _CODES = [
     *listed("pin otp 验证码 驗證碼 認証コード 確認コード"),
     *(f"{kind} code" for kind in ("verification", "one-time", "2fa", "security")),
@@ -165,6 +166,7 @@ def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
     is_no_word = (
         value.text.replace(" ", "").isalnum() and not shapes.is_wordy(value.text) and not is_measure
     )
+    is_no_word = is_no_word and not compiled(r"[a-z]+(?:ed|ing)$").match(value.text)
     is_quoted = value.quoted and match.string[value.start - 1] != "`"
     is_noun = compiled(_LAST_NOUN).match(match.string, value.start) and " is " in match[0]
     if (is_quoted or is_no_word or is_noun) and is_secret(
@@ -191,12 +193,8 @@ RULES = [
         _read_label_after,
     ),
     Rule(
-        [
-            f"pass{kind} {link} "
-            for kind in ("word", "phrase", "code")
-            for link in ("is", "to", "for")
-        ],
-        r"(?i:pass\w{4,6}) (?:(?:for (?:[\w-]{1,20} ){1,4})?is |to (?![a-z]))",
+        [f"pass{kind} {link}" for kind in ("word", "phrase", "code") for link in _STATES],
+        r"(?i:pass\w{4,6}) (?:(?:for (?:[\w-]{1,20} ){1,4})?is |to (?![a-z])|(?=[\"\x11-\x13]\w))",
         _read_stated,
     ),
     # "Log in with bob / X."

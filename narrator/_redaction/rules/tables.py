@@ -73,9 +73,11 @@ def _read_column(
     position = match.end()
     while row := compiled(rf"\n{MARGIN}([^\n]{{1,2000}}+)").match(text, position):
         position = row.end()
-        cells = row[1].split(delimiter)
+        # A first cell such as `1 |` looks like a line number.
+        part = 1 if row[1].count(delimiter) >= header.count(delimiter) else 0
+        cells = row[part].split(delimiter)
         if len(cells) > header.count(delimiter):
-            start = row.start(1) + sum(map(len, cells[:column])) + column
+            start = row.start(part) + sum(map(len, cells[:column])) + column
             cell = cells[column]
             if is_heading(cell.strip(_PADDING)):
                 return  # another heading, which is read in its own turn

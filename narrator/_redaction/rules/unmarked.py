@@ -29,7 +29,7 @@ EXPLANATIONS = listed("""
     next continuation request req trace span commit version build address public pub pk publishable
     site cache base call toolu msg chatcmpl cmpl resp rs fc run file asst thread batch evt cs pi ch
     cus sub price order job task session sess boundary state challenge ssh rsa ed idempotency
-    verification client tx txn signature usr org acct proj seti pm conv chat doc node
+    verification tx txn signature usr org acct proj seti pm conv chat doc node kid dpl
 """)
 _STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|[A-Z]=)$"
 _STANDS_BEFORE = r"[\s\"'`\x11-\x13)\],;*<]|[^\x00-\x7f]|\.(?!\w)|\Z"

@@ -44,7 +44,7 @@ _PREFIXES = {
         PMAK- CFPAT- pat-na1- pat-eu1- sl.u. sl.B EAAA EAAB EAAC EAAG AAAAAAAAAAAAAAAAAAAAA""",
     "mail and payment": """
         SG. xkeysib- xsmtpsib- mlsn. rk_live_ rk_test_ whsec_ sq0atp- sq0csp- shpat_ shpca_ shppa_
-        shpss_ FLWSECK- FLWSECK_TEST- shippo_ duffel_ p8e- aio_
+        shpss_ FLWSECK- FLWSECK_TEST- rzp_ shippo_ duffel_ p8e- aio_
         EZAK EZTK APP_USR- access_token$production$""",
 }
 _BY_LENGTH = sorted(" ".join(_PREFIXES.values()).split(), key=len, reverse=True)
@@ -68,6 +68,7 @@ _EXACT = {
     "Huawei Cloud key id": ("hpua hst0", r"(?:HPUA|HST3)[A-Z0-9]{16}"),
     "Feishu token": ("t-g0", r"t-g\d[A-Za-z0-9_]{30,60}"),
     "ModelScope": ("ms-", rf"ms-{_UUID}"),
+    "Infisical": ("st.0 st.a st.b st.c st.d st.e st.f", rf"st\.{_UUID}(?:\.{_HEX}{{32}}){{1,2}}"),
     "ServerChan": ("sct0", r"SCT\d{3,8}T[A-Za-z0-9]{20,32}"),
     "Dify": ("app- dataset-", r"(?:app|dataset)-(?=[a-z\d]{0,23}[A-Z])[A-Za-z0-9]{24}"),
     "Coze": ("pat_ sat_", r"[ps]at_[A-Za-z0-9]{40,80}"),
