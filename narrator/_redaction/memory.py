@@ -147,6 +147,8 @@ def _fit(known: Known) -> _Fit | None:
     if kind is Kind.TERM:
         return _Fit.ANYWHERE
     if kind is Kind.USER:
+        if len(value) == 1 and value.isascii():
+            return None  # it names nobody, and would be a hit in every other word
         return _Fit.NAME if is_ordinary_word(value) else _Fit.WORD
     if kind is Kind.IP or len(value) < 6 or value.lower() in _COMMON_PASSWORDS:
         return None
