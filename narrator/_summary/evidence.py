@@ -63,9 +63,9 @@ class Evidence:
             return detail.is_in(self._folded)
         # A runner's output is full of small numbers, so "8 failed" is held to its own count.
         if self._runs and (tally := _TALLY.match(detail.after)):
-            counts = (run.passed if tally["passed"] else run.failed for run in self._runs)
+            counts = [run.passed if tally["passed"] else run.failed for run in self._runs]
             as_printed = Literal(f"{detail.text} {'passed' if tally['passed'] else 'failed'}")
-            return detail.value in counts or (
+            return any(detail.value == count for count in counts) or (
                 detail.value in self._numbers and as_printed.is_in(self._folded)
             )
         return detail.value in self._numbers
