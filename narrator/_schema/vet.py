@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import regex
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft3Validator, Draft202012Validator, SchemaError
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -98,6 +98,8 @@ def _check_syntax(document: dict[str, Any], dialect: object = None) -> None:
         _refuse("invalid", place="$schema")
     try:
         validator = validator_for({"$schema": dialect}, default=Draft202012Validator)
+        if validator is Draft3Validator:  # it nests schemas under keywords that are not expanded
+            _refuse("unsupported", name="draft-03")
         # Without the format checker, which would hold patterns to Python's own syntax.
         validator.check_schema(document, format_checker=None)  # type: ignore[call-arg]
     except SchemaError as error:

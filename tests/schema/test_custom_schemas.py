@@ -123,6 +123,7 @@ REFUSED = {
     "not a valid JSON Schema": with_field({"$ref": "#/x"}, x={"minItems": "many"}),
     "128 KiB": doubling(40),
     "patternProperties": with_field({"patternProperties": {"(a+)+$": STRING}}),
+    "draft-03": {"$schema": "http://json-schema.org/draft-03/schema#", "extends": {"$ref": "#"}},
     "pattern is not valid": with_field({"pattern": "("}),
     "repeats too much": with_field({"pattern": "((a{999}){999}){999}"}),
 }
