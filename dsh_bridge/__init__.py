@@ -15,15 +15,22 @@ if TYPE_CHECKING:
     from dsh_bridge._invocation import Invocation
     from dsh_bridge._plugin import Plugin
     from dsh_bridge._services.llm import Delta, Model
+    from dsh_bridge._services.meter import Gauge
     from dsh_bridge._services.questions import Answer
     from dsh_bridge._services.web import Page
+    from dsh_bridge._widgets import Action, Badge, Chat, ChatList
 
 __all__ = [
+    "Action",
     "Answer",
+    "Badge",
     "BridgeError",
+    "Chat",
+    "ChatList",
     "CommandError",
     "ConnectionLost",
     "Delta",
+    "Gauge",
     "HostError",
     "Invocation",
     "Model",
@@ -34,8 +41,13 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Action": "_widgets",
     "Answer": "_services.questions",
+    "Badge": "_widgets",
+    "Chat": "_widgets",
+    "ChatList": "_widgets",
     "Delta": "_services.llm",
+    "Gauge": "_services.meter",
     "Invocation": "_invocation",
     "Model": "_services.llm",
     "Page": "_services.web",

@@ -1,4 +1,4 @@
-"""What a command's handler is given."""
+"""What a handler is given."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,18 +8,19 @@ from dsh_bridge._services.card import Card
 from dsh_bridge._services.channel import Channel
 from dsh_bridge._services.files import Files
 from dsh_bridge._services.llm import Llm
+from dsh_bridge._services.meter import Meter
 from dsh_bridge._services.questions import Questions
 from dsh_bridge._services.sessions import Sessions
 from dsh_bridge._services.web import Web
 
 
 class Invocation:
-    """One run of a command. Its services stop working once the handler has returned.
+    """One run of a handler. Its services stop working once the handler has returned.
 
     Attributes:
-        text: All that was typed after the command's name.
+        text: All that was typed after the command's name. Empty for any other handler.
         settings: The plugin's settings as they were when the command began, defaults included.
-        session_id: The session that it was typed in.
+        session_id: The session that it runs for.
         workspace: That session's directory.
         home: dsh's home directory.
         services: Those of the plugin's `uses` that this dsh provides.
@@ -48,6 +49,7 @@ class Invocation:
         self.fs = Files(channel)
         self.web = Web(channel)
         self.questions = Questions(channel)
+        self.meter = Meter(channel)
         self.card = Card(channel)
 
     async def secret(self, setting: str) -> str | None:

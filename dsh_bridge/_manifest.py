@@ -5,7 +5,7 @@ import json
 from importlib import import_module
 from typing import Any
 
-from dsh_bridge._plugin import Plugin, Wording
+from dsh_bridge._plugin import Plugin, by_language
 
 PROTOCOL = 1
 
@@ -22,27 +22,25 @@ def describe(plugin: Plugin, module: str) -> dict[str, Any]:
     row = {
         "name": plugin.name,
         "module": module,
-        "title": _by_language(plugin._title),
-        "description": _by_language(plugin._description),
+        "title": by_language(plugin._title),
+        "description": by_language(plugin._description),
         "uses": list(plugin._uses),
         "languageSetting": plugin._language_setting,
         "commands": [
             {
                 "name": command.name,
-                "description": _by_language(command.description),
+                "description": by_language(command.description),
                 "hint": command.hint,
                 "recordInput": command.record_input,
                 "failureMark": command.failure_mark,
             }
             for command in plugin._commands.values()
         ],
+        "hooks": [
+            {"kind": hook.kind, "name": hook.name, "when": hook.when, **hook.details}
+            for hook in plugin._hooks.values()
+        ],
         "settings": plugin.settings,
     }
     digest = hashlib.sha256(json.dumps(row, sort_keys=True).encode()).hexdigest()
     return {**row, "digest": digest[:16]}
-
-
-def _by_language(wording: Wording) -> dict[str, str]:
-    if isinstance(wording, str):
-        return {"en": wording}
-    return {"en": next(iter(wording.values())), **wording}

@@ -6,13 +6,22 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args
 
+from dsh_bridge._hooks import Hook
 from dsh_bridge._invocation import Invocation
 from dsh_bridge._settings import check_declaration
+from dsh_bridge._widgets import Badge, ChatList
 
-Service = Literal["sessions", "llm", "fs", "web", "questions"]
+Service = Literal["sessions", "llm", "fs", "web", "questions", "meter"]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
 CommandHandler = Callable[[Invocation], Awaitable[str | None]]
 _H = TypeVar("_H", bound=CommandHandler)
+_Any = TypeVar("_Any", bound=Callable[..., Awaitable[object]])
+_Tool = TypeVar("_Tool", bound=Callable[[Invocation, dict[str, Any]], Awaitable[object]])
+_Watcher = TypeVar("_Watcher", bound=Callable[[Invocation], Awaitable[None]])
+_Barrier = TypeVar("_Barrier", bound=Callable[[Invocation, str | None], Awaitable[None]])
+_Badge = TypeVar("_Badge", bound=Callable[[Invocation], Awaitable[Badge | None]])
+_Page = TypeVar("_Page", bound=Callable[[Invocation, dict[str, str]], Awaitable[str]])
+_Chats = TypeVar("_Chats", bound=Callable[[Invocation], Awaitable[ChatList]])
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,7 @@ class Plugin:
         title, description: Shown on dsh's Plugins page.
         uses: The services it calls. This catches mistakes; it is not a sandbox.
         settings: A JSON Schema object in which every field has a type and a default.
+            If one is named `enabled`, the plugin does nothing while it is false.
         language_setting: The setting that picks the language of the bridge's own messages.
     """
 
@@ -53,6 +63,7 @@ class Plugin:
         self._uses = tuple(uses)
         self._language_setting = language_setting
         self._commands: dict[str, Command] = {}
+        self._hooks: dict[tuple[str, str], Hook] = {}
 
         check_declaration(self.settings)
         for service in self._uses:
@@ -80,14 +91,89 @@ class Plugin:
         def declare(handler: _H) -> _H:
             if _checked_name(name) in self._commands:
                 raise ValueError(f"command {name!r} is declared twice")
-            is_async = inspect.iscoroutinefunction(handler)
-            if not is_async:
-                raise TypeError(f"the handler of {name!r} must be an `async def`")
+            _check_async(handler)
             summary = description or (inspect.getdoc(handler) or name).splitlines()[0]
             self._commands[name] = Command(name, summary, hint, record_input, failure_mark, handler)
             return handler
 
         return declare
+
+    def tool(
+        self, name: str, *, parameters: Mapping[str, Any], when: str = ""
+    ) -> Callable[[_Tool], _Tool]:
+        """Declare a tool for the model, which reads the handler's docstring.
+
+        The handler gets arguments that are valid against `parameters`, a JSON Schema, and returns
+        text or JSON. Here and below, `when` names a boolean setting that must be true.
+        """
+
+        def declare(handler: _Tool) -> _Tool:
+            details = {"description": inspect.getdoc(handler) or name, "parameters": parameters}
+            return self._add("tool", name, when, details, handler)
+
+        return declare
+
+    def on_events(self, *types: str, when: str = "") -> Callable[[_Watcher], _Watcher]:
+        """Run in the background after a session has logged events of these types.
+
+        One call covers a batch, and a session never has two at once. A call that raises is made
+        again. Read the events with `call.sessions.log`, from a cursor of your own.
+        """
+        return lambda handler: self._add(
+            "events", handler.__name__, when, {"types": types}, handler
+        )
+
+    def before_compaction(self, *, when: str = "") -> Callable[[_Barrier], _Barrier]:
+        """Run before dsh replaces a session's context: with None, then with the model's summary.
+
+        If either call raises, the compaction does not happen and the user is told why.
+        """
+        return lambda handler: self._add("compaction", handler.__name__, when, {}, handler)
+
+    def badge(self, *, when: str = "") -> Callable[[_Badge], _Badge]:
+        """Show a badge in the session's header. It is asked for again after each turn."""
+        return lambda handler: self._add("badge", handler.__name__, when, {}, handler)
+
+    def page(
+        self, name: str, *, title: Wording, reply_action: Wording = ""
+    ) -> Callable[[_Page], _Page]:
+        """Declare a side panel. The handler gets its parameters and returns HTML without scripts.
+
+        With `reply_action`, a button of that name under each reply opens it with `messageId`.
+        """
+        details = {
+            "title": by_language(title),
+            "replyAction": reply_action and by_language(reply_action),
+        }
+        return lambda handler: self._add("page", name, "", details, handler)
+
+    def chat_panel(self, name: str, *, title: Wording) -> Callable[[_Chats], _Chats]:
+        """Declare a side panel that lists other sessions, and shows dsh's chat for one."""
+        return lambda handler: self._add("chats", name, "", {"title": by_language(title)}, handler)
+
+    def _add(
+        self, kind: str, name: str, when: str, details: Mapping[str, Any], handler: _Any
+    ) -> _Any:
+        _check_async(handler)
+        if kind in ("tool", "page", "chats"):
+            _checked_name(name)
+        if (kind, name) in self._hooks:
+            raise ValueError(f"{name!r} is declared twice")
+        if when and self.settings["properties"].get(when, {}).get("type") != "boolean":
+            raise ValueError(f"{when!r} is not a boolean setting")
+        self._hooks[kind, name] = Hook(kind, name, when, details, handler)
+        return handler
+
+
+def by_language(wording: Wording) -> dict[str, str]:
+    if isinstance(wording, str):
+        return {"en": wording}
+    return {"en": next(iter(wording.values())), **wording}
+
+
+def _check_async(handler: Callable[..., object]) -> None:
+    if not inspect.iscoroutinefunction(handler):
+        raise TypeError("a handler must be an `async def`")
 
 
 def _checked_name(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Answers dsh: loads the plugins that the shim names, and runs their commands."""
+"""Answers dsh: loads the plugins that the shim names, and runs their handlers."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,7 +11,7 @@ from dsh_bridge._errors import CommandError, HostError, ModelError, ServiceUnava
 from dsh_bridge._faults import describe_fault, first_cause
 from dsh_bridge._invocation import Invocation
 from dsh_bridge._manifest import PROTOCOL, describe, load_plugin
-from dsh_bridge._peer import Peer
+from dsh_bridge._peer import Handler, Peer
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.channel import Channel
 from dsh_bridge._settings import with_defaults
@@ -24,7 +24,8 @@ class Sidecar:
         load: Callable[[str], Plugin] = load_plugin,
         on_fault: Callable[[BaseException], object] = lambda _: None,
     ) -> None:
-        self._peer = Peer(wire, {"initialize": self._initialize, "command/run": self._run_command})
+        runs: dict[str, Handler] = {"command/run": self._run_command, "hook/run": self._run_hook}
+        self._peer = Peer(wire, {"initialize": self._initialize, **runs})
         self._load = load
         self._on_fault = on_fault
         self._home = Path()
@@ -43,17 +44,38 @@ class Sidecar:
         return {"protocol": PROTOCOL}
 
     async def _run_command(
+        self, plugin: str, command: str, text: str, **context: Any
+    ) -> Mapping[str, object]:
+        owner = await self._plugin(plugin)
+        call = self._invocation(owner, text, **context)
+        try:
+            reply = await owner._commands[command].handler(call)
+            if not isinstance(reply, str | None):
+                raise TypeError("a command's handler must return text or None")
+        except Exception as error:
+            return self._failed(first_cause(error))
+        return {"kind": "success", "text": reply or ""}
+
+    async def _run_hook(
+        self, plugin: str, kind: str, name: str, arguments: list[Any], **context: Any
+    ) -> Mapping[str, object]:
+        owner = await self._plugin(plugin)
+        call = self._invocation(owner, "", **context)
+        try:
+            return {"kind": "success", "value": await owner._hooks[kind, name].run(call, arguments)}
+        except Exception as error:
+            return self._failed(first_cause(error))
+
+    def _invocation(
         self,
-        handle: int,
-        plugin: str,
-        command: str,
+        owner: Plugin,
         text: str,
+        handle: int,
         settings: Mapping[str, Any],
         session: Mapping[str, str],
         services: Sequence[str],
-    ) -> dict[str, str]:
-        owner = await self._plugin(plugin)
-        call = Invocation(
+    ) -> Invocation:
+        return Invocation(
             Channel(self._peer, handle),
             text=text,
             settings=with_defaults(owner.settings, settings),
@@ -62,13 +84,6 @@ class Sidecar:
             home=self._home,
             services=frozenset(services),
         )
-        try:
-            reply = await owner._commands[command].handler(call)
-            if not isinstance(reply, str | None):
-                raise TypeError("a command's handler must return text or None")
-        except Exception as error:
-            return self._failed(first_cause(error))
-        return {"kind": "success", "text": reply or ""}
 
     def _failed(self, error: BaseException) -> dict[str, str]:
         """dsh logs the reply, so of a refusal that the plugin let pass only the code is told."""

@@ -148,10 +148,11 @@ class FakeHost:
         items = [left.popleft() for _ in range(min(len(left), _PAGE_ITEMS))]
         return {"items": items, "done": not left}
 
-    def _open_session(self, **params: str) -> object:
+    def _open_session(self, start: int, types: list[str] | None, **params: object) -> object:
         if params["sessionId"] != self._header["id"]:
             raise HostError("NOT_FOUND")
-        cursor = self._open_cursor(self._events)
+        events = self._events[start:]
+        cursor = self._open_cursor(e for e in events if types is None or e["type"] in types)
         return {"header": self._header, "inherited": None, "cursor": cursor}
 
     def _open_reply(self, prompt: str, **_: object) -> int:

@@ -13,24 +13,21 @@ function page(items, done) {
 export class ArrayCursor {
   #items
   #position = 0
-  #end
 
-  /** A live session's array can grow; the cursor covers what it holds now. */
   constructor(items, release) {
     this.#items = items
-    this.#end = items.length
     this.close = release
   }
 
   next() {
     const items = []
-    for (let size = 0; this.#position < this.#end; this.#position++) {
+    for (let size = 0; this.#position < this.#items.length; this.#position++) {
       const json = JSON.stringify(this.#items[this.#position])
       size += json.length
       if (size > PAGE_CHARS && items.length) break
       items.push(json)
     }
-    this.done = this.#position === this.#end
+    this.done = this.#position === this.#items.length
     return page(items, this.done)
   }
 }

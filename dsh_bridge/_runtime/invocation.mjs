@@ -1,4 +1,4 @@
-// What the shim holds for one running command. Python knows it by its handle.
+// What the shim holds for one running handler. Python knows it by its handle.
 
 import { HostError, Unavailable } from './errors.mjs'
 
@@ -9,6 +9,7 @@ const PROVIDERS = {
   fs: ['fs'],
   web: ['web'],
   questions: ['userQuestions'],
+  meter: ['sessionQuery'],
 }
 
 const running = new Map()
@@ -19,11 +20,12 @@ export class Invocation {
   #cursors = new Map()
   #nextCursor = 1
 
-  constructor({ ctx, row, agent, settings, signal }) {
-    Object.assign(this, { ctx, row, agent, settings })
+  /** Only a command has a `card`, and a session that is not open has no `agent`. */
+  constructor({ ctx, row, session, agent, settings, signal }) {
+    Object.assign(this, { ctx, row, session, agent, settings })
     this.handle = nextHandle++
     this.signal = AbortSignal.any([signal, this.#controller.signal])
-    this.workspace = agent.session.header.cwd ?? process.cwd()
+    this.workspace = session.header.cwd ?? process.cwd()
     running.set(this.handle, this)
   }
 
@@ -67,8 +69,8 @@ export class Invocation {
     this.#cursors.delete(id)
   }
 
-  cancel() {
-    this.#controller.abort()
+  cancel(reason) {
+    this.#controller.abort(reason)
   }
 
   end() {

@@ -12,9 +12,13 @@ const sessions = {
     return records.map((record) => record.header)
   },
 
-  async open(invocation, { sessionId }) {
-    const log = await readLog(invocation.ctx, sessionId)
-    const cursor = invocation.addCursor(new ArrayCursor(log.events, () => log[Symbol.dispose]?.()))
+  async open(invocation, { sessionId, start = 0, types, saved }) {
+    const { ctx } = invocation
+    const log = await readLog(ctx, sessionId)
+    const events = log.events.slice(start).filter((event) => types?.includes(event.type) ?? true)
+    const cursor = invocation.addCursor(new ArrayCursor(events, () => log[Symbol.dispose]?.()))
+    const live = saved && ctx.get('sessions')?.get(sessionId)
+    if (live) await ctx.get('sessions').flush(live)
     return { header: log.header, inherited: log.inheritedEventCount, cursor }
   },
 }
@@ -42,7 +46,7 @@ async function readLog(ctx, id) {
 const llm = {
   selection({ ctx, agent }) {
     // The default follows the latest choice in any session, so it comes last.
-    const own = ctx.get('sessionProjections')?.stateOf(agent.session, 'modelSelection')
+    const own = agent && ctx.get('sessionProjections')?.stateOf(agent.session, 'modelSelection')
     const choice = own?.pending ?? own?.lastUsed ?? ctx.get('agentDefaultModel')?.currentSelection()
     if (!choice) throw new HostError('NO_MODEL')
     const providers = ctx.get('llm').listProviders()
@@ -50,9 +54,10 @@ const llm = {
   },
 
   async describe({ ctx }, { provider, model }, signal) {
-    const { context, reasoning } = await ctx.get('llm').resolveModelInfo(provider, model, signal)
+    const info = await ctx.get('llm').resolveModelInfo(provider, model, signal)
+    const { context, reasoning, defaultMaxTokens: maxTokens } = info
     const reasoningEfforts = reasoning?.efforts.map((effort) => effort.id) ?? []
-    return { contextWindow: context?.contextWindow, reasoningEfforts }
+    return { contextWindow: context?.contextWindow, maxTokens, reasoningEfforts }
   },
 
   open(invocation, { provider, model, system, prompt, maxTokens, reasoningEffort }) {
@@ -83,7 +88,7 @@ const fs = {
     const inside = relative(invocation.workspace, displayPath)
     const outside = isAbsolute(inside) || inside.split(sep)[0] === '..'
     const written = outside ? displayPath : inside.split(sep).join('/')
-    invocation.card.wrote(written, displayPath, text)
+    invocation.card?.wrote(written, displayPath, text)
     return written
   },
 
@@ -99,6 +104,7 @@ const fs = {
 }
 
 async function writeText({ ctx, agent, workspace }, path, text, intent, signal) {
+  if (!agent) throw new HostError('FS_SANDBOX_DENIED', 'the session is not open')
   // Without the policy, a write would succeed in a read-only session.
   const policy = ctx.get('sandboxPolicy')?.resolve({ session: agent.session })
   const target = await ctx.get('fs').resolve(path, { cwd: workspace })
@@ -128,14 +134,23 @@ const questions = {
   },
 }
 
+const meter = {
+  async read({ ctx, session }, _, signal) {
+    const log = await ctx.get('sessionQuery').observeSession(session.id, { signal })
+    const { contextPressure, contextBreakdown, tokenUsage, sessionStats } = log.projections.values
+    log[Symbol.dispose]()
+    return { contextPressure, contextBreakdown, tokenUsage, sessionStats }
+  },
+}
+
 const cursor = {
   next: (invocation, params) => invocation.nextPage(params.cursor),
   close: (invocation, params) => invocation.closeCursor(params.cursor),
 }
 
 const card = {
-  progress: (invocation, params) => invocation.card.progress(params),
-  finish: (invocation, params) => invocation.card.finish(params),
+  progress: (invocation, params) => invocation.card?.progress(params),
+  finish: (invocation, params) => invocation.card?.finish(params),
 }
 
 const secret = {
@@ -162,6 +177,6 @@ function expose(groups, check) {
 }
 
 export const methods = Object.fromEntries([
-  ...expose({ sessions, llm, fs, web, questions }, (invocation, use) => invocation.require(use)),
+  ...expose({ sessions, llm, fs, web, questions, meter }, (call, use) => call.require(use)),
   ...expose({ cursor, card, secret }),
 ])

@@ -33,6 +33,7 @@ export class RowSettings {
   #row
   #read
   #mounted = false
+  #listeners = new Set()
 
   constructor(row) {
     this.#row = row
@@ -43,6 +44,7 @@ export class RowSettings {
   watch(ctx, config) {
     if (!hasVolatileFields) return this.#register(ctx, config ?? {})
     this.#read = () => snapshot(this.#row.settings, config)
+    ctx.on('loader/volatile-update', () => this.#changed())
     ctx.effect(() => {
       this.#mounted = true
       return () => void (this.#mounted = false)
@@ -54,6 +56,19 @@ export class RowSettings {
     return this.#read()
   }
 
+  /** False if the row's `enabled` setting is off, or the one named `when`. */
+  isOn(when) {
+    const values = this.read()
+    const isSet = (name) => values[name] ?? this.#row.settings.properties[name]?.default ?? true
+    return isSet('enabled') === true && (!when || isSet(when) === true)
+  }
+
+  /** Returns the function that stops it. */
+  onChange(listener) {
+    this.#listeners.add(listener)
+    return () => void this.#listeners.delete(listener)
+  }
+
   /** Why a command cannot run, if a value is bad and the plugin does not check its own. */
   complaint() {
     const { settings: schema, languageSetting } = this.#row
@@ -61,6 +76,10 @@ export class RowSettings {
     const values = this.read()
     const [name] = misfits(schema, values)
     return name && (COMPLAINTS[values[languageSetting]] ?? COMPLAINTS.en)(name)
+  }
+
+  #changed() {
+    for (const listener of this.#listeners) listener()
   }
 
   #forgivingAtStart(Config) {
@@ -86,6 +105,8 @@ export class RowSettings {
       } catch {
         scope = register(Object.keys(schema.properties)) // the bad one is in settings.yaml
       }
+      scope.watch(() => this.#changed())
+      this.#changed()
     })
   }
 }

@@ -1,9 +1,10 @@
 """The command's card in the chat."""
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 
 from dsh_bridge._services.channel import Channel
+from dsh_bridge._widgets import Action, Tone
 
 
 class Card:
@@ -25,15 +26,19 @@ class Card:
         title: str,
         *,
         outcome: str = "",
-        tone: Literal["good", "bad", "warning", "neutral"] = "neutral",
+        tone: Tone = "neutral",
         lines: Sequence[str] = (),
         warnings: Sequence[str] = (),
         file: str | None = None,
+        actions: Sequence[Action] = (),
+        panel: str = "",
+        panel_parameters: Mapping[str, str] | None = None,
     ) -> None:
         """Show this in place of the reply's text.
 
         `file` gets Open and Download buttons. It must be a path that `fs.write_text` returned
         during this command; any other gives a `HostError` with the code `NOT_WRITTEN`.
+        `panel` names one of the plugin's panels, which opens now and gets a button.
         """
         await self._channel.call(
             "card/finish",
@@ -43,4 +48,6 @@ class Card:
             lines=list(lines),
             warnings=list(warnings),
             file=file,
+            actions=[asdict(action) for action in actions],
+            panel={"name": panel, "parameters": dict(panel_parameters or {})} if panel else None,
         )

@@ -16,6 +16,7 @@ class Model:
     name: str
     context_window: int | None = None
     reasoning_efforts: tuple[str, ...] = ()  # such as "off" and "high"
+    max_tokens: int | None = None  # for an answer, unless a request says otherwise
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Llm:
         if rest and prefix in choice["providers"]:
             provider, model = prefix, rest
         info = await self._channel.call("llm/describe", provider=provider, model=model)
-        return Model(provider, model, info.get("contextWindow"), tuple(info["reasoningEfforts"]))
+        efforts = tuple(info["reasoningEfforts"])
+        return Model(provider, model, info.get("contextWindow"), efforts, info.get("maxTokens"))
 
     @asynccontextmanager
     async def stream(

@@ -1,6 +1,10 @@
 """Reading sessions from inside dsh."""
 
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 from dsh_bridge._errors import HostError
 from dsh_bridge._services.channel import Channel
@@ -20,14 +24,22 @@ _PROBLEMS = {
 }
 
 
+@dataclass(frozen=True)
+class RawLog:
+    header: dict[str, Any]
+    inherited: int | None  # how many events a fork took over from its parent
+    pages: AsyncIterator[list[dict[str, Any]]]
+
+
 class Sessions:
     def __init__(self, channel: Channel, current: str) -> None:
         self._channel = channel
         self._current = current
 
-    async def ids(self) -> list[str]:
-        """Every session's id, newest first."""
-        return [header["id"] for header in await self._channel.call("sessions/list")]
+    async def ids(self, workspace: Path | None = None) -> list[str]:
+        """The id of every session, or of those in one directory, newest first."""
+        headers = await self._channel.call("sessions/list")
+        return [h["id"] for h in headers if workspace in (None, Path(h.get("cwd") or ""))]
 
     async def read(self, session_id: str | None = None) -> Session:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
@@ -43,16 +55,37 @@ class Sessions:
                     wanted += _children(found[child_id])
         return link_subagents(root, found)
 
-    async def _read_one(self, session_id: str) -> Session:
+    @asynccontextmanager
+    async def log(
+        self,
+        session_id: str | None = None,
+        *,
+        start: int = 0,
+        types: Sequence[str] | None = None,
+        saved: bool = False,
+    ) -> AsyncIterator[RawLog]:
+        """One session's events as dsh holds them, for the readers in `dsh_bridge.session`.
+
+        Args:
+            start: The first `seq`.
+            types: Only events of these types.
+            saved: First have dsh write the events to disk. Before you store a cursor this is a
+                must: after a crash, dsh gives an unsaved event's `seq` to another.
+        """
+        wanted = {"sessionId": session_id or self._current, "start": start, "types": types}
         try:
-            log = await self._channel.call("sessions/open", sessionId=session_id)
+            log = await self._channel.call("sessions/open", **wanted, saved=saved)
             async with self._channel.pages(log["cursor"]) as pages:
-                builder = SessionBuilder(log["header"], log["inherited"])
-                async for events in pages:
-                    for event in events:
-                        builder.add(event)
+                yield RawLog(log["header"], log.get("inherited"), pages)
         except HostError as error:
             raise LogError(_PROBLEMS.get(error.code, Problem.UNREADABLE), error.code) from error
+
+    async def _read_one(self, session_id: str) -> Session:
+        async with self.log(session_id) as log:
+            builder = SessionBuilder(log.header, log.inherited)
+            async for events in log.pages:
+                for event in events:
+                    builder.add(event)
         return builder.build()
 
 

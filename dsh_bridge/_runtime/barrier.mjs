@@ -1,0 +1,38 @@
+// Holding back a compaction until Python has done its work. dsh has no hook for that, but it asks
+// the model for its summary through `llm/stream`, and changes nothing if that call fails.
+
+import { hooksOf, runHook } from './hooks.mjs'
+
+const TIMEOUT_MS = 120_000
+
+export function registerBarriers(plugin) {
+  for (const barrier of hooksOf(plugin, 'compaction')) {
+    plugin.ctx.on('llm/stream', (options, next) =>
+      options.purpose === 'compaction' && plugin.settings.isOn(barrier.when)
+        ? guarded(plugin, barrier, options, next)
+        : next(),
+    )
+  }
+}
+
+async function* guarded(plugin, barrier, { sessionId, signal }, next) {
+  const session = plugin.ctx.get('sessions').get(sessionId)
+  const pass = async (summary) => {
+    try {
+      await runHook(plugin, barrier, { session, args: [summary], signal, timeoutMs: TIMEOUT_MS })
+    } catch (error) {
+      // dsh tells the user only that there was no summary.
+      const { notices } = plugin.bundle
+      if (!signal?.aborted) notices.post(plugin, sessionId, 'compaction-held', error.message)
+      throw error
+    }
+  }
+
+  await pass(null)
+  let summary = ''
+  for await (const chunk of next()) {
+    if (chunk.type === 'text-delta') summary += chunk.text
+    if (chunk.type === 'finish' && chunk.reason.kind === 'stop') await pass(summary)
+    yield chunk
+  }
+}

@@ -1,0 +1,53 @@
+// Running a handler in Python, and saying what went wrong if it could not be run.
+
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Failure, phrase } from './errors.mjs'
+import { RemoteError } from './peer.mjs'
+
+const FAREWELL_MS = 3000 // for a cancelled plugin to word its own reply
+const PHRASE_OF_CODE = {
+  STALE_MANIFEST: 'stale',
+  IMPORT_FAILED: 'import-failed',
+  CALL_FAILED: 'call-failed',
+  MODEL_FAILED: 'model-failed',
+  SERVICE_MISSING: 'service-missing',
+}
+
+export function say({ row, settings }, key, values) {
+  return phrase(settings[row.languageSetting], key, values)
+}
+
+export async function forward(sidecar, invocation, method, params) {
+  const { handle, row, session, settings, services, workspace, signal } = invocation
+  signal.throwIfAborted()
+  const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))
+  const giveUp = () => Promise.reject(new Failure('cancelled'))
+
+  const building = () => invocation.card?.progress({ stage: say(invocation, 'building') })
+  const peer = await Promise.race([sidecar.connect(building), aborted.then(giveUp)])
+  signal.throwIfAborted()
+
+  const context = { plugin: row.name, settings, session: { id: session.id, workspace }, services }
+  const result = await Promise.race([
+    peer.request(method, { handle, ...context, ...params }, signal),
+    aborted.then(() => sleep(FAREWELL_MS, undefined, { ref: false })).then(giveUp),
+  ])
+  sidecar.markHealthy()
+  return result
+}
+
+/** In the user's language, and without any exception's text. */
+export function explain(error, invocation) {
+  const { key, values } = asFailure(error, invocation.signal)
+  return say(invocation, key, values)
+}
+
+function asFailure(error, signal) {
+  if (signal.aborted) {
+    return new Failure(signal.reason?.name === 'TimeoutError' ? 'timed-out' : 'cancelled')
+  }
+  if (error instanceof Failure) return error
+  // Python words these without any exception's text. Other errors are told by name alone.
+  if (!(error instanceof RemoteError)) return new Failure('fault', { fault: error?.name })
+  return new Failure(PHRASE_OF_CODE[error.code] ?? 'fault', { fault: error.message })
+}

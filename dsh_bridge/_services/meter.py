@@ -1,0 +1,42 @@
+"""dsh's own figures for a session's tokens."""
+
+from dataclasses import dataclass
+
+from dsh_bridge._services.channel import Channel
+from dsh_bridge.session import Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gauge:
+    """The first two are None before the session's first request."""
+
+    context_tokens: int | None  # what the next request would hold
+    context_window: int | None
+    system_tokens: int  # these three are dsh's estimates
+    tool_tokens: int
+    message_tokens: int
+    usage: Usage  # of all requests so far
+    turns: int
+    requests: int
+
+
+class Meter:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def read(self) -> Gauge:
+        """Of the current session. It does not read the log, so it is quick for any."""
+        figures = await self._channel.call("meter/read")
+        names = ("contextPressure", "contextBreakdown", "tokenUsage", "sessionStats")
+        pressure, parts, used, stats = (figures.get(name) or {} for name in names)
+        buckets = ("uncachedInputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+        return Gauge(
+            context_tokens=pressure.get("projectedTokens", pressure.get("pressureTokens")),
+            context_window=pressure.get("contextWindow"),
+            system_tokens=parts.get("systemTokens", 0),
+            tool_tokens=parts.get("toolsTokens", 0),
+            message_tokens=parts.get("messageTokens", 0),
+            usage=Usage(*(used.get(bucket, 0) for bucket in buckets)),
+            turns=stats.get("turns", 0),
+            requests=stats.get("steps", 0),
+        )
