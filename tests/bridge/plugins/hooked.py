@@ -1,0 +1,52 @@
+"""A plugin with one of each hook. It writes down what it is called with."""
+
+import json
+
+from dsh_bridge import CommandError, Plugin
+
+SWITCH = {"type": "boolean", "default": False}
+plugin = Plugin(
+    "hooked",
+    uses=["sessions", "meter"],
+    settings={"properties": dict.fromkeys(["enabled", "tool", "refuse"], SWITCH)},
+)
+
+
+def note(call, entry):
+    with (call.home / f"{call.session_id}.notes").open("a") as file:
+        print(json.dumps(entry), file=file)
+
+
+@plugin.command("gauge")
+async def gauge(call):
+    figures = await call.meter.read()
+    return f"{figures.turns} {figures.usage.output} {figures.context_window}"
+
+
+@plugin.tool(
+    "double",
+    parameters={"type": "object", "properties": {"number": {"type": "integer"}}},
+    when="tool",
+)
+async def double(call, arguments):
+    """Double a number."""
+    return {"doubled": arguments["number"] * 2}
+
+
+failed_once = set()
+
+
+@plugin.on_events("turn/end")
+async def watch(call):
+    if call.session_id not in failed_once:
+        failed_once.add(call.session_id)
+        raise OSError("the first call fails, and must be repeated")
+    async with call.sessions.log(start=2, types=["turn/end"], saved=True) as log:
+        note(call, {"turns": [event["data"]["turn"] async for page in log.pages for event in page]})
+
+
+@plugin.before_compaction()
+async def barrier(call, summary):
+    if call.settings["refuse"]:
+        raise CommandError("The disk is full.")
+    note(call, {"summary": summary})
