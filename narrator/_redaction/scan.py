@@ -17,6 +17,7 @@ _FOLD = bytes.maketrans(
 _ALNUM = bytes(ord("a") if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # Most long runs in code are words in camel case, which a random key almost never is.
 _IDENTIFIER = re.compile(rb"(?=(?:[A-Za-z]{0,12}?[a-z]{4}){3})[A-Za-z]{20,80}+(?![A-Za-z0-9])")
+_WORTH_A_DFA = 500_000  # characters: it searches twice as fast, but takes 15 ms to build
 # In place of a rule's anchors: wherever a run of twenty letters and digits starts.
 LONG_RUNS: Collection[str] = ()
 
@@ -91,11 +92,16 @@ class Scanner:
         self._run_rules = [rule for rule in rules if not rule.anchors]
         self._owners = [number for number, _ in anchors]
         self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
+        self._anchors = [anchor for _, anchor in anchors]
         self._automaton = BytesAhoCorasick(
-            [anchor for _, anchor in anchors], implementation=Implementation.DFA
+            self._anchors, implementation=Implementation.ContiguousNFA
         )
+        self._until_dfa = _WORTH_A_DFA
 
     def scan(self, text: str) -> list[Finding]:
+        if 0 <= self._until_dfa < len(text):
+            self._automaton = BytesAhoCorasick(self._anchors, implementation=Implementation.DFA)
+        self._until_dfa -= len(text)
         found: list[Finding] = []
         owners, patterns = self._owners, self._patterns
         covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear

@@ -179,6 +179,7 @@ RULES = [
     ),
     Rule(
         [f"{char}{symbol}" for char in string.ascii_lowercase + "0" for symbol in _SYMBOLS],
+        rf"(?:(?=[\w{_SYMBOLS}+]{{3}})|(?<=[\w{_SYMBOLS}+]{{5}}))"  # `91%` is too short
         rf"(?!.&[a-z]{{2,6}};|.[*&]{{2}}|.\*(?!\w))[\w{_SYMBOLS}+]{{2,32}}+(?={_CLOSES})"
         r"|\d\*(?![\w*])",
         _read_dressed_up,
