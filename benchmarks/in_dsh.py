@@ -27,10 +27,8 @@ def measure(log: Path, scratch: Path) -> Iterator[tuple[str, str]]:
         long_session = _store(log, dsh.home)
         with dsh:
             yield "Processes before the first command", str(len(_children(dsh)))
-            session = dsh.new_session()
-            dsh.turn(session, "Hello.")
-            yield "Command to question, over a command that does nothing", _latency(dsh, session)
-            yield from _responsiveness(dsh, session, long_session)
+            yield from _latency(dsh)
+            yield from _responsiveness(dsh, _short_session(dsh), long_session)
 
 
 def _with_probe(root: Path, model_url: str) -> Any:
@@ -83,8 +81,14 @@ def _boot(dsh: Any) -> str:
     return f"{spent:.0f} ms"
 
 
-def _latency(dsh: Any, session: str) -> str:
-    def until_question() -> float:
+def _short_session(dsh: Any) -> str:
+    session = dsh.new_session()
+    dsh.turn(session, "Hello.")
+    return str(session)
+
+
+def _latency(dsh: Any) -> Iterator[tuple[str, str]]:
+    def until_question(session: str) -> float:
         with dsh.stream("$events") as receive, ThreadPoolExecutor(1) as pool:
             client = receive(60)["clientId"]
             start = time.perf_counter()
@@ -96,16 +100,25 @@ def _latency(dsh: Any, session: str) -> str:
             dsh.rpc("$events/result", clientId=client, eventId=frame["eventId"], outcome=skipped)
         return seconds
 
-    def until_reply() -> float:
+    def until_reply(session: str, line: str) -> float:
         with dsh.stream("$events") as receive, ThreadPoolExecutor(1) as pool:
             receive(60)
             start = time.perf_counter()
-            pool.submit(_run, dsh, session, "/nothing").result()
+            pool.submit(_run, dsh, session, line).result()
             return time.perf_counter() - start
 
-    pairs = [(until_question(), until_reply()) for _ in range(41)]
-    ours, nothing = (median(times) * 1000 for times in zip(*pairs, strict=True))
-    return f"{ours / nothing:.1f}x ({ours:.0f} ms and {nothing:.0f} ms)"
+    # Each command lengthens its session's log, so no session gets more than a few.
+    sessions = [_short_session(dsh) for _ in range(15)]
+    time.sleep(1)  # for dsh to finish naming and saving them
+    idle = {"a JS command that does nothing": "/nothing", "its own --help": "/trace-narrate --help"}
+    rounds = [
+        [until_question(session), *(until_reply(session, line) for line in idle.values())]
+        for session in sessions * 3
+    ]
+    ours, *bases = (median(times) * 1000 for times in zip(*rounds, strict=True))
+    for name, base in zip(idle, bases, strict=True):
+        ratio = f"{ours / base:.1f}x ({ours:.1f} ms and {base:.1f} ms)"
+        yield f"Command to question, over {name}", ratio
 
 
 def _responsiveness(dsh: Any, session: str, long_session: str) -> Iterator[tuple[str, str]]:

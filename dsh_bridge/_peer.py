@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any
 
 import anyio
+import anyio.lowlevel
 from anyio.abc import ObjectStream, TaskGroup
 from anyio.streams.stapled import StapledObjectStream
 from jsonrpcserver import Error, Result, Success, async_dispatch_to_serializable
@@ -82,6 +83,11 @@ class Peer:
         finally:
             del self._waiting[request_id]
         return _unwrap(waiter.response)
+
+    async def notify(self, method: str, /, **params: object) -> None:
+        """Tell the other end something, and wait for no reply."""
+        await anyio.lowlevel.checkpoint()
+        await self._send(_encode({"method": method, "params": params}))
 
     def _route(self, line: bytes, handlers: TaskGroup) -> None:
         try:

@@ -36,7 +36,6 @@ class StdioWire(ObjectStream[bytes]):
         # Unbounded, so that the reader sees the end of input even if the event loop is blocked.
         # Little can pile up: all that is large comes a page at a time, when asked for.
         self._arrivals, self._frames = anyio.create_memory_object_stream[bytes](math.inf)
-        self._one_writer = anyio.CapacityLimiter(1)
         # A blocked read cannot be cancelled on every system; a daemon thread need not be.
         loop = asyncio.get_running_loop()
         threading.Thread(target=self._read, args=[loop, give_up], daemon=True).start()
@@ -45,7 +44,8 @@ class StdioWire(ObjectStream[bytes]):
         return await self._frames.receive()
 
     async def send(self, item: bytes) -> None:
-        await anyio.to_thread.run_sync(self._write, item, limiter=self._one_writer)
+        # It can wait for dsh to read, but then no handler could get anywhere either.
+        self._write(item)
 
     async def send_eof(self) -> None:
         self._output.close()

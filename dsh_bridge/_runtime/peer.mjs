@@ -78,7 +78,8 @@ export class Peer {
 
   #route(frame) {
     if (frame.method === '$/cancel') this.#running.get(frame.params.id)?.abort()
-    else if (frame.method) this.#handle(frame)
+    else if (frame.method && 'id' in frame) this.#handle(frame)
+    else if (frame.method) this.#hear(frame).catch(() => {}) // a notification has no reply
     else if (frame.error) this.#waiting.get(frame.id)?.reject(new RemoteError(frame.error))
     else this.#waiting.get(frame.id)?.resolve(frame.result)
   }
@@ -97,6 +98,12 @@ export class Peer {
       this.#send({ id, error: describe(error) })
     } finally {
       this.#running.delete(id)
+    }
+  }
+
+  async #hear({ method, params }) {
+    if (Object.hasOwn(this.#methods, method)) {
+      await this.#methods[method](params, new AbortController().signal)
     }
   }
 

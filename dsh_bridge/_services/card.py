@@ -15,7 +15,7 @@ class Card:
 
     async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
         """Say what the command is doing. With a `total`, the card draws a bar."""
-        await self._channel.call("card/progress", stage=stage, done=done, total=total)
+        await self._channel.notify("card/progress", stage=stage, done=done, total=total)
 
     async def declined(self) -> None:
         """Show the error that follows as the user's own choice, not as a failure."""

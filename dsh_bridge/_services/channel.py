@@ -21,6 +21,9 @@ class Channel:
     async def call(self, method: str, /, **params: object) -> Any:
         return await self.peer.request(method, handle=self.handle, **params)
 
+    async def notify(self, method: str, /, **params: object) -> None:
+        await self.peer.notify(method, handle=self.handle, **params)
+
     @asynccontextmanager
     async def pages(self, cursor: int) -> AsyncIterator[AsyncIterator[list[Any]]]:
         """Pull a cursor's pages. Leaving early closes it, which stops the work behind it."""

@@ -40,6 +40,18 @@ def test_frames_survive_being_cut_at_every_byte():
     assert [reply["result"] for reply in replies["sent"]] == ["中\u2028🙂"] * replies["cuts"]
 
 
+def test_a_notification_is_heard_and_never_answered():
+    assert shown_by(r"""
+        const heard = []
+        Object.assign(methods, { note: ({ text }) => heard.push(text), bad: () => null.field })
+        for (const method of ['bad', 'unknown', 'note']) {
+          const line = JSON.stringify({ jsonrpc: '2.0', method, params: { text: 'hi' } })
+          connect().feed(Buffer.from(`${line}\n`))
+        }
+        show({ heard, sent })
+    """) == {"heard": ["hi"], "sent": []}
+
+
 def test_its_limit_is_pythons_in_both_directions():
     assert shown_by(r"""
         const takes = (size, end) => {

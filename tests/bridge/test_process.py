@@ -159,7 +159,7 @@ def test_a_plugin_that_never_lets_go_of_the_interpreter_ends_the_process(start):
     impatient = "import dsh_bridge.__main__ as m; m._STALL_SECONDS = 3; m.anyio.run(m._serve)"
     sidecar = start("-c", impatient)
     sidecar.initialize()
-    sidecar.send(id=sidecar.run("hog")["id"], result=None)
+    assert sidecar.run("hog")["method"] == "card/progress"
     assert sidecar.process.wait(60) == 1
     assert "in hog" in sidecar.log.read_text()
 
