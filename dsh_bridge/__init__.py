@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from dsh_bridge._invocation import Invocation
     from dsh_bridge._plugin import Plugin
     from dsh_bridge._services.llm import Delta, Model
-    from dsh_bridge._services.meter import Gauge
+    from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
     from dsh_bridge._services.web import Page
     from dsh_bridge._widgets import Action, Badge, Chat, ChatList
@@ -28,6 +28,7 @@ __all__ = [
     "Chat",
     "ChatList",
     "CommandError",
+    "CompactionPoint",
     "ConnectionLost",
     "Delta",
     "Gauge",
@@ -46,6 +47,7 @@ _HOMES = {
     "Badge": "_widgets",
     "Chat": "_widgets",
     "ChatList": "_widgets",
+    "CompactionPoint": "_services.meter",
     "Delta": "_services.llm",
     "Gauge": "_services.meter",
     "Invocation": "_invocation",

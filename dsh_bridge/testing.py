@@ -148,11 +148,11 @@ class FakeHost:
         items = [left.popleft() for _ in range(min(len(left), _PAGE_ITEMS))]
         return {"items": items, "done": not left}
 
-    def _open_session(self, start: int, types: list[str] | None, **params: object) -> object:
+    def _open_session(self, start: int, types: list[str] | None, **params: Any) -> object:
         if params["sessionId"] != self._header["id"]:
             raise HostError("NOT_FOUND")
-        events = self._events[start:]
-        cursor = self._open_cursor(e for e in events if types is None or e["type"] in types)
+        events = [e for e in self._events[start:] if types is None or e["type"] in types]
+        cursor = self._open_cursor(events[-params["last"] :] if params["last"] else events)
         return {"header": self._header, "inherited": None, "cursor": cursor}
 
     def _open_reply(self, prompt: str, **_: object) -> int:

@@ -12,10 +12,11 @@ const sessions = {
     return records.map((record) => record.header)
   },
 
-  async open(invocation, { sessionId, start = 0, types, saved }) {
+  async open(invocation, { sessionId, start = 0, types, last, saved }) {
     const { ctx } = invocation
     const log = await readLog(ctx, sessionId)
-    const events = log.events.slice(start).filter((event) => types?.includes(event.type) ?? true)
+    const wanted = log.events.slice(start).filter((event) => types?.includes(event.type) ?? true)
+    const events = last ? wanted.slice(-last) : wanted
     const cursor = invocation.addCursor(new ArrayCursor(events, () => log[Symbol.dispose]?.()))
     const live = saved && ctx.get('sessions')?.get(sessionId)
     if (live) await ctx.get('sessions').flush(live)
@@ -140,6 +141,26 @@ const meter = {
     const { contextPressure, contextBreakdown, tokenUsage, sessionStats } = log.projections.values
     log[Symbol.dispose]()
     return { contextPressure, contextBreakdown, tokenUsage, sessionStats }
+  },
+
+  async compactor({ ctx, agent }, _, signal) {
+    if (!agent) throw new HostError('NOT_OPEN')
+    // Each preset of the web profile has its own; other profiles have one for all.
+    const own = ctx.get('agentPresets')?.serviceFor(agent, 'compaction')
+    const policy = (own ?? ctx.get('compaction'))?.config
+    const request = agent.session.requestHeader()?.config
+    if (!policy || !request) return null
+    const { provider, model } = request
+    const info = await ctx.get('llm').resolveModelInfo(provider, model, signal)
+    const forModel = policy.modelPolicies?.find((p) => p.provider === provider && p.model === model)
+    return {
+      auto: policy.auto,
+      ratio: forModel?.thresholdRatio ?? policy.thresholdRatio,
+      headroom: forModel?.headroomTokens ?? policy.headroomTokens,
+      window: info.context?.contextWindow,
+      answer: request.maxTokens ?? info.defaultMaxTokens,
+      tokens: ctx.get('tokenMeter')?.measure(agent.session).totalTokens,
+    }
   },
 }
 

@@ -20,6 +20,14 @@ class Gauge:
     requests: int
 
 
+@dataclass(frozen=True, kw_only=True)
+class CompactionPoint:
+    """Before a request, dsh compacts the context if `tokens` has reached `limit`."""
+
+    tokens: int  # by the compactor's own count, which can differ a little from the gauge's
+    limit: int
+
+
 class Meter:
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
@@ -40,3 +48,17 @@ class Meter:
             turns=stats.get("turns", 0),
             requests=stats.get("steps", 0),
         )
+
+    async def compaction_point(self) -> CompactionPoint | None:
+        """From the session's own compactor, so a changed policy counts.
+
+        None before the first request, and if dsh will not compact by itself or does so by rules
+        that the bridge does not know. A session that is not open gives the code `NOT_OPEN`.
+        """
+        match policy := await self._channel.call("meter/compactor"):
+            case {"auto": True, "ratio": ratio, "window": window, "tokens": tokens}:
+                limit = int(window * ratio)
+                if "headroom" in policy:  # dsh 0.1 keeps no room for the answer or the summary
+                    limit = min(limit, window - policy.get("answer", 0) - policy["headroom"])
+                return CompactionPoint(tokens=tokens, limit=limit) if limit > 0 else None
+        return None

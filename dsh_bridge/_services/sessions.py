@@ -62,6 +62,7 @@ class Sessions:
         *,
         start: int = 0,
         types: Sequence[str] | None = None,
+        last: int | None = None,
         saved: bool = False,
     ) -> AsyncIterator[RawLog]:
         """One session's events as dsh holds them, for the readers in `dsh_bridge.session`.
@@ -69,12 +70,13 @@ class Sessions:
         Args:
             start: The first `seq`.
             types: Only events of these types.
+            last: Only so many, from the end.
             saved: First have dsh write the events to disk. Before you store a cursor this is a
                 must: after a crash, dsh gives an unsaved event's `seq` to another.
         """
         wanted = {"sessionId": session_id or self._current, "start": start, "types": types}
         try:
-            log = await self._channel.call("sessions/open", **wanted, saved=saved)
+            log = await self._channel.call("sessions/open", **wanted, last=last, saved=saved)
             async with self._channel.pages(log["cursor"]) as pages:
                 yield RawLog(log["header"], log.get("inherited"), pages)
         except HostError as error:
