@@ -36,8 +36,14 @@ return {{ apply() {{}} }}
 
 def client_script(package: str, rows: Sequence[Mapping[str, Any]]) -> str:
     shown = [{key: row[key] for key in ("name", "title", "commands", "settings")} for row in rows]
+    hooks = [
+        {**hook, "id": f"{row['name']}/{hook['kind']}/{hook['name']}", "plugin": row["title"]}
+        for row in rows
+        for hook in row["hooks"]
+        if hook["kind"] != "tool"
+    ]
     # Only `bundle.json` is not a file: it is what this bundle declares.
-    modules = {"./bundle.json": _literal({"package": package, "rows": shown})}
+    modules = {"./bundle.json": _literal({"package": package, "rows": shown, "hooks": hooks})}
     _add("./main.js", modules)
     joined = "\n".join(f"modules['{name}'] = {code}\n" for name, code in modules.items())
     return _SCRIPT.format(package=_literal(package), modules=joined)

@@ -5,7 +5,145 @@ factory(require) {
 try {
 const modules = {}
 
-modules['./bundle.json'] = {"package": "dsh-trace-narrator", "rows": [{"name": "trace-narrator", "title": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}, "commands": [{"name": "trace-narrate", "description": {"en": "Write a redacted report of this session", "zh-CN": "为本会话生成一份脱敏报告", "ja": "このセッションの秘匿化済みレポートを作成"}, "hint": "[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-narrator", "x-checked-by-plugin": true, "type": "object", "properties": {"lang": {"type": "string", "title": "Language", "description": "Of the summary, the report's labels and every message.", "enum": ["zh-CN", "en", "ja"], "default": "zh-CN", "x-labels": {"zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "总结、报告标签和所有提示所用的语言。", "x-labels": {"zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}}, "schema": {"type": "string", "title": "Schema", "description": "summary, postmortem, tutorial, debug, executive, handoff or pr; or a saved name, a path or an HTTPS URL.", "minLength": 1, "default": "summary", "x-i18n": {"zh-CN": {"title": "报告结构", "description": "summary、postmortem、tutorial、debug、executive、handoff 或 pr；也可以是已保存的名称、路径或 HTTPS 地址。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "md", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "detail": {"type": "string", "title": "Detail", "description": "Brief holds the summary, the facts and the cited excerpts. Full adds the timeline. Automatic is brief for Markdown, else full.", "enum": ["auto", "brief", "full"], "default": "auto", "x-labels": {"auto": "Automatic", "brief": "Brief", "full": "Full"}, "x-i18n": {"zh-CN": {"title": "详细程度", "description": "简要：总结、事实和被引用的摘录。完整：再加上时间线。自动：Markdown 用简要，其余用完整。", "x-labels": {"auto": "自动", "brief": "简要", "full": "完整"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A report never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。报告不会覆盖已有文件。"}}}, "confirmBeforeSend": {"type": "boolean", "title": "Ask before sending", "description": "Show what goes where, and wait for your answer.", "default": true, "x-i18n": {"zh-CN": {"title": "发送前确认", "description": "先说明将发送什么、发往何处，等你同意后再发送。"}}}, "model": {"type": "string", "title": "Model", "description": "MODEL or PROVIDER/MODEL. Empty means the session's own.", "default": "", "x-i18n": {"zh-CN": {"title": "模型", "description": "MODEL 或 PROVIDER/MODEL。留空则使用会话自己的模型。"}}}, "tokenBudget": {"type": "integer", "title": "Token budget", "description": "The most of the session that one request may hold.", "minimum": 3000, "maximum": 100000, "default": 12000, "x-i18n": {"zh-CN": {"title": "Token 预算", "description": "单次请求最多包含多少会话内容。"}}}, "maxTokens": {"type": "integer", "title": "Answer length", "description": "The most tokens in one answer of the model.", "minimum": 256, "maximum": 8192, "default": 2048, "x-i18n": {"zh-CN": {"title": "回答长度", "description": "模型单次回答的 token 上限。"}}}, "maxCalls": {"type": "integer", "title": "Requests per report", "description": "A long session is read in parts. Retries are not counted.", "minimum": 1, "maximum": 64, "default": 8, "x-i18n": {"zh-CN": {"title": "每份报告的请求数", "description": "长会话会分段阅读。重试不计入。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}, "schemaDir": {"type": "string", "title": "Saved schemas", "description": "The folder in which the name NAME finds NAME.json.", "minLength": 1, "default": "$DSH_HOME/schemas", "x-i18n": {"zh-CN": {"title": "已保存的结构", "description": "按名称查找 NAME.json 的目录。"}}}, "audit": {"type": "object", "title": "Audit log", "description": "One line a run, with kinds and counts and never the hidden text.", "properties": {"enabled": {"type": "boolean", "title": "Keep the log", "description": "If its line cannot be written, nothing is sent.", "default": true, "x-i18n": {"zh-CN": {"title": "记录审计日志", "description": "日志写不进去时，不会发送任何内容。"}}}, "dir": {"type": "string", "title": "Folder", "description": "Holds audit.jsonl.", "minLength": 1, "default": "$DSH_HOME/trace-narrator", "x-i18n": {"zh-CN": {"title": "目录", "description": "audit.jsonl 所在的目录。"}}}, "maxBytes": {"type": "integer", "title": "Size in bytes", "description": "At this size the log starts a new file.", "minimum": 1, "default": 1048576, "x-i18n": {"zh-CN": {"title": "大小（字节）", "description": "达到此大小后另起新文件。"}}}, "keep": {"type": "integer", "title": "Old files", "description": "How many earlier files are kept.", "minimum": 0, "maximum": 100, "default": 3, "x-i18n": {"zh-CN": {"title": "旧文件数", "description": "保留多少个较早的文件。"}}}}, "x-i18n": {"zh-CN": {"title": "审计日志", "description": "每次运行记一行，只含类别和数量，不含被隐藏的内容。"}}}, "upload": {"type": "object", "title": "Upload", "description": "Nothing is uploaded without --upload.", "properties": {"endpoint": {"type": "string", "title": "Endpoint", "description": "The HTTPS address that a bare --upload uses.", "x-invalid": "Enter an address that starts with https://, or leave this empty.", "pattern": "^([Hh][Tt][Tt][Pp][Ss]://\\S+)?$", "default": "", "x-i18n": {"zh-CN": {"title": "地址", "description": "单独使用 --upload 时上传到的 HTTPS 地址。", "x-invalid": "请输入以 https:// 开头的地址，或留空。"}}}, "authEnv": {"type": "string", "title": "Token variable", "description": "The name of the environment variable that holds the Bearer token, not the token itself.", "format": "environment-variable", "x-invalid": "Enter a variable's name: letters, digits and _, with no digit first.", "pattern": "^([A-Za-z_][A-Za-z0-9_]*)?$", "default": "", "x-i18n": {"zh-CN": {"title": "令牌变量", "description": "保存 Bearer 令牌的环境变量名，而不是令牌本身。", "x-invalid": "请输入变量名：只含字母、数字和 _，且不以数字开头。"}}}, "timeoutMs": {"type": "integer", "title": "Timeout in ms", "description": "For the whole upload.", "minimum": 1, "maximum": 600000, "default": 15000, "x-i18n": {"zh-CN": {"title": "超时（毫秒）", "description": "整个上传过程的时限。"}}}}, "x-i18n": {"zh-CN": {"title": "上传", "description": "不加 --upload 就不会上传。"}}}}}}]}
+modules['./bundle.json'] = {"package": "dsh-trace-narrator", "rows": [{"name": "trace-narrator", "title": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}, "commands": [{"name": "trace-narrate", "description": {"en": "Write a redacted report of this session", "zh-CN": "为本会话生成一份脱敏报告", "ja": "このセッションの秘匿化済みレポートを作成"}, "hint": "[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-narrator", "x-checked-by-plugin": true, "type": "object", "properties": {"lang": {"type": "string", "title": "Language", "description": "Of the summary, the report's labels and every message.", "enum": ["zh-CN", "en", "ja"], "default": "zh-CN", "x-labels": {"zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "总结、报告标签和所有提示所用的语言。", "x-labels": {"zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}}, "schema": {"type": "string", "title": "Schema", "description": "summary, postmortem, tutorial, debug, executive, handoff or pr; or a saved name, a path or an HTTPS URL.", "minLength": 1, "default": "summary", "x-i18n": {"zh-CN": {"title": "报告结构", "description": "summary、postmortem、tutorial、debug、executive、handoff 或 pr；也可以是已保存的名称、路径或 HTTPS 地址。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "md", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "detail": {"type": "string", "title": "Detail", "description": "Brief holds the summary, the facts and the cited excerpts. Full adds the timeline. Automatic is brief for Markdown, else full.", "enum": ["auto", "brief", "full"], "default": "auto", "x-labels": {"auto": "Automatic", "brief": "Brief", "full": "Full"}, "x-i18n": {"zh-CN": {"title": "详细程度", "description": "简要：总结、事实和被引用的摘录。完整：再加上时间线。自动：Markdown 用简要，其余用完整。", "x-labels": {"auto": "自动", "brief": "简要", "full": "完整"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A report never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。报告不会覆盖已有文件。"}}}, "confirmBeforeSend": {"type": "boolean", "title": "Ask before sending", "description": "Show what goes where, and wait for your answer.", "default": true, "x-i18n": {"zh-CN": {"title": "发送前确认", "description": "先说明将发送什么、发往何处，等你同意后再发送。"}}}, "model": {"type": "string", "title": "Model", "description": "MODEL or PROVIDER/MODEL. Empty means the session's own.", "default": "", "x-i18n": {"zh-CN": {"title": "模型", "description": "MODEL 或 PROVIDER/MODEL。留空则使用会话自己的模型。"}}}, "tokenBudget": {"type": "integer", "title": "Token budget", "description": "The most of the session that one request may hold.", "minimum": 3000, "maximum": 100000, "default": 12000, "x-i18n": {"zh-CN": {"title": "Token 预算", "description": "单次请求最多包含多少会话内容。"}}}, "maxTokens": {"type": "integer", "title": "Answer length", "description": "The most tokens in one answer of the model.", "minimum": 256, "maximum": 8192, "default": 2048, "x-i18n": {"zh-CN": {"title": "回答长度", "description": "模型单次回答的 token 上限。"}}}, "maxCalls": {"type": "integer", "title": "Requests per report", "description": "A long session is read in parts. Retries are not counted.", "minimum": 1, "maximum": 64, "default": 8, "x-i18n": {"zh-CN": {"title": "每份报告的请求数", "description": "长会话会分段阅读。重试不计入。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}, "schemaDir": {"type": "string", "title": "Saved schemas", "description": "The folder in which the name NAME finds NAME.json.", "minLength": 1, "default": "$DSH_HOME/schemas", "x-i18n": {"zh-CN": {"title": "已保存的结构", "description": "按名称查找 NAME.json 的目录。"}}}, "audit": {"type": "object", "title": "Audit log", "description": "One line a run, with kinds and counts and never the hidden text.", "properties": {"enabled": {"type": "boolean", "title": "Keep the log", "description": "If its line cannot be written, nothing is sent.", "default": true, "x-i18n": {"zh-CN": {"title": "记录审计日志", "description": "日志写不进去时，不会发送任何内容。"}}}, "dir": {"type": "string", "title": "Folder", "description": "Holds audit.jsonl.", "minLength": 1, "default": "$DSH_HOME/trace-narrator", "x-i18n": {"zh-CN": {"title": "目录", "description": "audit.jsonl 所在的目录。"}}}, "maxBytes": {"type": "integer", "title": "Size in bytes", "description": "At this size the log starts a new file.", "minimum": 1, "default": 1048576, "x-i18n": {"zh-CN": {"title": "大小（字节）", "description": "达到此大小后另起新文件。"}}}, "keep": {"type": "integer", "title": "Old files", "description": "How many earlier files are kept.", "minimum": 0, "maximum": 100, "default": 3, "x-i18n": {"zh-CN": {"title": "旧文件数", "description": "保留多少个较早的文件。"}}}}, "x-i18n": {"zh-CN": {"title": "审计日志", "description": "每次运行记一行，只含类别和数量，不含被隐藏的内容。"}}}, "upload": {"type": "object", "title": "Upload", "description": "Nothing is uploaded without --upload.", "properties": {"endpoint": {"type": "string", "title": "Endpoint", "description": "The HTTPS address that a bare --upload uses.", "x-invalid": "Enter an address that starts with https://, or leave this empty.", "pattern": "^([Hh][Tt][Tt][Pp][Ss]://\\S+)?$", "default": "", "x-i18n": {"zh-CN": {"title": "地址", "description": "单独使用 --upload 时上传到的 HTTPS 地址。", "x-invalid": "请输入以 https:// 开头的地址，或留空。"}}}, "authEnv": {"type": "string", "title": "Token variable", "description": "The name of the environment variable that holds the Bearer token, not the token itself.", "format": "environment-variable", "x-invalid": "Enter a variable's name: letters, digits and _, with no digit first.", "pattern": "^([A-Za-z_][A-Za-z0-9_]*)?$", "default": "", "x-i18n": {"zh-CN": {"title": "令牌变量", "description": "保存 Bearer 令牌的环境变量名，而不是令牌本身。", "x-invalid": "请输入变量名：只含字母、数字和 _，且不以数字开头。"}}}, "timeoutMs": {"type": "integer", "title": "Timeout in ms", "description": "For the whole upload.", "minimum": 1, "maximum": 600000, "default": 15000, "x-i18n": {"zh-CN": {"title": "超时（毫秒）", "description": "整个上传过程的时限。"}}}}, "x-i18n": {"zh-CN": {"title": "上传", "description": "不加 --upload 就不会上传。"}}}}}}], "hooks": []}
+
+modules['./elements.js'] = (() => {
+// Elements without JSX, and the icons.
+
+const { createElement } = require('react')
+
+const h = createElement
+
+const ICONS = {
+  close: 'M4 4l8 8M12 4l-8 8',
+  command: 'M3 4.5 6.5 8 3 11.5M8.5 11.5H13',
+  download: 'M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10',
+  open: 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10',
+  page: 'M7.5 14H4.5A1.5 1.5 0 0 1 3 12.5v-9A1.5 1.5 0 0 1 4.5 2h6A1.5 1.5 0 0 1 12 3.5V6.5M5.5 5h4M5.5 7.5h2M13 11a2 2 0 1 1-4 0 2 2 0 0 1 4 0ZM12.5 12.5 14 14',
+  spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
+  warning: 'M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1',
+}
+
+function Icon({ name }) {
+  const props = { className: `icon ${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }
+  return h('svg', props, h('path', { d: ICONS[name] }))
+}
+
+function Button({ icon, children, ...props }) {
+  const all = { type: 'button', className: 'button', ...props }
+  return h('button', all, icon && h(Icon, { name: icon }), children)
+}
+
+return { h, Icon, Button }
+})()
+
+modules['./slots.js'] = (() => {
+// How a feature gets into dsh's page, such that its faults stay its own.
+
+const { Component, createContext, useContext } = require('react')
+const bundle = modules['./bundle.json']
+const { h } = modules['./elements.js']
+
+const Page = createContext()
+
+/** `ctx` is dsh's, and `t(key, values)` gives a text of `words.json` in the page's language. */
+function usePage() {
+  return useContext(Page)
+}
+
+/** A plugin's wording, such as a title, in the page's language. */
+function worded(wording, t) {
+  return wording[t('language')] ?? wording.en
+}
+
+/** Run `work` once the services exist. In a dsh that lacks one, it never runs. */
+function whenReady(ctx, services, work) {
+  contained(() => ctx.inject(services, (scope) => void contained(() => work(scope))))
+}
+
+/** Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. */
+function fill(ctx, options, View, Fallback = () => null) {
+  const Entry = (props) =>
+    h(
+      Page.Provider,
+      { value: { ctx, t: props.t } },
+      h(
+        'div',
+        { 'data-bridge': bundle.package },
+        h(Boundary, { fallback: h(Fallback, props) }, h(View, props)),
+      ),
+    )
+  const register = () => ctx.slots.register({ ...options, locale: bundle.package }, Entry)
+  ctx.slots.inject(options.name, () => contained(register) ?? (() => {}))
+}
+
+/** What `work` returns, or undefined if it throws. */
+function contained(work) {
+  try {
+    return work()
+  } catch (error) {
+    console.error(bundle.package, error)
+  }
+}
+
+class Boundary extends Component {
+  state = { failed: false }
+
+  static getDerivedStateFromError() {
+    return { failed: true }
+  }
+
+  render() {
+    return this.state.failed ? this.props.fallback : this.props.children
+  }
+}
+
+return { usePage, worded, whenReady, fill, contained }
+})()
+
+modules['./actions.js'] = (() => {
+// Running a command as if the user had typed it.
+
+const { useState } = require('react')
+const { Button, h } = modules['./elements.js']
+const { usePage } = modules['./slots.js']
+
+/**
+ * `[run, running]`. `run(line)` resolves to the command's `{kind, text}`, which its card shows.
+ * If it could not be run at all, `onTrouble` is told why.
+ */
+function useCommand(sessionId, onTrouble) {
+  const { ctx, t } = usePage()
+  const [running, setRunning] = useState(false)
+
+  async function run(line) {
+    if (running) return
+    setRunning(true)
+    onTrouble('')
+    const [name] = line.trim().split(/\s/)
+    try {
+      const { ok, value } = await ctx.get('remote.commands').execute(sessionId, line.trim(), [])
+      if (!value) return void onTrouble(ok ? t('noSuchCommand', { name }) : t('notRun'))
+      ctx.emit('command/executed', sessionId, name.slice(1), value.result)
+      return value.result
+    } catch {
+      onTrouble(t('notRun'))
+    } finally {
+      setRunning(false)
+    }
+  }
+  return [run, running]
+}
+
+/** The button for an `Action`. It is not `disabled` while it runs, which would lose the focus. */
+function ActionButton({ action, sessionId, onTrouble }) {
+  const [run, running] = useCommand(sessionId, onTrouble)
+  const { label, command } = action
+  return h(Button, { title: command, 'aria-disabled': running, onClick: () => run(command) }, label)
+}
+
+return { useCommand, ActionButton }
+})()
 
 modules['./api.js'] = (() => {
 // Calls to the bundle's routes in the host half.
@@ -49,99 +187,484 @@ function poll(route, query, receive) {
 return { call, poll }
 })()
 
-modules['./elements.js'] = (() => {
-// Elements without JSX, and the icons.
+modules['./store.js'] = (() => {
+// A value that is kept outside React, and that components can follow.
 
-const { createElement } = require('react')
+const { useSyncExternalStore } = require('react')
 
-const h = createElement
+/** `start` runs when the first component follows. What it returns runs when the last has gone. */
+function createStore(value, start = () => {}) {
+  const listeners = new Set()
+  let stop
 
-const ICONS = {
-  command: 'M3 4.5 6.5 8 3 11.5M8.5 11.5H13',
-  download: 'M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10',
-  open: 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10',
-  spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
-  warning: 'M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1',
+  function subscribe(listener) {
+    if (listeners.add(listener).size === 1) stop = start()
+    return () => {
+      listeners.delete(listener)
+      if (!listeners.size) stop?.()
+    }
+  }
+
+  return {
+    set(next) {
+      value = next
+      for (const listener of listeners) listener()
+    },
+    use: (select) => useSyncExternalStore(subscribe, () => select(value)),
+  }
 }
 
-function Icon({ name }) {
-  const props = { className: `icon ${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }
-  return h('svg', props, h('path', { d: ICONS[name] }))
-}
-
-function Button({ icon, children, ...props }) {
-  const all = { type: 'button', className: 'button', ...props }
-  return h('button', all, icon && h(Icon, { name: icon }), children)
-}
-
-return { h, Icon, Button }
+return { createStore }
 })()
 
-modules['./slots.js'] = (() => {
-// How a feature gets into dsh's page, such that its faults stay its own.
+modules['./changes.js'] = (() => {
+// News from the host half, over one held request that all of the bundle's widgets share.
 
-const { Component, createContext, useContext } = require('react')
-const bundle = modules['./bundle.json']
+const { useEffect, useState } = require('react')
+const { call } = modules['./api.js']
+const { usePage } = modules['./slots.js']
+const { createStore } = modules['./store.js']
+
+const RETRY_MS = 2000
+
+const changes = createStore({ on: [], sessions: {}, notices: [] }, () => {
+  // A browser allows six connections to dsh for all of its tabs, so a hidden tab holds none.
+  let listening
+  const update = () => {
+    listening?.abort()
+    listening = new AbortController()
+    if (!document.hidden) listen(listening.signal)
+  }
+  update()
+  document.addEventListener('visibilitychange', update)
+  return () => {
+    document.removeEventListener('visibilitychange', update)
+    listening.abort()
+  }
+})
+
+async function listen(signal) {
+  let after = ''
+  while (!signal.aborted) {
+    try {
+      const news = await (await call('changes', { after }, { signal })).json()
+      after = news.revision
+      changes.set(news)
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
+    }
+  }
+}
+
+function useIsOn(hook) {
+  return changes.use(({ on }) => on.includes(hook.id))
+}
+
+/** A text that changes with the settings, and after a turn, compaction or command in a session. */
+function useRevision(...sessionIds) {
+  return changes.use(({ settings, sessions }) =>
+    [settings, ...sessionIds.map((id) => sessions[id])].join(' '),
+  )
+}
+
+function useNotices(sessionId) {
+  return changes.use(({ notices }) => notices).filter(({ session }) => session === sessionId)
+}
+
+/**
+ * Run the hook's handler, and again whenever `revision` changes. Gives `{value, error, loading}`,
+ * where `value` stays the last one that came. `parameters` is a query string, for a page.
+ */
+function useWidget(hook, session, revision, parameters = '') {
+  return useAnswer(
+    async (signal) => {
+      const response = await call('widget', { id: hook.id, session, parameters }, { signal })
+      return await response.json()
+    },
+    { 404: 'widgetGone' },
+    [hook.id, session, revision, parameters].join('\n'),
+  )
+}
+
+/** As `useWidget`, for any `ask`. `refusals` names the word for each HTTP status. */
+function useAnswer(ask, refusals, key) {
+  const { t } = usePage()
+  const [answer, setAnswer] = useState({})
+  useEffect(() => {
+    const asking = new AbortController()
+    ask(asking.signal)
+      .catch(({ status }) => ({ word: refusals[status] ?? 'noAnswer' }))
+      .then((next) => {
+        if (!asking.signal.aborted) setAnswer(({ value }) => ({ value, ...next, key }))
+      })
+    return () => asking.abort()
+  }, [key])
+  const { value, error, word } = answer
+  return { value, error: word ? t(word) : error, loading: answer.key !== key }
+}
+
+return { useIsOn, useRevision, useNotices, useWidget, useAnswer }
+})()
+
+modules['./tip.js'] = (() => {
+// A button that explains itself on hover and on keyboard focus.
+
+const { Fragment, useEffect, useId, useLayoutEffect, useRef, useState } = require('react')
 const { h } = modules['./elements.js']
 
-const Page = createContext()
+const GAP = 8
 
-/** `ctx` is dsh's, and `t(key, values)` gives a text of `words.json` in the page's language. */
-function usePage() {
-  return useContext(Page)
+/** With `insist`, the tip shows without either. */
+function TipButton({ tip, insist, children, ...props }) {
+  const id = useId()
+  const button = useRef()
+  const bubble = useRef()
+  const [wanted, setWanted] = useState(false)
+  const shown = Boolean(tip) && (wanted || insist)
+
+  useLayoutEffect(() => {
+    bubble.current.togglePopover(Boolean(shown)) // a popover, so that no ancestor clips it
+    if (shown) place(bubble.current, button.current.getBoundingClientRect())
+  })
+
+  useEffect(() => {
+    if (!wanted) return
+    const onKeyDown = ({ key }) => key === 'Escape' && setWanted(false)
+    document.addEventListener('keydown', onKeyDown)
+    return () => document.removeEventListener('keydown', onKeyDown)
+  }, [wanted])
+
+  const all = {
+    ...props,
+    ref: button,
+    type: 'button',
+    'aria-describedby': tip === props['aria-label'] ? undefined : id,
+    onPointerEnter: () => setWanted(true),
+    onPointerLeave: () => setWanted(false),
+    onPointerDown: () => setWanted(false),
+    onFocus: ({ target }) => target.matches(':focus-visible') && setWanted(true),
+    onBlur: () => setWanted(false),
+  }
+  return h(
+    Fragment,
+    null,
+    h('button', all, children),
+    h('div', { id, ref: bubble, className: 'tip', role: 'tooltip', popover: 'manual' }, tip),
+  )
 }
 
-/** Run `work` once the services exist. In a dsh that lacks one, it never runs. */
-function whenReady(ctx, services, work) {
-  contained(() => ctx.inject(services, (scope) => void contained(() => work(scope))))
+/** Under the anchor if there is room, and within the window. */
+function place(bubble, anchor) {
+  const { width, height } = bubble.getBoundingClientRect()
+  const centred = anchor.left + (anchor.width - width) / 2
+  const fitsBelow = anchor.bottom + height + 2 * GAP < innerHeight
+  bubble.style.left = `${Math.max(GAP, Math.min(centred, innerWidth - width - GAP))}px`
+  bubble.style.top = `${fitsBelow ? anchor.bottom + GAP : Math.max(GAP, anchor.top - height - GAP)}px`
 }
 
-/** Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. */
-function fill(ctx, options, View, Fallback = () => null) {
-  const Entry = (props) =>
-    h(
-      Page.Provider,
-      { value: { ctx, t: props.t } },
+return { TipButton }
+})()
+
+modules['./badge.js'] = (() => {
+// A plugin's badge in the session's header.
+
+const { useEffect, useState } = require('react')
+const { useCommand } = modules['./actions.js']
+const bundle = modules['./bundle.json']
+const { useIsOn, useRevision, useWidget } = modules['./changes.js']
+const { h } = modules['./elements.js']
+const { fill, usePage, worded } = modules['./slots.js']
+const { TipButton } = modules['./tip.js']
+
+const TROUBLE_MS = 6000
+
+function mountBadges(ctx) {
+  for (const hook of bundle.hooks.filter(({ kind }) => kind === 'badge')) {
+    const id = `${bundle.package}/${hook.id}`
+    const slot = { name: 'conversation.session.header.utilities', id, order: -100 }
+    fill(ctx, slot, ({ sessionId }) => useIsOn(hook) && h(Badge, { key: sessionId, hook, sessionId }))
+  }
+}
+
+function Badge({ hook, sessionId }) {
+  const { t } = usePage()
+  const { value, error } = useWidget(hook, sessionId, useRevision(sessionId))
+  const [trouble, setTrouble] = useState('')
+  const [run, running] = useCommand(sessionId, setTrouble)
+
+  useEffect(() => {
+    if (!trouble) return
+    const timer = setTimeout(() => setTrouble(''), TROUBLE_MS)
+    return () => clearTimeout(timer)
+  }, [trouble])
+
+  // The last value would pass for the present one.
+  const failed = error && { text: t('badgeFailed', { plugin: worded(hook.plugin, t) }), detail: error }
+  const { text, tone, detail, command } = failed || value || {}
+  if (!text) return null
+  const props = {
+    className: 'badge',
+    'data-tone': tone,
+    'aria-disabled': running || !command,
+    tip: trouble || detail,
+    insist: Boolean(trouble),
+    onClick: () => command && run(command),
+  }
+  return h(TipButton, props, h('span', null, text))
+}
+
+return { mountBadges }
+})()
+
+modules['./frame.js'] = (() => {
+// HTML in a frame that runs no script and loads nothing. The frame shares dsh's origin, which is
+// harmless without scripts, so that its links and its theme can be handled from here.
+
+const { useEffect, useState, useSyncExternalStore } = require('react')
+const { h } = modules['./elements.js']
+
+// It goes before the page's own doctype and head, whose policy can then only add to it. The base
+// leaves a link with nowhere to go, should a click get past `follow`.
+const PROLOGUE = `<!doctype html>
+<base href="about:srcdoc">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'">
+<style>@layer { html { font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
+const SCHEME = /\(prefers-color-scheme: (dark|light)\)/g
+
+/** `onQuery(search, fragment)` gets a link such as `?call=3#tools`. Give each page its own `key`. */
+function Frame({ html, title, fragment, focused, onQuery }) {
+  const [page, setPage] = useState()
+  const scheme = useScheme()
+
+  useEffect(() => page && applyScheme(page, scheme), [page, scheme])
+  useEffect(() => {
+    if (!page) return
+    const onClick = (event) => follow(event, page, onQuery)
+    page.addEventListener('click', onClick)
+    return () => page.removeEventListener('click', onClick)
+  }, [page, onQuery])
+  useEffect(() => {
+    if (page && focused) page.defaultView.focus()
+    if (page && fragment) jump(page, fragment)
+  }, [page])
+
+  return h('iframe', {
+    title,
+    sandbox: 'allow-same-origin',
+    srcDoc: PROLOGUE + html,
+    style: { visibility: page ? 'visible' : 'hidden' },
+    onLoad: (event) => setPage(event.target.contentDocument),
+  })
+}
+
+function follow(event, page, onQuery) {
+  const link = event.target.closest('a, area')
+  const href = (link?.getAttribute('href') ?? link?.getAttribute('xlink:href'))?.trim()
+  if (href === undefined) return
+  event.preventDefault()
+  if (href.startsWith('#')) jump(page, href)
+  if (href.startsWith('?')) {
+    const { search, hash } = new URL(href, location.href)
+    onQuery?.(search, hash)
+  }
+}
+
+function jump(page, fragment) {
+  page.location.replace(`about:srcdoc${fragment}`)
+  const target = page.querySelector(':target')
+  for (let at = target; at; at = at.parentElement) if (at.localName === 'details') at.open = true
+  target?.scrollIntoView()
+}
+
+function useScheme() {
+  return useSyncExternalStore(watchTheme, () =>
+    document.body.hasAttribute('data-ds-dark-theme') ? 'dark' : 'light',
+  )
+}
+
+function watchTheme(listener) {
+  const observer = new MutationObserver(listener)
+  observer.observe(document.body, { attributeFilter: ['data-ds-dark-theme'] })
+  return () => observer.disconnect()
+}
+
+/** Answer the page's `prefers-color-scheme` with dsh's theme. Returns the function that undoes it. */
+function applyScheme(page, scheme) {
+  page.documentElement.style.colorScheme = scheme
+  const lists = [...page.styleSheets].flatMap(mediaLists).map((list) => [list, list.mediaText])
+  for (const [list, text] of lists) {
+    list.mediaText = text.replace(SCHEME, (_, asked) => `(width ${asked === scheme ? '>=' : '<'} 0)`)
+  }
+  return () => lists.forEach(([list, text]) => (list.mediaText = text))
+}
+
+function mediaLists({ media, cssRules = [] }) {
+  return [...(media ? [media] : []), ...[...cssRules].flatMap(mediaLists)]
+}
+
+return { Frame }
+})()
+
+modules['./panels.js'] = (() => {
+// Tabs in dsh's right panel.
+
+const { useEffect, useRef, useState } = require('react')
+const bundle = modules['./bundle.json']
+const { Button, h, Icon } = modules['./elements.js']
+const { contained, fill, usePage, whenReady, worded } = modules['./slots.js']
+
+/**
+ * Give a hook its tab. `View` gets dsh's props, and `hook`, the `sessionId` and `parameters` that
+ * it was opened with, and `setParameters`. It starts afresh at each opening. `options` are added to
+ * those of its slot.
+ */
+function registerPanel(ctx, hook, View, options) {
+  const kind = kindOf(hook.id)
+  const title = () => worded(hook.title, ctx.locale.bind(bundle.package))
+  function Body(props) {
+    const { revision, params } = props.useTabInfo().tab.navigation
+    return h(Opening, { key: revision, props, hook, View, params })
+  }
+  registerTab(ctx, { kind, title }, Body, options)
+  // dsh's own title would stay in the language in which the tab was opened.
+  fill(ctx, { name: 'sidebar.right.pane.tab.title', key: kind }, ({ t }) => worded(hook.title, t))
+}
+
+/** Whether it opened. `sessionId` need not be the session on screen, as in an embedded chat. */
+function openPanel(ctx, hookId, sessionId, parameters = {}) {
+  return openInSidebar(ctx, (sidebar) =>
+    sidebar.openTab(kindOf(hookId), { params: { sessionId, parameters } }),
+  )
+}
+
+function openInSidebar(ctx, open) {
+  return Boolean(contained(() => (open(ctx.get('sidebarRight')), true)))
+}
+
+/** `View` is drawn once its tab has been in view, so one that dsh restores unseen costs nothing. */
+function registerTab(ctx, type, View, options) {
+  function Tab(props) {
+    const seen = useRef(false)
+    const { visible } = props.useTabInfo().tab
+    seen.current ||= visible
+    return seen.current && h(View, props)
+  }
+  whenReady(ctx, ['sidebarRightTabs'], (scope) => {
+    scope.effect(() => scope.sidebarRightTabs.register({ ...type, id: type.kind, keepMounted: true }))
+    fill(scope, { ...options, name: 'sidebar.right.pane.tab', key: type.kind }, Tab)
+  })
+}
+
+/** A panel's content, under a line for its loading or its error. */
+function Panel({ loading, error, onRetry, children }) {
+  const { t } = usePage()
+  return h(
+    'div',
+    { className: 'panel', 'aria-busy': loading },
+    loading && h('p', { className: 'loading', role: 'status' }, h(Icon, { name: 'spinner' }), t('loading')),
+    error &&
+      !loading &&
       h(
         'div',
-        { 'data-bridge': bundle.package },
-        h(Boundary, { fallback: h(Fallback, props) }, h(View, props)),
+        { className: 'failure' },
+        h(Icon, { name: 'warning' }),
+        h('p', { role: 'alert' }, error),
+        h(Button, { onClick: onRetry }, t('retry')),
       ),
-    )
-  const register = () => ctx.slots.register({ ...options, locale: bundle.package }, Entry)
-  ctx.slots.inject(options.name, () => contained(register) ?? (() => {}))
+    children,
+  )
 }
 
-function contained(work) {
-  try {
-    return work()
-  } catch (error) {
-    console.error(bundle.package, error)
-  }
+function kindOf(hookId) {
+  return `${bundle.package}/${hookId}`
 }
 
-class Boundary extends Component {
-  state = { failed: false }
+// dsh keeps a session's tabs over a reload, but not what they were opened with.
+const live = new WeakMap() // by dsh's `params`: where its links have led since
 
-  static getDerivedStateFromError() {
-    return { failed: true }
-  }
-
-  render() {
-    return this.state.failed ? this.props.fallback : this.props.children
-  }
+function Opening({ props, hook, View, params }) {
+  const key = `dsh-bridge.panel.1 ${kindOf(hook.id)} ${props.sessionId}`
+  const [shown, setShown] = useState(
+    () =>
+      live.get(params) ??
+      params ??
+      contained(() => JSON.parse(localStorage.getItem(key))) ?? {
+        sessionId: props.sessionId,
+        parameters: {},
+      },
+  )
+  useEffect(() => {
+    if (params) live.set(params, shown)
+    contained(() => localStorage.setItem(key, JSON.stringify(shown)))
+  }, [key, params, shown])
+  const setParameters = (parameters) => setShown({ ...shown, parameters })
+  return h(View, { ...props, ...shown, hook, setParameters })
 }
 
-return { usePage, whenReady, fill }
+return { registerPanel, openPanel, openInSidebar, registerTab, Panel }
+})()
+
+modules['./file-tab.js'] = (() => {
+// A card's file beside the chat. dsh's own preview follows no link within a page, so HTML has a
+// tab of ours. Its address names the card, and dsh keeps that over a reload.
+
+const { useState } = require('react')
+const { call } = modules['./api.js']
+const bundle = modules['./bundle.json']
+const { useAnswer } = modules['./changes.js']
+const { h } = modules['./elements.js']
+const { Frame } = modules['./frame.js']
+const { openInSidebar, Panel, registerTab } = modules['./panels.js']
+
+const OURS = `dsh-resource://card-file/${encodeURIComponent(bundle.package)}/`
+
+function mountFileTab(ctx) {
+  const title = (address) => partsOf(address).name
+  registerTab(ctx, { kind: `${bundle.package}/file`, patterns: [`${OURS}**`], title }, FileTab)
+}
+
+/** Whether it opened. */
+function openFile(ctx, sessionId, commandId, path) {
+  const parts = path.split(/[\\/]/)
+  const encode = (...texts) => texts.map(encodeURIComponent).join('/')
+  // dsh takes an absolute path too, with a drive's colon left as it is.
+  const address = /\.html?$/i.test(path)
+    ? OURS + encode(parts.at(-1), commandId)
+    : `dsh-resource://file/session/${encode(sessionId, ...parts).replaceAll('%3A', ':')}`
+  return openInSidebar(ctx, (sidebar) => sidebar.openResource(address))
+}
+
+function partsOf(address) {
+  const [name, id] = address.slice(OURS.length).split('/').map(decodeURIComponent)
+  return { name, id }
+}
+
+function FileTab({ useTabInfo }) {
+  const { name, id } = partsOf(useTabInfo().tab.contentId)
+  const [attempt, setAttempt] = useState(0)
+  const { value, error, loading } = useAnswer(
+    async (signal) => ({ value: await (await call('download', { id }, { signal })).text() }),
+    { 404: 'cardGone', 410: 'fileChanged' },
+    `${id} ${attempt}`,
+  )
+  const onRetry = () => setAttempt(attempt + 1)
+  return h(Panel, { loading, error, onRetry }, value && h(Frame, { html: value, title: name }))
+}
+
+return { mountFileTab, openFile }
 })()
 
 modules['./card-result.js'] = (() => {
 // What a card shows once its command has ended. All of it is text: none is read as markup.
 
 const { Fragment, useState } = require('react')
+const { ActionButton } = modules['./actions.js']
 const { call } = modules['./api.js']
+const bundle = modules['./bundle.json']
 const { Button, h, Icon } = modules['./elements.js']
-const { usePage } = modules['./slots.js']
+const { openFile } = modules['./file-tab.js']
+const { openPanel } = modules['./panels.js']
+const { usePage, worded } = modules['./slots.js']
 
 const REVOKE_MS = 60_000
 const MARK = /^\[[^\]]{1,20}\]$/ // a last line that is there for scripts, such as a status
@@ -160,7 +683,7 @@ function Reply({ text }) {
 }
 
 /** What the plugin gave to `card.finish`. `error` is its reply, if it failed all the same. */
-function Result({ title, outcome, tone, lines, warnings, error, ...file }) {
+function Result({ title, outcome, tone, lines, warnings, error, ...offers }) {
   const { t } = usePage()
   return h(
     Fragment,
@@ -176,48 +699,45 @@ function Result({ title, outcome, tone, lines, warnings, error, ...file }) {
       h('p', { className: 'warning' }, h(Icon, { name: 'warning' }), warning),
     ),
     error && h('details', null, h('summary', null, t('reply')), h('pre', null, error)),
-    file.path && h(FileActions, file),
+    h(Buttons, offers),
   )
 }
 
-function FileActions({ path, sessionId, commandId }) {
+function Buttons({ path, panel, actions = [], sessionId, commandId }) {
   const { ctx, t } = usePage()
   const [trouble, setTrouble] = useState('')
-  const parts = path.split(/[\\/]/)
+  // A stored card may name a panel that the plugin no longer has.
+  const hook = bundle.hooks.find(({ id }) => id === panel?.id)
+  if (!path && !hook && !actions.length) return null
 
-  async function attempt(action, explain) {
+  const opener = (label, open, primary) => {
+    const onClick = () => setTrouble(open() ? '' : t('notOpened'))
+    return h(Button, { icon: 'open', className: primary ? 'button primary' : 'button', onClick }, label)
+  }
+  const onDownload = () => {
     setTrouble('')
-    try {
-      await action()
-    } catch (error) {
-      setTrouble(explain(error))
-    }
+    download(commandId, path).catch(({ status }) =>
+      setTrouble(t(status === 410 ? 'fileChanged' : 'notDownloaded')),
+    )
   }
-
-  function open() {
-    // dsh takes an absolute path here too, with a drive's colon left as it is.
-    const encoded = [sessionId, ...parts].map(encodeURIComponent).join('/').replaceAll('%3A', ':')
-    return ctx.get('sidebarRight').openResource(`dsh-resource://file/session/${encoded}`)
-  }
-
-  // Not a plain link, with which a refusal would be saved as the file.
-  async function download() {
-    const response = await call('download', { id: commandId })
-    const href = URL.createObjectURL(await response.blob())
-    Object.assign(document.createElement('a'), { href, download: parts.at(-1) }).click()
-    setTimeout(() => URL.revokeObjectURL(href), REVOKE_MS)
-  }
-
-  const onOpen = () => attempt(open, () => 'notOpened')
-  const onDownload = () =>
-    attempt(download, ({ status }) => (status === 410 ? 'fileChanged' : 'notDownloaded'))
+  const showPanel = () => openPanel(ctx, panel.id, sessionId, panel.parameters)
   return h(
     'div',
     { className: 'actions' },
-    h(Button, { icon: 'open', className: 'button primary', onClick: onOpen }, t('open')),
-    h(Button, { icon: 'download', onClick: onDownload }, t('download')),
-    trouble && h('span', { className: 'problem', role: 'alert' }, t(trouble)),
+    hook && opener(worded(hook.title, t), showPanel, true),
+    path && opener(t('open'), () => openFile(ctx, sessionId, commandId, path), !hook),
+    path && h(Button, { icon: 'download', onClick: onDownload }, t('download')),
+    ...actions.map((action) => h(ActionButton, { action, sessionId, onTrouble: setTrouble })),
+    trouble && h('span', { className: 'problem', role: 'alert' }, trouble),
   )
+}
+
+// Not a plain link, with which a refusal would be saved as the file.
+async function download(commandId, path) {
+  const response = await call('download', { id: commandId })
+  const href = URL.createObjectURL(await response.blob())
+  Object.assign(document.createElement('a'), { href, download: path.split(/[\\/]/).at(-1) }).click()
+  setTimeout(() => URL.revokeObjectURL(href), REVOKE_MS)
 }
 
 return { Reply, Result }
@@ -231,17 +751,27 @@ const { call, poll } = modules['./api.js']
 const bundle = modules['./bundle.json']
 const { Reply, Result } = modules['./card-result.js']
 const { Button, h, Icon } = modules['./elements.js']
+const { openPanel } = modules['./panels.js']
 const { fill, usePage } = modules['./slots.js']
+const { createStore } = modules['./store.js']
 
 const LIVE = ['running', 'cancelling']
 
 // A card that is drawn again, as after a change of session, need not ask again.
 const ended = new Map()
 
+// The id of the command that was last run from this page, until its card has opened its panel.
+const justRun = createStore()
+
 function mountCards(ctx) {
-  for (const { name } of bundle.rows.flatMap((row) => row.commands)) {
+  const names = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
+  for (const name of names) {
     fill(ctx, { name: 'conversation.chat.commandview', key: name }, Card, PlainText)
   }
+  ctx.on('command/executed', (session, name) => {
+    if (!names.includes(name)) return
+    poll('latest', { session, ended: name }, (latest) => void justRun.set(latest?.commandId))
+  })
 }
 
 /** `node.outcome` is dsh's record of the reply. The rest comes from the host half. */
@@ -249,6 +779,7 @@ function Card({ sessionId, node, onDismiss }) {
   const { t } = usePage()
   const { commandId, name, args, outcome } = node
   const card = useCard(commandId, Boolean(outcome))
+  useOpening(commandId, sessionId, card?.result?.panel)
   const state = stateOf(card, outcome)
   const live = LIVE.includes(state)
   const cancel = () => call('cancel', { id: commandId }, { method: 'POST' }).catch(() => {})
@@ -313,6 +844,17 @@ function useCard(id, replied) {
     })
   }, [id, replied])
   return card
+}
+
+/** Open the card's panel once, and only in the page where its command was run. */
+function useOpening(commandId, sessionId, panel) {
+  const { ctx } = usePage()
+  const due = justRun.use((id) => id === commandId)
+  useEffect(() => {
+    if (!due || !panel) return
+    justRun.set(undefined)
+    openPanel(ctx, panel.id, sessionId, panel.parameters)
+  }, [ctx, due, panel, sessionId])
 }
 
 function Progress({ stage, done, total }) {
@@ -622,7 +1164,7 @@ const bundle = modules['./bundle.json']
 const { h } = modules['./elements.js']
 const { Field } = modules['./form-field.js']
 const { inLanguage, same, valueAt } = modules['./form-values.js']
-const { fill, usePage, whenReady } = modules['./slots.js']
+const { fill, usePage, whenReady, worded } = modules['./slots.js']
 
 function mountForms(ctx) {
   const rows = bundle.rows.filter((row) => Object.keys(row.settings.properties ?? {}).length)
@@ -686,7 +1228,7 @@ function Form({ row, store, titled }) {
   return h(
     'form',
     { className: 'form', noValidate: true, onSubmit: (event) => event.preventDefault() },
-    h('h4', null, titled ? (row.title[t('language')] ?? row.title.en) : t('settings')),
+    h('h4', null, titled ? worded(row.title, t) : t('settings')),
     h('p', { className: 'hint' }, t(snapshot.writable === false ? 'readOnly' : 'savedAtOnce')),
     drawAll(row.settings, []),
   )
@@ -705,22 +1247,121 @@ function Group({ field, children }) {
 return { mountForms }
 })()
 
-modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :disabled { cursor: default; opacity: 0.5; }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    --tone: var(--faint);\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n    &[data-tone='good'] { --tone: var(--good); }\n    &[data-tone='warning'] { --tone: var(--warn); }\n    &[data-tone='bad'] { --tone: var(--bad); }\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: 100%;\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & pre { max-height: 22vh; }\n    & > .hint { padding: 0 16px; }\n  }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n"
+modules['./notices.js'] = (() => {
+// What went wrong in the background, above the session's composer.
 
-modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this file beside the chat. Download it instead.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. It may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "notAChoice": "This is not one of the choices.", "invalid": "This value is not valid.", "empty": "This cannot be empty.", "tooShort": "At least {minLength} characters.", "tooLong": "At most {maxLength} characters.", "tooFew": "At least {minItems} lines.", "tooMany": "At most {maxItems} lines.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此文件，请改用下载。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存此修改。可能是连接已断开，或此插件的设置由 --patch 文件指定。", "onePerLine": "每行一项。", "notAChoice": "这不是可选的值。", "invalid": "此值无效。", "empty": "此项不能为空。", "tooShort": "至少 {minLength} 个字符。", "tooLong": "最多 {maxLength} 个字符。", "tooFew": "至少 {minItems} 行。", "tooMany": "最多 {maxItems} 行。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。"}}
+const { call } = modules['./api.js']
+const bundle = modules['./bundle.json']
+const { useNotices } = modules['./changes.js']
+const { h, Icon } = modules['./elements.js']
+const { fill, usePage } = modules['./slots.js']
+
+function mountNotices(ctx) {
+  if (!bundle.hooks.some(({ kind }) => kind === 'events' || kind === 'compaction')) return
+  fill(ctx, { name: 'conversation.input.dock', id: `${bundle.package}/notices`, order: 49 }, Notices)
+}
+
+function Notices({ sessionId }) {
+  return useNotices(sessionId).map(({ id, text }) => h(Notice, { key: id, id, text }))
+}
+
+function Notice({ id, text }) {
+  const { t } = usePage()
+  const onClick = () => call('dismiss', { id }, { method: 'POST' }).catch(() => {})
+  const button = { type: 'button', className: 'icon-button', 'aria-label': t('dismiss'), onClick }
+  return h(
+    'div',
+    { className: 'dock notice' },
+    h(Icon, { name: 'warning' }),
+    h('p', { role: 'alert' }, text),
+    h('button', button, h(Icon, { name: 'close' })),
+  )
+}
+
+return { mountNotices }
+})()
+
+modules['./page.js'] = (() => {
+// A plugin's page in the right panel, and the action under a reply that opens it.
+
+const { useRef, useState } = require('react')
+const bundle = modules['./bundle.json']
+const { useIsOn, useWidget } = modules['./changes.js']
+const { h, Icon } = modules['./elements.js']
+const { Frame } = modules['./frame.js']
+const { openPanel, Panel, registerPanel } = modules['./panels.js']
+const { fill, usePage, worded } = modules['./slots.js']
+const { TipButton } = modules['./tip.js']
+
+function mountPages(ctx) {
+  for (const hook of bundle.hooks.filter(({ kind }) => kind === 'page')) {
+    registerPanel(ctx, hook, Page)
+    if (!hook.replyAction) continue
+    const id = `${bundle.package}/${hook.id}`
+    const slot = { name: 'conversation.chat.assistant-actions', id, order: 50 }
+    fill(ctx, slot, (props) => h(ReplyAction, { ...props, hook }))
+  }
+}
+
+function ReplyAction({ hook, sessionId, messageId }) {
+  const { ctx, t } = usePage()
+  if (!useIsOn(hook)) return null
+  const label = worded(hook.replyAction, t)
+  const onClick = () => openPanel(ctx, hook.id, sessionId, { messageId })
+  const props = { className: 'icon-button', 'aria-label': label, tip: label, onClick }
+  return h(TipButton, props, h(Icon, { name: 'page' }))
+}
+
+/** The last page stays while the next one loads or fails, so a bad link is no dead end. */
+function Page({ hook, sessionId, parameters, setParameters }) {
+  const { t } = usePage()
+  const [visit, setVisit] = useState({ number: 0 })
+  const query = String(new URLSearchParams(parameters))
+  const { value, error, loading } = useWidget(hook, sessionId, visit.number, query)
+  const shown = useRef()
+  if (!loading && !error) shown.current = visit
+
+  function onQuery(search, fragment) {
+    setParameters(Object.fromEntries(new URLSearchParams(search)))
+    setVisit({ number: visit.number + 1, fragment, focused: true })
+  }
+  const onRetry = () => setVisit({ ...visit, number: visit.number + 1 })
+  const { number, ...arrival } = shown.current ?? {}
+  const frame = { ...arrival, key: number, html: value, title: worded(hook.title, t), onQuery }
+  return h(Panel, { loading, error, onRetry }, shown.current && h(Frame, frame))
+}
+
+return { mountPages }
+})()
+
+modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --tone: var(--faint);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :is(:disabled, .button[aria-disabled='true']) { cursor: default; opacity: 0.5; }\n  & [data-tone='good'] { --tone: var(--good); }\n  & [data-tone='warning'] { --tone: var(--warn); }\n  & [data-tone='bad'] { --tone: var(--bad); }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: 100%;\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & pre { max-height: 22vh; }\n    & > .hint { padding: 0 16px; }\n  }\n}\n\n/* Badges, the action under a reply, notices and panels */\n\n[data-bridge] {\n  & .badge {\n    display: inline-flex;\n    gap: 6px;\n    align-items: center;\n    min-width: 0;\n    max-width: min(200px, 24vw);\n    height: 24px;\n    padding: 0 10px 0 8px;\n    border: 0;\n    border-radius: 12px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 55%, var(--text));\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &, &::before { corner-shape: round; }\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); }\n    & span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n    &[aria-disabled='true'] { cursor: default; }\n    &[aria-disabled='false']:hover { background: color-mix(in srgb, var(--tone) 22%, transparent); }\n  }\n  & .tip {\n    inset: auto;\n    width: max-content;\n    max-width: min(360px, 90vw);\n    margin: 0;\n    padding: 3px 7px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-tooltip-bg);\n    color: var(--dsw-static-neutral-bluish-00, white);\n    font-size: 13px;\n    line-height: 20px;\n    white-space: pre-line;\n    overflow-wrap: anywhere;\n    pointer-events: none;\n  }\n  & .badge + .tip { padding: 8px 12px; }\n  & .icon-button {\n    display: inline-grid;\n    flex: none;\n    place-items: center;\n    width: calc(28px + var(--dsh-content-font-delta, 0px));\n    aspect-ratio: 1;\n    padding: 0;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--faint);\n    & .icon { width: 16px; height: 16px; stroke-width: 1; }\n    &:hover { background: var(--dsw-alias-interactive-bg-hover); color: var(--soft); }\n  }\n\n  & :is(.notice, .failure) {\n    display: flex;\n    gap: 8px;\n    align-items: start;\n    font-size: 13px;\n    line-height: 20px;\n    & > .icon.warning { height: 28px; }\n    & p { flex: 1; padding: 4px 0; white-space: pre-line; }\n  }\n  & .notice {\n    padding: 6px 8px 6px 16px;\n    border: 0.5px solid color-mix(in srgb, var(--warn) 35%, transparent);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: color-mix(in srgb, var(--warn) 8%, var(--dsw-alias-bg-base));\n    & p { max-height: 20vh; overflow: auto; }\n  }\n\n  & .panel {\n    position: relative;\n    display: flex;\n    flex: 1;\n    flex-direction: column;\n    height: 100%;\n    min-height: 0;\n    & > iframe { flex: 1; width: 100%; min-height: 0; border: 0; }\n    & > .failure { padding: 10px 16px; border-bottom: var(--rule); }\n    & > .failure:only-child {\n      flex-direction: column;\n      align-items: center;\n      max-width: 420px;\n      margin: auto;\n      border: 0;\n      text-align: center;\n      & > .icon { width: 24px; stroke-width: 1; }\n    }\n    & > .loading {\n      position: absolute;\n      top: 12px;\n      left: 50%;\n      display: flex;\n      gap: 6px;\n      align-items: center;\n      padding: 4px 12px;\n      border-radius: 14px;\n      background: var(--dsw-alias-bg-layer-1);\n      box-shadow: var(--dsw-shadow-lv2);\n      color: var(--soft);\n      font-size: 13px;\n      line-height: 20px;\n      translate: -50%;\n      animation: dsh-bridge-appear 0.15s 0.2s backwards; /* a quick load shows nothing */\n      &:only-child { top: 45%; background: none; box-shadow: none; }\n    }\n  }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n\n@keyframes dsh-bridge-appear {\n  from { opacity: 0; }\n}\n"
+
+modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this beside the chat.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. It may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "notAChoice": "This is not one of the choices.", "invalid": "This value is not valid.", "empty": "This cannot be empty.", "tooShort": "At least {minLength} characters.", "tooLong": "At most {maxLength} characters.", "tooFew": "At least {minItems} lines.", "tooMany": "At most {maxItems} lines.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}.", "loading": "Loading", "retry": "Try again", "noAnswer": "dsh did not answer. Check that it is running.", "noSuchCommand": "dsh has no command {name}. Its plugin may be turned off.", "notRun": "dsh did not run the command. Check that it is running.", "cardGone": "This file's card is no longer kept.", "badgeFailed": "{plugin}: unavailable", "widgetGone": "The plugin is turned off, or the session no longer exists."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此内容。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存此修改。可能是连接已断开，或此插件的设置由 --patch 文件指定。", "onePerLine": "每行一项。", "notAChoice": "这不是可选的值。", "invalid": "此值无效。", "empty": "此项不能为空。", "tooShort": "至少 {minLength} 个字符。", "tooLong": "最多 {maxLength} 个字符。", "tooFew": "至少 {minItems} 行。", "tooMany": "最多 {maxItems} 行。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。", "loading": "加载中", "retry": "重试", "noAnswer": "dsh 没有响应，请确认它仍在运行。", "noSuchCommand": "dsh 中没有 {name} 命令，它所属的插件可能已关闭。", "notRun": "dsh 没有运行此命令，请确认它仍在运行。", "cardGone": "此文件的卡片已不再保留。", "badgeFailed": "{plugin}：不可用", "widgetGone": "插件已关闭，或会话已不存在。"}}
 
 modules['./main.js'] = (() => {
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
 
+const { mountBadges } = modules['./badge.js']
 const { mountBlankSession } = modules['./blank-session.js']
 const bundle = modules['./bundle.json']
 const { mountCards } = modules['./card.js']
+const { mountFileTab } = modules['./file-tab.js']
 const { mountForms } = modules['./form.js']
+const { mountNotices } = modules['./notices.js']
+const { mountPages } = modules['./page.js']
 const { whenReady } = modules['./slots.js']
 const styles = modules['./styles.css']
 const words = modules['./words.json']
 
-const FEATURES = [mountForms, mountCards, mountBlankSession]
+const FEATURES = [
+  mountForms,
+  mountCards,
+  mountBlankSession,
+  mountFileTab,
+  mountBadges,
+  mountPages,
+  mountNotices,
+]
 
 function apply(ctx) {
   whenReady(ctx, ['locale'], (scope) => {

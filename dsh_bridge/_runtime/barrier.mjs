@@ -17,12 +17,12 @@ export function registerBarriers(plugin) {
 
 async function* guarded(plugin, barrier, { sessionId, signal }, next) {
   const session = plugin.ctx.get('sessions').get(sessionId)
+  const { notices } = plugin.bundle
   const pass = async (summary) => {
     try {
       await runHook(plugin, barrier, { session, args: [summary], signal, timeoutMs: TIMEOUT_MS })
     } catch (error) {
       // dsh tells the user only that there was no summary.
-      const { notices } = plugin.bundle
       if (!signal?.aborted) notices.post(plugin, sessionId, 'compaction-held', error.message)
       throw error
     }
@@ -32,7 +32,10 @@ async function* guarded(plugin, barrier, { sessionId, signal }, next) {
   let summary = ''
   for await (const chunk of next()) {
     if (chunk.type === 'text-delta') summary += chunk.text
-    if (chunk.type === 'finish' && chunk.reason.kind === 'stop') await pass(summary)
+    if (chunk.type === 'finish' && chunk.reason.kind === 'stop') {
+      await pass(summary)
+      notices.withdraw(plugin, sessionId, 'compaction-held')
+    }
     yield chunk
   }
 }

@@ -8,6 +8,7 @@ import { join } from 'node:path'
 import { setImmediate as breathe } from 'node:timers/promises'
 import { dshHome } from './environment.mjs'
 import { HostError } from './errors.mjs'
+import { panelId } from './widgets.mjs'
 
 const KEPT_ON_DISK = 500
 const KEPT_IN_MEMORY = 50
@@ -48,6 +49,8 @@ class Card {
     if (declined) return void (this.state.phase = 'cancelling')
     const written = this.#written.get(path)
     if (path && !written) throw new HostError('NOT_WRITTEN', 'this command did not write that file')
+    const panel = result.panel && panelId(this.#invocation.row, result.panel.name)
+    if (panel) result.panel = { id: panel, parameters: result.panel.parameters }
     const file = written && { path, location: written.location, ...(await written.fingerprint) }
     Object.assign(this.state, { result, file })
   }
@@ -69,6 +72,7 @@ class Card {
     if (this.#request.signal.aborted) phase = 'interrupted'
     this.state = { phase, result, file }
     this.#invocation = this.#request = undefined
+    this.endedAt = performance.now()
     if (result || phase !== 'done') await this.#save(this.state)
   }
 }
@@ -94,6 +98,14 @@ export class Cards {
 
   latest(session) {
     return [...this.#recent.values()].findLast((card) => card.session === session)
+  }
+
+  /** Of the session's runs of `command`, the one that ended last. */
+  lastEnded(session, command) {
+    const runs = [...this.#recent.values()].filter(
+      (card) => card.session === session && card.command === command && !card.running,
+    )
+    return runs.sort((one, other) => one.endedAt - other.endedAt).at(-1)
   }
 
   cancel(id) {

@@ -4,6 +4,7 @@ import { readFile } from 'node:fs/promises'
 import { fileURLToPath } from 'node:url'
 import { registerBarriers } from './barrier.mjs'
 import { Cards } from './cards.mjs'
+import { Changes } from './changes.mjs'
 import { registerCommands } from './commands.mjs'
 import { Notices } from './notices.mjs'
 import { serveRoutes } from './routes.mjs'
@@ -11,6 +12,7 @@ import { RowSettings } from './settings.mjs'
 import { Sidecar } from './sidecar.mjs'
 import { registerTools } from './tools.mjs'
 import { registerWatchers } from './watchers.mjs'
+import { registerWidgets } from './widgets.mjs'
 
 const bundles = new Map()
 
@@ -34,10 +36,12 @@ export async function defineRow(manifestUrl, name) {
 async function loadBundle(manifestUrl) {
   const bundle = JSON.parse(await readFile(manifestUrl, 'utf8'))
   bundle.root = fileURLToPath(new URL('..', manifestUrl))
+  const changes = new Changes()
   return Object.assign(bundle, {
     sidecar: new Sidecar(bundle),
     cards: new Cards(bundle),
-    notices: new Notices(),
+    changes,
+    notices: new Notices(changes),
     plugins: new Map(), // the rows that are mounted, by name
   })
 }
@@ -59,4 +63,5 @@ function mount(ctx, bundle, row, settings) {
   registerTools(plugin)
   registerWatchers(plugin)
   registerBarriers(plugin)
+  registerWidgets(plugin)
 }

@@ -6,6 +6,11 @@ const KEPT = 50
 
 export class Notices {
   #recent = new Map()
+  #changes
+
+  constructor(changes) {
+    this.#changes = changes
+  }
 
   /** A later notice of the same kind replaces the earlier one. */
   post({ ctx, row, settings }, session, key, why) {
@@ -17,9 +22,20 @@ export class Notices {
     this.#recent.set(id, { id: crypto.randomUUID(), session, text })
     for (const old of [...this.#recent.keys()].slice(0, -KEPT)) this.#recent.delete(old)
     ctx.logger?.warn('%s', text)
+    this.#changes.announce()
   }
 
-  of(session) {
-    return [...this.#recent.values()].filter((notice) => notice.session === session)
+  /** What had failed has now worked. */
+  withdraw({ row }, session, key) {
+    if (this.#recent.delete(`${session} ${row.name} ${key}`)) this.#changes.announce()
+  }
+
+  dismiss(id) {
+    for (const [key, notice] of this.#recent) if (notice.id === id) this.#recent.delete(key)
+    this.#changes.announce()
+  }
+
+  get all() {
+    return [...this.#recent.values()]
   }
 }

@@ -1,6 +1,8 @@
 // What the browser half asks of the host half. These go through dsh's `connection` service, which
 // checks the login and the origin. A route on `webServer` would check neither.
 
+import { askWidget, widgetsOn } from './widgets.mjs'
+
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
 // Each takes (ctx, bundle, query, signal).
@@ -10,13 +12,31 @@ const ROUTES = {
     return json({ ...state, path: file?.path })
   },
 
-  'GET latest'(_, { cards }, { session }) {
-    const card = cards.latest(session)
+  'GET latest'(_, { cards }, { session, ended }) {
+    const card = ended ? cards.lastEnded(session, ended) : cards.latest(session)
     return json(card ? { commandId: card.id, name: card.command, running: card.running } : null)
   },
 
   'POST cancel'(_, { cards }, { id }) {
     cards.cancel(id)
+    return json(null)
+  },
+
+  /** Held until there is something newer than `after`. */
+  async 'GET changes'(_, bundle, { after }, signal) {
+    const { changes, notices } = bundle
+    await changes.after(after, signal)
+    const { revision, latest } = changes
+    return json({ revision, ...latest, on: widgetsOn(bundle), notices: notices.all })
+  },
+
+  async 'GET widget'(_, bundle, { id, session = '', parameters }, signal) {
+    const answer = await askWidget(bundle, id, session, parameters, signal)
+    return answer ? json(answer) : json(null, 404)
+  },
+
+  'POST dismiss'(_, { notices }, { id }) {
+    notices.dismiss(id)
     return json(null)
   },
 

@@ -33,7 +33,8 @@ async function deliver(plugin, watcher, session) {
   for (const wait of [...RETRY_MS, undefined]) {
     if (plugin.unmounted.aborted || !plugin.settings.isOn(watcher.when)) return
     try {
-      return await runHook(plugin, watcher, { session, timeoutMs: TIMEOUT_MS })
+      await runHook(plugin, watcher, { session, timeoutMs: TIMEOUT_MS })
+      return plugin.bundle.notices.withdraw(plugin, session.id, 'events-failed')
     } catch (error) {
       if (wait) await sleep(wait, undefined, { ref: false })
       else plugin.bundle.notices.post(plugin, session.id, 'events-failed', error.message)

@@ -12,7 +12,7 @@ from dsh_bridge import Plugin
 from dsh_bridge._generate import bundle_files
 from dsh_bridge._manifest import describe
 from dsh_bridge._project import write_files
-from tests.in_browser.plugins import greeter, oven
+from tests.in_browser.plugins import greeter, oven, pantry
 from tests.support.browser import open_browser, open_ui
 from tests.support.dsh import Dsh, dsh_executable
 from tests.support.model_server import Reply
@@ -72,7 +72,7 @@ def shared_dsh(browser, model_server, tmp_path_factory):
     root = tmp_path_factory.mktemp("browser")
     python = python_with_test_plugins(root / "python")
     others = [
-        bundle("kitchen", [greeter.plugin, oven.plugin], python),
+        bundle("kitchen", [greeter.plugin, oven.plugin, pantry.plugin], python),
         unbuilt_bundle(),
         faulty_bundle("fails-to-load", "const modules = {}", "throw new Error('on purpose')"),
         faulty_bundle("fails-to-mount", "function mountCards(ctx) {", "ctx.noSuchService.call()"),

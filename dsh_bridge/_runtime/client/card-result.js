@@ -1,9 +1,13 @@
 // What a card shows once its command has ended. All of it is text: none is read as markup.
 
 import { Fragment, useState } from 'react'
+import { ActionButton } from './actions.js'
 import { call } from './api.js'
+import bundle from './bundle.json'
 import { Button, h, Icon } from './elements.js'
-import { usePage } from './slots.js'
+import { openFile } from './file-tab.js'
+import { openPanel } from './panels.js'
+import { usePage, worded } from './slots.js'
 
 const REVOKE_MS = 60_000
 const MARK = /^\[[^\]]{1,20}\]$/ // a last line that is there for scripts, such as a status
@@ -22,7 +26,7 @@ export function Reply({ text }) {
 }
 
 /** What the plugin gave to `card.finish`. `error` is its reply, if it failed all the same. */
-export function Result({ title, outcome, tone, lines, warnings, error, ...file }) {
+export function Result({ title, outcome, tone, lines, warnings, error, ...offers }) {
   const { t } = usePage()
   return h(
     Fragment,
@@ -38,46 +42,43 @@ export function Result({ title, outcome, tone, lines, warnings, error, ...file }
       h('p', { className: 'warning' }, h(Icon, { name: 'warning' }), warning),
     ),
     error && h('details', null, h('summary', null, t('reply')), h('pre', null, error)),
-    file.path && h(FileActions, file),
+    h(Buttons, offers),
   )
 }
 
-function FileActions({ path, sessionId, commandId }) {
+function Buttons({ path, panel, actions = [], sessionId, commandId }) {
   const { ctx, t } = usePage()
   const [trouble, setTrouble] = useState('')
-  const parts = path.split(/[\\/]/)
+  // A stored card may name a panel that the plugin no longer has.
+  const hook = bundle.hooks.find(({ id }) => id === panel?.id)
+  if (!path && !hook && !actions.length) return null
 
-  async function attempt(action, explain) {
+  const opener = (label, open, primary) => {
+    const onClick = () => setTrouble(open() ? '' : t('notOpened'))
+    return h(Button, { icon: 'open', className: primary ? 'button primary' : 'button', onClick }, label)
+  }
+  const onDownload = () => {
     setTrouble('')
-    try {
-      await action()
-    } catch (error) {
-      setTrouble(explain(error))
-    }
+    download(commandId, path).catch(({ status }) =>
+      setTrouble(t(status === 410 ? 'fileChanged' : 'notDownloaded')),
+    )
   }
-
-  function open() {
-    // dsh takes an absolute path here too, with a drive's colon left as it is.
-    const encoded = [sessionId, ...parts].map(encodeURIComponent).join('/').replaceAll('%3A', ':')
-    return ctx.get('sidebarRight').openResource(`dsh-resource://file/session/${encoded}`)
-  }
-
-  // Not a plain link, with which a refusal would be saved as the file.
-  async function download() {
-    const response = await call('download', { id: commandId })
-    const href = URL.createObjectURL(await response.blob())
-    Object.assign(document.createElement('a'), { href, download: parts.at(-1) }).click()
-    setTimeout(() => URL.revokeObjectURL(href), REVOKE_MS)
-  }
-
-  const onOpen = () => attempt(open, () => 'notOpened')
-  const onDownload = () =>
-    attempt(download, ({ status }) => (status === 410 ? 'fileChanged' : 'notDownloaded'))
+  const showPanel = () => openPanel(ctx, panel.id, sessionId, panel.parameters)
   return h(
     'div',
     { className: 'actions' },
-    h(Button, { icon: 'open', className: 'button primary', onClick: onOpen }, t('open')),
-    h(Button, { icon: 'download', onClick: onDownload }, t('download')),
-    trouble && h('span', { className: 'problem', role: 'alert' }, t(trouble)),
+    hook && opener(worded(hook.title, t), showPanel, true),
+    path && opener(t('open'), () => openFile(ctx, sessionId, commandId, path), !hook),
+    path && h(Button, { icon: 'download', onClick: onDownload }, t('download')),
+    ...actions.map((action) => h(ActionButton, { action, sessionId, onTrouble: setTrouble })),
+    trouble && h('span', { className: 'problem', role: 'alert' }, trouble),
   )
+}
+
+// Not a plain link, with which a refusal would be saved as the file.
+async function download(commandId, path) {
+  const response = await call('download', { id: commandId })
+  const href = URL.createObjectURL(await response.blob())
+  Object.assign(document.createElement('a'), { href, download: path.split(/[\\/]/).at(-1) }).click()
+  setTimeout(() => URL.revokeObjectURL(href), REVOKE_MS)
 }

@@ -5,17 +5,27 @@ import { call, poll } from './api.js'
 import bundle from './bundle.json'
 import { Reply, Result } from './card-result.js'
 import { Button, h, Icon } from './elements.js'
+import { openPanel } from './panels.js'
 import { fill, usePage } from './slots.js'
+import { createStore } from './store.js'
 
 const LIVE = ['running', 'cancelling']
 
 // A card that is drawn again, as after a change of session, need not ask again.
 const ended = new Map()
 
+// The id of the command that was last run from this page, until its card has opened its panel.
+const justRun = createStore()
+
 export function mountCards(ctx) {
-  for (const { name } of bundle.rows.flatMap((row) => row.commands)) {
+  const names = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
+  for (const name of names) {
     fill(ctx, { name: 'conversation.chat.commandview', key: name }, Card, PlainText)
   }
+  ctx.on('command/executed', (session, name) => {
+    if (!names.includes(name)) return
+    poll('latest', { session, ended: name }, (latest) => void justRun.set(latest?.commandId))
+  })
 }
 
 /** `node.outcome` is dsh's record of the reply. The rest comes from the host half. */
@@ -23,6 +33,7 @@ export function Card({ sessionId, node, onDismiss }) {
   const { t } = usePage()
   const { commandId, name, args, outcome } = node
   const card = useCard(commandId, Boolean(outcome))
+  useOpening(commandId, sessionId, card?.result?.panel)
   const state = stateOf(card, outcome)
   const live = LIVE.includes(state)
   const cancel = () => call('cancel', { id: commandId }, { method: 'POST' }).catch(() => {})
@@ -87,6 +98,17 @@ function useCard(id, replied) {
     })
   }, [id, replied])
   return card
+}
+
+/** Open the card's panel once, and only in the page where its command was run. */
+function useOpening(commandId, sessionId, panel) {
+  const { ctx } = usePage()
+  const due = justRun.use((id) => id === commandId)
+  useEffect(() => {
+    if (!due || !panel) return
+    justRun.set(undefined)
+    openPanel(ctx, panel.id, sessionId, panel.parameters)
+  }, [ctx, due, panel, sessionId])
 }
 
 function Progress({ stage, done, total }) {

@@ -5,7 +5,7 @@ import bundle from './bundle.json'
 import { h } from './elements.js'
 import { Field } from './form-field.js'
 import { inLanguage, same, valueAt } from './form-values.js'
-import { fill, usePage, whenReady } from './slots.js'
+import { fill, usePage, whenReady, worded } from './slots.js'
 
 export function mountForms(ctx) {
   const rows = bundle.rows.filter((row) => Object.keys(row.settings.properties ?? {}).length)
@@ -69,7 +69,7 @@ function Form({ row, store, titled }) {
   return h(
     'form',
     { className: 'form', noValidate: true, onSubmit: (event) => event.preventDefault() },
-    h('h4', null, titled ? (row.title[t('language')] ?? row.title.en) : t('settings')),
+    h('h4', null, titled ? worded(row.title, t) : t('settings')),
     h('p', { className: 'hint' }, t(snapshot.writable === false ? 'readOnly' : 'savedAtOnce')),
     drawAll(row.settings, []),
   )

@@ -1,14 +1,26 @@
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
 
+import { mountBadges } from './badge.js'
 import { mountBlankSession } from './blank-session.js'
 import bundle from './bundle.json'
 import { mountCards } from './card.js'
+import { mountFileTab } from './file-tab.js'
 import { mountForms } from './form.js'
+import { mountNotices } from './notices.js'
+import { mountPages } from './page.js'
 import { whenReady } from './slots.js'
 import styles from './styles.css'
 import words from './words.json'
 
-const FEATURES = [mountForms, mountCards, mountBlankSession]
+const FEATURES = [
+  mountForms,
+  mountCards,
+  mountBlankSession,
+  mountFileTab,
+  mountBadges,
+  mountPages,
+  mountNotices,
+]
 
 export function apply(ctx) {
   whenReady(ctx, ['locale'], (scope) => {

@@ -11,6 +11,11 @@ export function usePage() {
   return useContext(Page)
 }
 
+/** A plugin's wording, such as a title, in the page's language. */
+export function worded(wording, t) {
+  return wording[t('language')] ?? wording.en
+}
+
 /** Run `work` once the services exist. In a dsh that lacks one, it never runs. */
 export function whenReady(ctx, services, work) {
   contained(() => ctx.inject(services, (scope) => void contained(() => work(scope))))
@@ -32,7 +37,8 @@ export function fill(ctx, options, View, Fallback = () => null) {
   ctx.slots.inject(options.name, () => contained(register) ?? (() => {}))
 }
 
-function contained(work) {
+/** What `work` returns, or undefined if it throws. */
+export function contained(work) {
   try {
     return work()
   } catch (error) {

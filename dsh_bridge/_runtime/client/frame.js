@@ -1,0 +1,84 @@
+// HTML in a frame that runs no script and loads nothing. The frame shares dsh's origin, which is
+// harmless without scripts, so that its links and its theme can be handled from here.
+
+import { useEffect, useState, useSyncExternalStore } from 'react'
+import { h } from './elements.js'
+
+// It goes before the page's own doctype and head, whose policy can then only add to it. The base
+// leaves a link with nowhere to go, should a click get past `follow`.
+const PROLOGUE = `<!doctype html>
+<base href="about:srcdoc">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'">
+<style>@layer { html { font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
+const SCHEME = /\(prefers-color-scheme: (dark|light)\)/g
+
+/** `onQuery(search, fragment)` gets a link such as `?call=3#tools`. Give each page its own `key`. */
+export function Frame({ html, title, fragment, focused, onQuery }) {
+  const [page, setPage] = useState()
+  const scheme = useScheme()
+
+  useEffect(() => page && applyScheme(page, scheme), [page, scheme])
+  useEffect(() => {
+    if (!page) return
+    const onClick = (event) => follow(event, page, onQuery)
+    page.addEventListener('click', onClick)
+    return () => page.removeEventListener('click', onClick)
+  }, [page, onQuery])
+  useEffect(() => {
+    if (page && focused) page.defaultView.focus()
+    if (page && fragment) jump(page, fragment)
+  }, [page])
+
+  return h('iframe', {
+    title,
+    sandbox: 'allow-same-origin',
+    srcDoc: PROLOGUE + html,
+    style: { visibility: page ? 'visible' : 'hidden' },
+    onLoad: (event) => setPage(event.target.contentDocument),
+  })
+}
+
+function follow(event, page, onQuery) {
+  const link = event.target.closest('a, area')
+  const href = (link?.getAttribute('href') ?? link?.getAttribute('xlink:href'))?.trim()
+  if (href === undefined) return
+  event.preventDefault()
+  if (href.startsWith('#')) jump(page, href)
+  if (href.startsWith('?')) {
+    const { search, hash } = new URL(href, location.href)
+    onQuery?.(search, hash)
+  }
+}
+
+function jump(page, fragment) {
+  page.location.replace(`about:srcdoc${fragment}`)
+  const target = page.querySelector(':target')
+  for (let at = target; at; at = at.parentElement) if (at.localName === 'details') at.open = true
+  target?.scrollIntoView()
+}
+
+function useScheme() {
+  return useSyncExternalStore(watchTheme, () =>
+    document.body.hasAttribute('data-ds-dark-theme') ? 'dark' : 'light',
+  )
+}
+
+function watchTheme(listener) {
+  const observer = new MutationObserver(listener)
+  observer.observe(document.body, { attributeFilter: ['data-ds-dark-theme'] })
+  return () => observer.disconnect()
+}
+
+/** Answer the page's `prefers-color-scheme` with dsh's theme. Returns the function that undoes it. */
+function applyScheme(page, scheme) {
+  page.documentElement.style.colorScheme = scheme
+  const lists = [...page.styleSheets].flatMap(mediaLists).map((list) => [list, list.mediaText])
+  for (const [list, text] of lists) {
+    list.mediaText = text.replace(SCHEME, (_, asked) => `(width ${asked === scheme ? '>=' : '<'} 0)`)
+  }
+  return () => lists.forEach(([list, text]) => (list.mediaText = text))
+}
+
+function mediaLists({ media, cssRules = [] }) {
+  return [...(media ? [media] : []), ...[...cssRules].flatMap(mediaLists)]
+}

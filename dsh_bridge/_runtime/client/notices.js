@@ -1,0 +1,29 @@
+// What went wrong in the background, above the session's composer.
+
+import { call } from './api.js'
+import bundle from './bundle.json'
+import { useNotices } from './changes.js'
+import { h, Icon } from './elements.js'
+import { fill, usePage } from './slots.js'
+
+export function mountNotices(ctx) {
+  if (!bundle.hooks.some(({ kind }) => kind === 'events' || kind === 'compaction')) return
+  fill(ctx, { name: 'conversation.input.dock', id: `${bundle.package}/notices`, order: 49 }, Notices)
+}
+
+function Notices({ sessionId }) {
+  return useNotices(sessionId).map(({ id, text }) => h(Notice, { key: id, id, text }))
+}
+
+function Notice({ id, text }) {
+  const { t } = usePage()
+  const onClick = () => call('dismiss', { id }, { method: 'POST' }).catch(() => {})
+  const button = { type: 'button', className: 'icon-button', 'aria-label': t('dismiss'), onClick }
+  return h(
+    'div',
+    { className: 'dock notice' },
+    h(Icon, { name: 'warning' }),
+    h('p', { role: 'alert' }, text),
+    h('button', button, h(Icon, { name: 'close' })),
+  )
+}
