@@ -33,6 +33,7 @@ class CommandLine:
     commands: list[Command]
     checks: dict[int, tuple[Runner, Scope]]  # by position in `commands`
     decisive: range  # the commands that have all succeeded if the line exits with 0
+    directory: str  # where it leaves the shell
 
 
 def read_line(line: str, directory: str) -> CommandLine:
@@ -44,7 +45,7 @@ def read_line(line: str, directory: str) -> CommandLine:
             directories[command.subshell] = resolve(here, command.arguments[-1])
         elif found := recognise(command, here):
             checks[index] = found
-    return CommandLine(commands, checks, _decisive(commands))
+    return CommandLine(commands, checks, _decisive(commands), directories[0])
 
 
 def _decisive(commands: list[Command]) -> range:

@@ -47,6 +47,12 @@ def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
     return [Commit(ref, logged.get(subject, ""), subject) for subject in subjects]
 
 
+def starts_by_amending(line: CommandLine) -> bool:
+    """Whether its first commit takes the place of the one before."""
+    first = next((c for c in line.commands if _git_verb(c) in _GIT_COMMITS), None)
+    return first is not None and "--amend" in first.arguments
+
+
 def _git_verb(command: Command) -> str:
     words = iter(command.arguments if command.program == "git" else ())
     for word in words:

@@ -23,8 +23,8 @@ from dsh_bridge.session import (
     TurnStart,
     Usage,
 )
-from narrator._facts.checks import read_line, runs_of
-from narrator._facts.commands import answered_no, commits_of
+from narrator._facts.checks import CommandLine, read_line, runs_of
+from narrator._facts.commands import answered_no, commits_of, starts_by_amending
 from narrator._facts.episodes import Ledger
 from narrator._facts.files import changed_files
 from narrator._facts.model import Commit, Counts, Facts, Result, Status, SubagentRun
@@ -34,6 +34,7 @@ from narrator._refs import Ref
 _S = TypeVar("_S", bound=Step)
 
 _STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.MAX_TOKENS)
+_PERSISTENT_SHELL = "[Command finished with exit code"  # only that shell ends its output so
 
 
 def establish_facts(session: Session) -> Facts:
@@ -87,10 +88,27 @@ def establish_facts(session: Session) -> Facts:
     )
 
 
+class _Shells:
+    """Reads each command line from the directory that its agent's shell was in."""
+
+    def __init__(self) -> None:
+        self._parse = lru_cache(maxsize=256)(read_line)  # agents repeat the same few commands
+        self._directories: dict[int, str] = {}
+
+    def read(self, agent: int, call: ToolCall) -> CommandLine:
+        if _PERSISTENT_SHELL not in call.output[-100:]:
+            return self._parse(call.subject, call.cwd)
+        line = self._parse(call.subject, self._directories.get(agent, call.cwd))
+        if ": cd: " not in call.output:
+            self._directories[agent] = line.directory
+        return line
+
+
 def _follow_work(calls: Sequence[tuple[Ref, ToolCall]]) -> tuple[Ledger, list[Ref], list[Commit]]:
     """The edits and checks, the calls that went wrong, and the commits."""
-    ledger, failures, commits = Ledger(), [], []
-    parse = lru_cache(maxsize=256)(read_line)  # agents run the same few commands again and again
+    ledger, failures = Ledger(), []
+    commits: list[Commit] = []
+    shells = _Shells()
     fetched: dict[Ref, list[str]] = {}
     for ref, call in calls:
         if call.job_seq is not None:
@@ -102,7 +120,7 @@ def _follow_work(calls: Sequence[tuple[Ref, ToolCall]]) -> tuple[Ledger, list[Re
         elif call.edits:
             ledger.edited(ref)
         elif call.kind is ToolKind.SHELL and call.outcome is not Outcome.UNFINISHED:
-            line = parse(call.subject, call.cwd)
+            line = shells.read(ref.agent, call)
             output = "\n".join([call.output, *fetched.get(ref, ())])
             runs = list(runs_of(ref, line, output, call.exit_code)) if line.checks else []
             for run in runs:
@@ -111,7 +129,10 @@ def _follow_work(calls: Sequence[tuple[Ref, ToolCall]]) -> tuple[Ledger, list[Re
             check_failed = any(run.check.result is Result.FAILED for run in runs)
             if check_failed or (exited_badly and not answered_no(call, line)):
                 failures.append(ref)
-            commits += commits_of(ref, call, line)
+            made = commits_of(ref, call, line)
+            if made and commits and starts_by_amending(line):
+                commits.pop()
+            commits += made
     return ledger, failures, commits
 
 

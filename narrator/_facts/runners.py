@@ -88,6 +88,10 @@ _ESLINT = Runner(
     "eslint", LINT, summaries.eslint, "", "-c --config --ext --max-warnings -f", is_silent=True
 )
 
+# Known by their exit code alone.
+_OTHER_TESTERS = "rspec, phpunit, ctest, playwright test, swift test, mix test, flutter test"
+_OTHER_LINTERS = "flake8, pylint, pyright, rubocop, shellcheck, golangci-lint run, biome check"
+
 # By the words that start the command. The longest match holds.
 _RUNNERS: dict[tuple[str, ...], Runner] = {
     ("pytest",): _PYTEST,
@@ -120,7 +124,11 @@ _RUNNERS: dict[tuple[str, ...], Runner] = {
     ("deno", "test"): Runner("deno test", TEST, None, "--filter="),
     ("dotnet", "test"): Runner("dotnet test", TEST, None, "--filter=", "-c"),
     ("dotnet", "build"): Runner("dotnet build", BUILD, None, "", "-c -o"),
-    **{(name,): Runner(name, LINT) for name in ("flake8", "pylint", "pyright")},
+    **{
+        tuple(name.split()): Runner(name, TEST, None, "--filter= --grep= -g= -e= -R=")
+        for name in _OTHER_TESTERS.split(", ")
+    },
+    **{tuple(name.split()): Runner(name, LINT) for name in _OTHER_LINTERS.split(", ")},
 }
 
 # What a script of each kind may turn out to have run.
@@ -140,6 +148,7 @@ _RUNS_NOTHING = re.compile(
     r"-h|--?list|--(?:help|version|init|dry-run|co|collect-only|fixtures|markers|listTests"
     r"|showConfig|show-files|show-settings)"
 )
+_OWN_SCRIPT = re.compile(r"(?:run[-_]?)?(tests?|ci|check|lint|build)s?(?:[-_]all)?\.(?:sh|py)")
 _MAVEN_GOALS = {
     **dict.fromkeys(["test", "verify", "package", "install"], TEST),
     **dict.fromkeys(["compile", "test-compile"], BUILD),
@@ -191,7 +200,16 @@ def _by_task(command: Command) -> _Found | None:
         return _gradle(arguments)
     if program == "python" and arguments and re.search(r"(?:\A|/)test_\w+\.py\Z", arguments[0]):
         return replace(_UNITTEST, needs_summary=True), arguments, []
-    return None
+    return _own_script(program, arguments)
+
+
+def _own_script(program: str, arguments: tuple[str, ...]) -> _Found | None:
+    """Such as `./run_tests.sh`. Its arguments may mean anything, so each narrows the run."""
+    if program in ("bash", "sh", "python") and arguments:
+        program, arguments = arguments[0].rpartition("/")[2], arguments[1:]
+    if not (named := _OWN_SCRIPT.fullmatch(program)):
+        return None
+    return Runner(program, {"lint": LINT, "build": BUILD}.get(named[1], TEST)), (), list(arguments)
 
 
 def _script(program: str, arguments: tuple[str, ...]) -> _Found | None:

@@ -111,6 +111,14 @@ def test_a_commit_needs_evidence(log, command, output, exit_code, commits):
     assert [(commit.hash, commit.subject) for commit in facts(log).commits] == commits
 
 
+def test_an_amended_commit_is_listed_once(log):
+    log.shell("git commit -m One", "[main 1111111] One")
+    log.shell("git commit -m Two", "[main 2222222] Two")
+    log.shell("git commit --amend -m Too", "[main 3333333] Too")
+    log.shell("git commit --amend", "fatal: no editor", 1)
+    assert [commit.subject for commit in facts(log).commits] == ["One", "Too"]
+
+
 def test_incidents_point_at_their_events(log):
     log.approval("Allowed", "allowed-once")
     refusal, retry, compaction = log.approval("No"), log.failed_request(), log.compaction("So far")

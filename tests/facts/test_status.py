@@ -156,3 +156,46 @@ def test_a_passing_suite_clears_any_number_of_failures(log):
         fail(log, f"pytest test_{number}.py")
     succeed(log)
     assert facts(log).status is Status.PASSED
+
+
+@pytest.mark.parametrize(
+    ("moves", "status"),
+    [
+        ([], Status.PASSED),
+        (["cd ../web"], Status.FAILED),
+        (["cd ../web", "cd ../api"], Status.PASSED),
+    ],
+)
+def test_a_persistent_shell_stays_where_it_was_left(log, moves, status):
+    def run(command, output="", code=0):
+        log.tool(
+            "bash", {"command": command}, f"{output}\n[Command finished with exit code {code}]"
+        )
+
+    run("cd api && pytest", "1 failed, 2 passed in 0.1s", 1)
+    run("cd api && ls", "bash: cd: api: No such file or directory", 1)
+    for move in moves:
+        run(move)
+    run("pytest", "3 passed in 0.1s")
+    assert facts(log).status is status
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("./run_tests.sh | tail -1", Status.FAILED),
+        ("bash scripts/ci.sh", Status.FAILED),
+        ("python tools/runtests.py --fast", Status.FAILED),
+        ("cat run_tests.sh.log", Status.UNCHECKED),
+        ("python check_prices.py", Status.UNCHECKED),
+    ],
+)
+def test_a_projects_own_test_script_is_a_check(log, command, status):
+    log.shell(command, "1 failed, 2 passed in 0.1s")
+    assert facts(log).status is status
+
+
+@pytest.mark.parametrize("command", ["bundle exec rspec", "npx playwright test", "shellcheck a.sh"])
+def test_a_runner_whose_output_is_unknown_is_judged_by_its_exit_code(log, command):
+    log.shell(command, "Something is wrong", 1)
+    assert facts(log).status is Status.FAILED
