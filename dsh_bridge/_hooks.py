@@ -3,10 +3,15 @@
 import json
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import asdict, dataclass, is_dataclass
+from types import UnionType
 from typing import Any
 
 from dsh_bridge._errors import CommandError
 from dsh_bridge._invocation import Invocation
+from dsh_bridge._widgets import Badge, ChatList
+
+# What the page can draw.
+_RESULTS: dict[str, type | UnionType] = {"badge": Badge | None, "page": str, "chats": ChatList}
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,8 @@ class Hook:
         if self.kind == "tool":
             _check_arguments(arguments[0], self.details["parameters"])
         result = await self.handler(call, *arguments)
+        if not isinstance(result, expected := _RESULTS.get(self.kind, object)):
+            raise TypeError(f"the handler of a {self.kind} must return {expected}")
         if is_dataclass(result) and not isinstance(result, type):
             result = asdict(result)
         if self.kind == "tool" and not isinstance(result, str):

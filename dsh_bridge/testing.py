@@ -12,12 +12,15 @@ from typing import Any
 import anyio
 
 from dsh_bridge._errors import CommandError, HostError, ModelError
+from dsh_bridge._hooks import Hook
 from dsh_bridge._manifest import PROTOCOL, describe
 from dsh_bridge._peer import Handler, Peer, connected_wires
 from dsh_bridge._plugin import Plugin
+from dsh_bridge._services.meter import CompactionPoint, Gauge
 from dsh_bridge._services.questions import Answer
 from dsh_bridge._settings import with_defaults
 from dsh_bridge._sidecar import Sidecar
+from dsh_bridge._widgets import Action, Badge, Chat, ChatList
 
 __all__ = ["FakeHost"]
 
@@ -36,11 +39,14 @@ class FakeHost:
         pages: What `web.fetch` finds, by URL. Any other address is blocked.
         environment: dsh's environment variables, for `Invocation.secret`.
         log: An uncompressed session log, which becomes the current session.
+        gauge, compaction_point: What the meter says. By default, that no request has been made.
+        home, workspace: What `Invocation` gives as dsh's home and the session's directory.
 
     Attributes:
         asked: The questions so far.
         prompts: What has been sent to the model.
         files: The workspace's files as they are now.
+        cards: For each `card.finish`, its arguments as JSON.
     """
 
     def __init__(
@@ -54,11 +60,18 @@ class FakeHost:
         pages: Mapping[str, str] | None = None,
         environment: Mapping[str, str] | None = None,
         log: Path | None = None,
+        gauge: Gauge | None = None,
+        compaction_point: CompactionPoint | None = None,
+        home: Path = Path(".dsh"),
+        workspace: Path = Path(),
     ) -> None:
         self.asked: list[str] = []
         self.prompts: list[str] = []
         self.files = dict(files or {})
+        self.cards: list[dict[str, Any]] = []
         self._plugin = plugin
+        self._gauge, self._compaction_point = gauge, compaction_point
+        self._home, self._workspace = home, workspace
         self._settings = with_defaults(plugin.settings, settings or {})
         self._answers, self._replies = deque(answers), deque(replies)
         self._pages, self._environment = pages or {}, environment or {}
@@ -75,6 +88,60 @@ class FakeHost:
         name = next(iter(line.split()), "").removeprefix("/")
         if name not in self._plugin._commands:
             raise ValueError(f"{self._plugin.name} has no command /{name}")
+        reply = await self._request("command/run", command=name, text=line.partition(name)[2])
+        return str(reply["text"])
+
+    async def tool(self, name: str, arguments: Mapping[str, Any]) -> str:
+        """Call a tool as the model does, and get the text that the model would read."""
+        return str(await self._call(self._hook("tool", name), arguments))
+
+    async def badge(self, name: str) -> Badge | None:
+        """What the handler of this name shows. As in dsh, nothing while it is switched off."""
+        hook = self._hook("badge", name)
+        badge = await self._call(hook) if self._is_on(hook.when) else None
+        return Badge(**badge) if badge else None
+
+    async def page(self, name: str, parameters: Mapping[str, str] | None = None) -> str:
+        """Open a page, and get its HTML."""
+        return str(await self._call(self._hook("page", name), parameters or {}))
+
+    async def chat_panel(self, name: str) -> ChatList:
+        """Open a chat panel, and get what it lists."""
+        panel = await self._call(self._hook("chats", name))
+        chats = [Chat(**_with_actions(chat)) for chat in panel["chats"]]
+        return ChatList(**{**_with_actions(panel), "chats": chats})
+
+    async def event(self, event_type: str) -> None:
+        """Run each `on_events` handler that watches this type, once. The log is left as it is."""
+        for hook in self._hooks_on("events"):
+            if event_type in hook.details["types"]:
+                await self._call(hook)
+
+    async def compact(self, summary: str) -> None:
+        """Take the `before_compaction` handlers through a compaction. Raises if one holds it."""
+        for argument in (None, summary):
+            for hook in self._hooks_on("compaction"):
+                await self._call(hook, argument)
+
+    def _hook(self, kind: str, name: str) -> Hook:
+        if (kind, name) not in self._plugin._hooks:
+            raise ValueError(f"{self._plugin.name} has no {kind} {name!r}")
+        return self._plugin._hooks[kind, name]
+
+    def _hooks_on(self, kind: str) -> list[Hook]:
+        hooks = self._plugin._hooks.values()
+        return [hook for hook in hooks if hook.kind == kind and self._is_on(hook.when)]
+
+    def _is_on(self, when: str = "") -> bool:
+        return all(self._settings.get(name, True) is True for name in ("enabled", when))
+
+    async def _call(self, hook: Hook, *arguments: object) -> Any:
+        if not self._is_on(hook.when):
+            raise CommandError(f"{hook.name} is switched off by the plugin's settings")
+        reply = await self._request("hook/run", kind=hook.kind, name=hook.name, arguments=arguments)
+        return reply["value"]
+
+    async def _request(self, method: str, **params: object) -> Any:
         ours, theirs = connected_wires()
         faults: list[BaseException] = []
         peer = Peer(ours, self._methods())
@@ -83,7 +150,7 @@ class FakeHost:
             tasks.start_soon(peer.serve)
             tasks.start_soon(sidecar.serve)
             try:
-                result = await self._command(peer, name, line.partition(name)[2])
+                result = await self._send(peer, method, params)
             except HostError as error:
                 faults.append(error)
             finally:
@@ -92,20 +159,19 @@ class FakeHost:
             raise faults[0]
         if result["kind"] == "error":
             raise CommandError(result["text"])
-        return str(result["text"])
+        return result
 
-    async def _command(self, peer: Peer, name: str, text: str) -> Any:
+    async def _send(self, peer: Peer, method: str, params: Mapping[str, object]) -> Any:
         plugin = self._plugin
         declared = {plugin.name: {"module": "", "digest": describe(plugin, "")["digest"]}}
-        await peer.request("initialize", protocol=PROTOCOL, home=".dsh", plugins=declared)
+        await peer.request("initialize", protocol=PROTOCOL, home=str(self._home), plugins=declared)
         return await peer.request(
-            "command/run",
+            method,
+            **params,
             handle=1,
             plugin=plugin.name,
-            command=name,
-            text=text,
             settings=self._settings,
-            session={"id": self._header["id"], "workspace": "."},
+            session={"id": self._header["id"], "workspace": str(self._workspace)},
             services=plugin._uses,
         )
 
@@ -122,10 +188,12 @@ class FakeHost:
             "fs/check": lambda path: None,
             "web/fetch": self._fetch,
             "questions/ask": self._ask,
+            "meter/read": self._read_meter,
+            "meter/compactor": self._read_compactor,
             "cursor/next": self._next_page,
             "cursor/close": lambda cursor: self._cursors.pop(cursor).clear(),
             "card/progress": lambda **_: None,
-            "card/finish": lambda **_: None,
+            "card/finish": self._finish_card,
             "secret/read": self._secret,
         }
         return {name: self._expose(name.partition("/")[0], call) for name, call in calls.items()}
@@ -193,6 +261,40 @@ class FakeHost:
         answer = Answer(given) if isinstance(given, str) else given
         return {"selected": [answer.choice] if answer.choice else [], "typed": answer.typed}
 
+    def _read_meter(self) -> object:
+        if not (gauge := self._gauge):
+            return {}
+        return {
+            "contextPressure": {
+                "projectedTokens": gauge.context_tokens,
+                "contextWindow": gauge.context_window,
+            },
+            "contextBreakdown": {
+                "systemTokens": gauge.system_tokens,
+                "toolsTokens": gauge.tool_tokens,
+                "messageTokens": gauge.message_tokens,
+            },
+            "tokenUsage": {
+                "uncachedInputTokens": gauge.usage.input,
+                "outputTokens": gauge.usage.output,
+                "cacheReadTokens": gauge.usage.cache_read,
+                "cacheWriteTokens": gauge.usage.cache_write,
+            },
+            "sessionStats": {"turns": gauge.turns, "steps": gauge.requests},
+        }
+
+    def _read_compactor(self) -> object:
+        point = self._compaction_point
+        return point and {"auto": True, "ratio": 1, "window": point.limit, "tokens": point.tokens}
+
+    def _finish_card(self, declined: bool = False, **card: Any) -> None:
+        if declined:
+            return
+        panel, hooks = card["panel"], self._plugin._hooks
+        if panel and not any((kind, panel["name"]) in hooks for kind in ("page", "chats")):
+            raise HostError("NO_SUCH_PANEL")
+        self.cards.append(card)
+
     def _secret(self, setting: str) -> str | None:
         path = setting.split(".")
         field = self._plugin.settings
@@ -202,3 +304,7 @@ class FakeHost:
             raise HostError("NOT_DECLARED")
         name: Any = reduce(lambda values, key: values[key], path, self._settings)
         return self._environment.get(name)
+
+
+def _with_actions(fields: Mapping[str, Any]) -> dict[str, Any]:
+    return {**fields, "actions": [Action(**action) for action in fields["actions"]]}
