@@ -1,6 +1,8 @@
-"""Tools, events, the compaction barrier and the meter, in a real dsh."""
+"""Tools, events, the compaction barrier, the meter and the widgets' routes, in a real dsh."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlencode
 
 import pytest
 
@@ -9,11 +11,13 @@ from dsh_bridge._generate import bundle_files
 from dsh_bridge._manifest import describe
 from dsh_bridge._project import write_files
 from tests.bridge.plugins import hooked
-from tests.bridge.support import wait_until
+from tests.bridge.support import descendants, wait_until
 from tests.support.dsh import Dsh, dsh_executable
 from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.dsh
+
+BADGE, ECHO = "hooked/badge/turns", "hooked/page/echo"
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +36,8 @@ def running(tmp_path_factory, model_server, python):
 
 @pytest.fixture
 def host(running, llm):
-    running.change_settings("hooked", {"enabled": True, "tool": False, "refuse": False})
+    off = dict.fromkeys(["tool", "refuse", "badge"], False)
+    running.change_settings("hooked", {"enabled": True, **off})
     return running
 
 
@@ -40,6 +45,16 @@ def notes(host, session, key):
     path = host.home / f"{session}.notes"
     entries = map(json.loads, path.read_text().splitlines()) if path.exists() else ()
     return [entry[key] for entry in entries if key in entry]
+
+
+def ask(host, route, method="GET", **query):
+    """The route's answer, or else its status."""
+    status, _, body = host.http(method, f"/api/hooked/{route}?{urlencode(query)}")
+    return json.loads(body) if status == 200 else status
+
+
+def notices(host, session):
+    return [notice for notice in ask(host, "changes")["notices"] if notice["session"] == session]
 
 
 def offered(request):
@@ -97,6 +112,89 @@ def test_compaction_waits_for_the_plugin_and_stops_if_it_refuses(host, llm):
     host.change_settings("hooked", {"refuse": False})
     assert host.command(session, "/compact")["kind"] == "success"
     assert notes(host, session, "summary") == [None, "In short."]
+
+
+def test_a_notice_stays_until_it_is_dismissed_or_the_compaction_works(host, llm):
+    session = host.new_session()
+    llm.respond = lambda _: Reply("In short.")
+    for _ in range(3):
+        host.turn(session, "A long story. " * 500)
+    host.change_settings("hooked", {"refuse": True})
+    for _ in range(2):
+        host.command(session, "/compact")
+    [notice] = notices(host, session)
+    assert notice["text"].endswith("The disk is full.")
+    ask(host, "dismiss", "POST", id=notice["id"])
+    assert notices(host, session) == []
+
+    host.command(session, "/compact")
+    assert len(notices(host, session)) == 1
+    host.change_settings("hooked", {"refuse": False})
+    host.command(session, "/compact")
+    assert notices(host, session) == []
+
+
+def test_a_request_for_changes_is_held_until_a_turn_ends_or_a_setting_changes(host):
+    session = host.new_session()
+    before = ask(host, "changes")
+    with ThreadPoolExecutor(1) as pool:
+        held = pool.submit(ask, host, "changes", after=before["revision"])
+        host.turn(session, "Hello.")
+        after = held.result()
+        assert after["sessions"][session] == after["revision"]
+        assert (after["settings"], after["on"]) == (before["settings"], [ECHO])
+
+        held = pool.submit(ask, host, "changes", after=after["revision"])
+        host.change_settings("hooked", {"badge": True})
+        assert held.result()["settings"] != before["settings"]
+        assert held.result()["on"] == [BADGE, ECHO]
+
+
+def test_widgets_start_python_only_while_on_and_work_for_a_session_that_is_not_open(host):
+    session = host.new_session()
+    host.turn(session, "Hello.")
+    host.__exit__()
+    host.__enter__()
+
+    assert "switched off" in ask(host, "widget", id=BADGE, session=session)["error"]
+    host.change_settings("hooked", {"enabled": False, "badge": True})
+    for widget in (BADGE, ECHO):
+        assert "switched off" in ask(host, "widget", id=widget, session=session)["error"]
+    assert ask(host, "changes")["on"] == []
+    assert descendants(host, "dsh_bridge") == []
+
+    host.change_settings("hooked", {"enabled": True})
+    assert ask(host, "widget", id=BADGE, session=session)["value"]["text"] == "1"
+    page = ask(host, "widget", id=ECHO, session=session, parameters=urlencode({"q": "茶 & b=c"}))
+    assert json.loads(page["value"]) == [str(host.workspace), {"q": "茶 & b=c"}]
+    assert descendants(host, "dsh_bridge")
+
+
+def test_only_a_widget_of_a_real_session_is_run_and_only_after_a_login(host):
+    host.change_settings("hooked", {"tool": True})
+    session = host.new_session()
+    for hook in ("hooked/tool/double", "hooked/compaction/barrier", "hooked/page/other", ""):
+        assert ask(host, "widget", id=hook, session=session) == 404
+    for unknown in ("session-none", "../..", ""):
+        assert ask(host, "widget", id=ECHO, session=unknown) == 404
+    for route in ("GET changes", "GET widget", "POST dismiss"):
+        method, name = route.split()
+        assert host.http(method, f"/api/hooked/{name}", auth=False)[0] == 401
+
+
+def test_a_bug_in_a_page_is_told_without_the_exceptions_text(host):
+    answer = ask(host, "widget", id=ECHO, session=host.new_session(), parameters="secret=plum")
+    assert "KeyError" in answer["error"]
+    assert "plum" not in answer["error"]
+
+
+def test_a_card_may_name_only_a_panel_of_its_plugin(host):
+    session = host.new_session()
+    assert "NO_SUCH_PANEL" in host.command(session, "/show turns")["text"]
+    host.command(session, "/show echo")
+    host.command(session, "/gauge")
+    card = ask(host, "card", id=ask(host, "latest", session=session, ended="show")["commandId"])
+    assert card["result"]["panel"] == {"id": ECHO, "parameters": {"a": "b"}}
 
 
 def test_a_hook_is_refused_if_its_switch_is_no_boolean_setting():

@@ -2,13 +2,13 @@
 
 import json
 
-from dsh_bridge import CommandError, Plugin
+from dsh_bridge import Badge, CommandError, Plugin
 
 SWITCH = {"type": "boolean", "default": False}
 plugin = Plugin(
     "hooked",
     uses=["sessions", "meter"],
-    settings={"properties": dict.fromkeys(["enabled", "tool", "refuse"], SWITCH)},
+    settings={"properties": dict.fromkeys(["enabled", "tool", "refuse", "badge"], SWITCH)},
 )
 
 
@@ -50,3 +50,20 @@ async def barrier(call, summary):
     if call.settings["refuse"]:
         raise CommandError("The disk is full.")
     note(call, {"summary": summary})
+
+
+@plugin.badge(when="badge")
+async def turns(call):
+    return Badge(text=str((await call.meter.read()).turns))
+
+
+@plugin.page("echo", title="Echo")
+async def echo(call, parameters):
+    if "secret" in parameters:
+        raise KeyError(parameters["secret"])
+    return json.dumps([str(call.workspace), parameters], ensure_ascii=False)
+
+
+@plugin.command("show", hint="PANEL")
+async def show(call):
+    await call.card.finish("Shown", panel=call.text.strip(), panel_parameters={"a": "b"})
