@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     )
     from dsh_bridge._invocation import Invocation
     from dsh_bridge._plugin import Plugin
+    from dsh_bridge._services.chats import ChatState, ChatTurn
     from dsh_bridge._services.llm import Delta, Model
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
@@ -27,6 +28,8 @@ __all__ = [
     "BridgeError",
     "Chat",
     "ChatList",
+    "ChatState",
+    "ChatTurn",
     "CommandError",
     "CompactionPoint",
     "ConnectionLost",
@@ -48,6 +51,8 @@ _HOMES = {
     "Chat": "_widgets",
     "ChatList": "_widgets",
     "CompactionPoint": "_services.meter",
+    "ChatState": "_services.chats",
+    "ChatTurn": "_services.chats",
     "Delta": "_services.llm",
     "Gauge": "_services.meter",
     "Invocation": "_invocation",

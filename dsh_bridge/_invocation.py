@@ -6,6 +6,7 @@ from typing import Any
 
 from dsh_bridge._services.card import Card
 from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.chats import Chats
 from dsh_bridge._services.files import Files
 from dsh_bridge._services.llm import Llm
 from dsh_bridge._services.meter import Meter
@@ -50,6 +51,7 @@ class Invocation:
         self.web = Web(channel)
         self.questions = Questions(channel)
         self.meter = Meter(channel)
+        self.chats = Chats(channel)
         self.card = Card(channel)
 
     async def secret(self, setting: str) -> str | None:

@@ -11,7 +11,7 @@ from dsh_bridge._invocation import Invocation
 from dsh_bridge._settings import check_declaration
 from dsh_bridge._widgets import Badge, ChatList
 
-Service = Literal["sessions", "llm", "fs", "web", "questions", "meter"]
+Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats"]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
 CommandHandler = Callable[[Invocation], Awaitable[str | None]]
 _H = TypeVar("_H", bound=CommandHandler)

@@ -6,6 +6,7 @@ import { registerBarriers } from './barrier.mjs'
 import { Cards } from './cards.mjs'
 import { Changes } from './changes.mjs'
 import { registerCommands } from './commands.mjs'
+import { registerNotes } from './notes.mjs'
 import { Notices } from './notices.mjs'
 import { serveRoutes } from './routes.mjs'
 import { RowSettings } from './settings.mjs'
@@ -64,4 +65,5 @@ function mount(ctx, bundle, row, settings) {
   registerWatchers(plugin)
   registerBarriers(plugin)
   registerWidgets(plugin)
+  registerNotes(plugin)
 }

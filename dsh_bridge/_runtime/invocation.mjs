@@ -10,6 +10,7 @@ const PROVIDERS = {
   web: ['web'],
   questions: ['userQuestions'],
   meter: ['sessionQuery'],
+  chats: ['sessionController'],
 }
 
 const running = new Map()

@@ -1,6 +1,7 @@
 // The calls that Python makes into dsh. Each takes (invocation, params, signal).
 
 import { isAbsolute, relative, sep } from 'node:path'
+import { chats } from './chats.mjs'
 import { ArrayCursor, StreamCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
@@ -198,6 +199,6 @@ function expose(groups, check) {
 }
 
 export const methods = Object.fromEntries([
-  ...expose({ sessions, llm, fs, web, questions, meter }, (call, use) => call.require(use)),
+  ...expose({ sessions, llm, fs, web, questions, meter, chats }, (call, use) => call.require(use)),
   ...expose({ cursor, card, secret }),
 ])

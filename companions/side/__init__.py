@@ -1,0 +1,1 @@
+"""Side chats: `/side` opens a parallel session, and brings its conclusions back."""

@@ -1,0 +1,138 @@
+"""`/side` and its panel, as dsh sees them."""
+
+import json
+from importlib.resources import files
+
+from companions.side import _wording as wording
+from companions.side._refusal import Refusal
+from companions.side._request import Request, parse
+from companions.side._sides import Sides
+from companions.side._store import Side, Store
+from dsh_bridge import ChatList, CommandError, Invocation, Plugin
+from narrator._i18n import Translator
+
+_PACKAGE = "companions.side"
+_PANEL = "sides"
+_SETTINGS = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
+_RECEIPT_CHARS = 3000
+
+
+def _in_every_language(key: str) -> dict[str, str]:
+    languages = _SETTINGS["properties"]["lang"]["enum"]
+    return {lang: Translator(lang, _PACKAGE)(key) for lang in languages}
+
+
+plugin = Plugin(
+    "trace-side",
+    title=_in_every_language("plugin.title"),
+    description=_in_every_language("plugin.description"),
+    uses=["chats"],
+    settings=_SETTINGS,
+    language_setting="lang",
+)
+
+
+@plugin.command(
+    "side",
+    description=_in_every_language("plugin.command"),
+    hint="[--fork] [message] | list | back [N] | close [N]",
+)
+async def side_command(call: Invocation) -> str:
+    t = Translator(call.settings["lang"], _PACKAGE)
+    try:
+        request = parse(call.text)
+        if request.verb == "help":
+            return t("help")
+        store = Store(call.home)
+        if side := store.side(call.session_id):
+            return await _relay(call, request, side)
+        verbs = {"open": _open, "list": _list, "back": _back, "close": _close}
+        return await verbs[request.verb](call, Sides(call, store, call.session_id), request, t)
+    except Refusal as refusal:
+        raise _worded(refusal, t) from None
+
+
+@plugin.chat_panel(_PANEL, title=_in_every_language("plugin.title"))
+async def side_panel(call: Invocation) -> ChatList:
+    t = Translator(call.settings["lang"], _PACKAGE)
+    try:
+        store = Store(call.home)
+        if side := store.side(call.session_id):
+            return _panel_in_a_side(side, t)
+        return wording.panel(await Sides(call, store, call.session_id).entries(), t)
+    except Refusal as refusal:
+        raise _worded(refusal, t) from None
+
+
+def _worded(refusal: Refusal, t: Translator) -> CommandError:
+    return CommandError(t(f"error.{refusal.key}", **refusal.values))
+
+
+def _panel_in_a_side(side: Side, t: Translator) -> ChatList:
+    actions = [wording.back_action(side, t), wording.close_action(side, t)]
+    return ChatList(chats=[], actions=actions, note=t("panel.in-a-side", number=side.number))
+
+
+async def _relay(call: Invocation, request: Request, side: Side) -> str:
+    """Typed in a side, a command runs in its main session, which is where the receipt belongs."""
+    if request.verb == "open":
+        raise Refusal("nested", number=side.number)
+    number = side.number if request.number is None else request.number
+    line = "/side list" if request.verb == "list" else f"/side {request.verb} {number}"
+    return await call.chats.run_command(side.main, line)
+
+
+async def _open(call: Invocation, sides: Sides, request: Request, t: Translator) -> str:
+    topic = wording.topic(request.message)
+
+    def title_of(number: int) -> str:
+        return f"{t('session-title', number=number)} {topic}".rstrip()
+
+    side = await sides.open(title_of, request.message, fork=request.fork)
+    title = t("opened", number=side.number)
+    start = t("opened.forked" if side.forked else "opened.clean")
+    warnings = [t("opened.nothing-to-fork")] if request.fork and not side.forked else []
+    await call.card.finish(
+        title,
+        lines=[topic, start] if topic else [start],
+        warnings=warnings,
+        panel=_PANEL,
+        panel_parameters={"chat": side.session},
+    )
+    return "\n".join([title, *(warnings or [start])])
+
+
+async def _list(call: Invocation, sides: Sides, _: Request, t: Translator) -> str:
+    entries = await sides.entries()
+    title = t("listed", count=len(entries)) if entries else t("listed.none")
+    lines = [f"{wording.label(entry, t)} · {wording.state(entry, t)}" for entry in entries]
+    lines = lines or [t("listed.hint")]
+    await call.card.finish(title, lines=lines, panel=_PANEL)
+    return "\n".join([title, *lines])
+
+
+async def _back(call: Invocation, sides: Sides, request: Request, t: Translator) -> str:
+    entry = await sides.pick(request.number)
+    number = entry.side.number
+    stage = "back.after-turn" if entry.state.running else "back.summarising"
+    await call.card.progress(t(stage, number=number))
+    receipt = await sides.bring_back(entry)
+
+    title = t("back.done", number=number)
+    when = t("back.waiting" if receipt.waiting else "back.added")
+    warnings = [t("back.cut-short")] if receipt.cut_short else []
+    await call.card.finish(
+        title,
+        lines=[when, wording.shortened(receipt.summary, _RECEIPT_CHARS)],
+        warnings=warnings,
+        actions=[wording.close_action(entry.side, t)],
+    )
+    return "\n".join([title, when, *warnings])
+
+
+async def _close(call: Invocation, sides: Sides, request: Request, t: Translator) -> str:
+    side = (await sides.pick(request.number)).side
+    await sides.close(side)
+    title, where = t("closed", number=side.number), t("closed.where")
+    await call.card.finish(title, lines=[where])
+    return f"{title}\n{where}"
