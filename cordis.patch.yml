@@ -2,3 +2,5 @@
 - insert:
     - id: "trace-narrator"
       name: "dsh-trace-narrator"
+    - id: "trace-side"
+      name: "dsh-trace-narrator/row-trace-side"
