@@ -37,7 +37,7 @@ class Model:
             case ["ENDLESS"]:
                 return Reply("Thinking", endless=True)
             case ["FAIL"]:
-                return Reply("No credit.", status=402)
+                return Reply("Bad key.", status=401)
             case ["WRITE"]:
                 return Reply(tool=("write", {"file_path": "written.txt", "content": "x"}))
         return Reply("Noted.")

@@ -38,20 +38,20 @@ def archived(dsh):
 
 
 def test_sides_start_clean_and_stay_apart_from_each_other_and_from_main(dsh, main, model):
-    apples, pears = main.open("hello apples"), main.open("hello pears")
+    apples, plums = main.open("hello apples"), main.open("hello plums")
     assert main.run("/side list").splitlines() == [
         "2 side chats are open",
         "#1 hello apples · Done",
-        "#2 hello pears · Done",
+        "#2 hello plums · Done",
     ]
-    for session, text in ((apples, "More one."), (pears, "More two."), (main.id, "More main.")):
+    for session, text in ((apples, "More one."), (plums, "More two."), (main.id, "More main.")):
         dsh.turn(session, text)
 
     def heard(text):
-        return [w for w in ("apples", "pears", "Main talk") if w in context(model.asked(text))]
+        return [w for w in ("apples", "plums", "Main talk") if w in context(model.asked(text))]
 
     assert heard("More one.") == ["apples"]
-    assert heard("More two.") == ["pears"]
+    assert heard("More two.") == ["plums"]
     assert heard("More main.") == ["Main talk"]
 
 
@@ -225,14 +225,14 @@ def test_the_ninth_side_is_refused_although_all_are_asked_for_at_once(dsh, main)
 def test_failures_are_named_and_add_nothing(dsh, main, model):
     assert "no open side chat" in main.refused("/side back")
     assert "message is empty" in main.refused('/side ""')
-    main.open("FAIL now.", until="Failed (QUOTA)")
-    assert "#1 failed (QUOTA)" in main.refused("/side back 1")
+    main.open("FAIL now.", until="Failed (AUTH)")
+    assert "#1 failed (AUTH)" in main.refused("/side back 1")
     assert main.refused("/side back 7") == "There is no open side chat #7.\nOpen now: #1"
 
     main.open("Fine.")
-    model.summary = Reply(f"No credit for {SECRET}", status=402)
+    model.summary = Reply(f"Bad key for {SECRET}", status=401)
     refusal = main.refused("/side back")
-    assert "#2 failed to summarise itself (QUOTA)" in refusal
+    assert "#2 failed to summarise itself (AUTH)" in refusal
     assert SECRET not in refusal
     assert main.notes() == []
     model.summary = Reply("Now it works.")
