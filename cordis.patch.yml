@@ -4,3 +4,5 @@
       name: "dsh-trace-narrator"
     - id: "trace-side"
       name: "dsh-trace-narrator/row-trace-side"
+    - id: "trace-memory"
+      name: "dsh-trace-narrator/row-trace-memory"

@@ -179,6 +179,7 @@ class FakeHost:
         model = {"provider": "fake", "model": "fake-model", "providers": ["fake"]}
         calls: dict[str, Callable[..., object]] = {
             "sessions/list": lambda: [self._header],
+            "sessions/revisions": lambda: [{**self._header, "cwd": ".", "revision": "1"}],
             "sessions/open": self._open_session,
             "llm/selection": lambda: model,
             "llm/describe": lambda **_: {"reasoningEfforts": []},

@@ -3,6 +3,7 @@
 import errno
 import os
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,7 +36,7 @@ def check_folder(folder: Path) -> None:
     tempfile.TemporaryFile(dir=nearest).close()
 
 
-def create_file(path: Path, text: str) -> None:
+def create_file(path: Path, text: str | Iterable[str]) -> None:
     """Make a file with mode 0600 that appears whole or not at all, and replaces nothing."""
     with suppress(FileExistsError):  # a file in the folder's place; the next line says so
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -43,7 +44,7 @@ def create_file(path: Path, text: str) -> None:
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(text.encode())
+            file.writelines(part.encode() for part in ([text] if isinstance(text, str) else text))
             file.flush()
             os.fsync(descriptor)
         try:

@@ -4,6 +4,8 @@
 import { hooksOf, runHook } from './hooks.mjs'
 
 const TIMEOUT_MS = 120_000
+// dsh takes the text of any other answer, even of one that ends in a tool call.
+const UNUSABLE = ['error', 'aborted', 'max-tokens']
 
 export function registerBarriers(plugin) {
   for (const barrier of hooksOf(plugin, 'compaction')) {
@@ -32,7 +34,7 @@ async function* guarded(plugin, barrier, { sessionId, signal }, next) {
   let summary = ''
   for await (const chunk of next()) {
     if (chunk.type === 'text-delta') summary += chunk.text
-    if (chunk.type === 'finish' && chunk.reason.kind === 'stop') {
+    if (chunk.type === 'finish' && !UNUSABLE.includes(chunk.reason.kind)) {
       await pass(summary)
       notices.withdraw(plugin, sessionId, 'compaction-held')
     }

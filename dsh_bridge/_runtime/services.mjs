@@ -13,6 +13,14 @@ const sessions = {
     return records.map((record) => record.header)
   },
 
+  async revisions({ ctx }, _, signal) {
+    const stored = (await ctx.get('sessionPersistence')?.list({ signal })) ?? []
+    // An open session can be ahead of its file, so it comes last and wins.
+    const open = ctx.get('sessions')?.list() ?? []
+    const all = [...stored, ...open.map(({ header, seq }) => ({ header, revision: `@${seq}` }))]
+    return all.map(({ header: { id, cwd }, revision }) => ({ id, cwd, revision }))
+  },
+
   async open(invocation, { sessionId, start = 0, types, last, saved }) {
     const { ctx } = invocation
     const log = await readLog(ctx, sessionId)

@@ -41,6 +41,14 @@ class Sessions:
         headers = await self._channel.call("sessions/list")
         return [h["id"] for h in headers if workspace in (None, Path(h.get("cwd") or ""))]
 
+    async def revisions(self, workspace: Path) -> dict[str, str]:
+        """For each session in a directory, by id, a token that changes whenever its log does.
+
+        No log is read, so this is the quick way to find what has changed since you last looked.
+        """
+        found = await self._channel.call("sessions/revisions")
+        return {s["id"]: s["revision"] for s in found if workspace == Path(s.get("cwd") or "")}
+
     async def read(self, session_id: str | None = None) -> Session:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
         root = await self._read_one(session_id or self._current)

@@ -1,6 +1,6 @@
 """Reading dsh's session logs, formats v0 to v4, into one typed model."""
 
-from dsh_bridge.session._builder import SessionBuilder
+from dsh_bridge.session._builder import SessionBuilder, read_steps
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._home import StoredSession, find_session, latest_session, list_sessions
 from dsh_bridge.session._model import (
@@ -58,4 +58,5 @@ __all__ = [
     "link_subagents",
     "list_sessions",
     "read_session",
+    "read_steps",
 ]

@@ -1,10 +1,12 @@
 """A log's header and events, checked and numbered, become a session."""
 
+from collections.abc import Iterable
+
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, moment
 from dsh_bridge.session._history import HANDLERS, History
 from dsh_bridge.session._json import Json
-from dsh_bridge.session._model import Session
+from dsh_bridge.session._model import Session, Step
 from dsh_bridge.session._text import plain
 from dsh_bridge.session._vocabulary import NEWEST_FORMAT, PACKED, ROUTINE
 
@@ -103,3 +105,12 @@ class SessionBuilder:
         if data.get("inherited"):  # without this, it only marks a resume
             self._inherited = self._events
             self._history = self._history.forked()
+
+
+def read_steps(header: Json, events: Iterable[Json]) -> tuple[Step, ...]:
+    """The steps in any ordered selection of a log's events, a fork's inherited ones included."""
+    builder = SessionBuilder(header, inherited=0)
+    for event in events:
+        builder._may_skip = True
+        builder.add(event)
+    return builder.build().steps

@@ -1,0 +1,102 @@
+"""How fast is memory? Prints the figures of docs/memory.md, and exits with 1 if search is slow.
+
+    python -m benchmarks.memory [MESSAGES]
+
+The messages are generated: half English and half Chinese, with words drawn by Zipf's law, so that
+the commonest are in nearly every message of their language. A search is timed from opening the
+file to having the excerpts.
+"""
+
+import random
+import statistics
+import string
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from companions.memory._events import make_id
+from companions.memory._model import Forgotten, Record, Role
+from companions.memory._search import search
+from companions.memory._secrets import Secrets
+from companions.memory._store import Store, open_store
+from companions.memory._transfer import export_to, import_from
+
+TARGET_MS = 50
+REPEATS = 15
+VOCABULARY = 20_000
+
+chance = random.Random(1)
+CHARACTERS = [chr(0x4E00 + 7 * n) for n in range(2500)]
+ENGLISH = ["the", "to", "and", "of", "is", "in", "it", "that"]
+ENGLISH += [
+    "".join(chance.choices(string.ascii_lowercase, k=chance.randint(3, 9)))
+    for _ in range(VOCABULARY - len(ENGLISH))
+]
+CHINESE = ["的", "我们", "问题", "可以", "文件"]
+CHINESE += ["".join(chance.choices(CHARACTERS, k=2)) for _ in range(VOCABULARY - len(CHINESE))]
+ZIPF = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
+
+QUERIES = {
+    "the commonest English word": "the",
+    "a rare English word": ENGLISH[15_000],
+    "three common English words": "the and of",
+    "eight common English words": " ".join(ENGLISH[:8]),
+    "a phrase of common words": "-".join(ENGLISH[:5]),
+    "a common word and a rare one": f"the {ENGLISH[15_000]}",
+    "a long question that nothing matches whole": " ".join(ENGLISH[:8] + ENGLISH[100:10_000:700]),
+    "the commonest Chinese character": "的",
+    "the commonest two-character word": "我们",
+    "a rare two-character word": CHINESE[15_000],
+    "a Chinese sentence": "".join(CHINESE[:5] + CHINESE[100:5000:700]),
+    "common words that never meet": "the 我们",
+    "a word that is not there": "杭州",
+}
+
+
+def messages(count: int) -> Iterator[Record]:
+    for n in range(count):
+        vocabulary, space = (CHINESE, "") if n % 4 < 2 else (ENGLISH, " ")
+        size = min(2000, 3 + int(chance.lognormvariate(3.6, 1)))
+        text = space.join(chance.choices(vocabulary, cum_weights=ZIPF, k=size))
+        role = Role.ASSISTANT if n % 2 else Role.USER
+        moment = 1_790_000_000_000 + n * 60_000
+        yield Record(make_id(n), f"session-{n // 100}", n % 100, moment, role, text)
+
+
+def seconds(path: Path, work: Callable[[Store], object]) -> float:
+    start = time.perf_counter()
+    with open_store(path) as store:
+        work(store)
+    return time.perf_counter() - start
+
+
+def main(count: str = "100000") -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        path, export = Path(folder, "memory.sqlite3"), Path(folder, "export.jsonl")
+        records = list(messages(int(count)))
+        taken = seconds(path, lambda store: store.save(records))
+        text = sum(len(record.text.encode()) for record in records) / 2**20
+        size = path.stat().st_size / 2**20
+        print(f"{count} messages, {text:.0f} MiB of text, {size:.0f} MiB on disk, in {taken:.0f} s")
+
+        slowest = 0.0
+        for name, query in QUERIES.items():
+            work = partial(search, query=query, limit=10)
+            times = [1000 * seconds(path, work) for _ in range(REPEATS)]
+            slowest = max(slowest, median := statistics.median(times))
+            print(f"{name:<45}median {median:5.1f} ms, at most {max(times):5.1f}", flush=True)
+
+        taken = seconds(path, lambda store: store.save([Forgotten(records[0].id)]))
+        print(f"forget {taken:.1f} s")
+        print(f"export {seconds(path, partial(export_to, export)):.1f} s")
+        taken = seconds(Path(folder, "new"), partial(import_from, export, Secrets("minimal")))
+        print(f"import {taken:.1f} s")
+    return int(slowest > TARGET_MS)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Memory that survives compaction. docs/memory.md describes it."""

@@ -1,0 +1,189 @@
+"""`/memory` and its subcommands. dsh logs each reply, so none repeats what was typed."""
+
+from collections.abc import Awaitable, Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from companions.memory import _reading as reading
+from companions.memory._capture import sweep
+from companions.memory._database import MIGRATIONS, shown
+from companions.memory._model import Forgotten, Record, Refusal
+from companions.memory._project import project_of
+from companions.memory._search import excerpt, search
+from companions.memory._store import Store
+from companions.memory._transfer import export_to, import_from
+from dsh_bridge import HostError, Invocation
+from narrator._i18n import Translator
+from narrator._redaction import Redactor
+
+_HITS = 10
+_QUOTES = "\"'“”‘’「」"
+
+
+class Command:
+    def __init__(self, call: Invocation, t: Translator) -> None:
+        self._call = call
+        self._t = t
+        self._project = project_of(call)
+        self._warnings: list[str] = []
+
+    async def run(self) -> str:
+        name, rest = [*self._call.text.split(maxsplit=1), "", ""][:2]
+        subcommands: dict[str, Callable[[str], Awaitable[list[str]]]] = {
+            "recall": self._recall,
+            "read": self._read,
+            "resume": self._resume,
+            "forget": self._forget,
+            "export": self._export,
+            "import": self._import,
+            "status": self._status,
+        }
+        if name.lower() in ("", "help", "--help", "-h"):
+            return self._t("help", usage=self._t("usage"))
+        if name.lower() not in subcommands:
+            raise Refusal("usage.unknown", usage=self._t("usage"))
+        lines = await subcommands[name.lower()](rest.strip())
+        return "\n".join([*lines, *self._warnings])
+
+    async def _recall(self, query: str) -> list[str]:
+        self._require(query, "recall QUERY")
+        await self._catch_up()
+        found = await self._project.use(lambda store: search(store, query, _HITS))
+        if not found.hits:
+            return [self._t("recall.nothing")]
+        key = "recall.partial" if found.partial else "recall.more" if found.more else "recall.found"
+        lines = [self._t(key, count=len(found.hits))]
+        for hit in found.hits:
+            lines += ["", self._source(hit.record), f"  {hit.excerpt}"]
+        return lines
+
+    async def _read(self, text: str) -> list[str]:
+        record_id, number, extra = [*text.split(), "", "", ""][:3]
+        is_page = not number or (number.isdecimal() and len(number) < 10)
+        self._require(record_id and is_page and not extra, "read ID [PAGE]")
+        await self._catch_up()
+        record = await self._project.use(lambda store: reading.find(store, record_id))
+        return self._page(reading.page_of(record, int(number or 1)))
+
+    async def _resume(self, text: str) -> list[str]:
+        self._require(not text, "resume")
+        await self._catch_up()
+        t = self._t
+        state = await self._project.use(lambda store: reading.resume(store, self._call.session_id))
+        if handoff := state.handoff:
+            lines = [t("resume.handoff", time=_local(handoff.time), session=handoff.session)]
+            if state.summary:
+                lines += [t("resume.check" if handoff.applied else "resume.not-applied")]
+                lines += ["", *self._page(state.summary)]
+            else:
+                lines += [t("resume.no-summary")]
+            if state.request:
+                lines += ["", t("resume.request"), *self._brief(state.request)]
+        else:
+            lines = [t("resume.no-handoff" if state.recent else "resume.empty")]
+        if state.recent:
+            lines += ["", t("resume.recent")]
+            lines += [line for record in state.recent for line in self._brief(record)]
+        return lines
+
+    async def _forget(self, text: str) -> list[str]:
+        typed = text.replace(",", " ").split()
+        self._require(typed, "forget ID...")
+
+        ids = {reading.parse_id(word) for word in typed}
+
+        def forget(store: Store) -> None:
+            for record_id in ids:
+                # Forgetting again is allowed: the first try may have failed while wiping the file.
+                if not (store.record(record_id) or store.is_forgotten(record_id)):
+                    raise Refusal("id.unknown", id=record_id)
+            store.save(map(Forgotten, ids))
+
+        await self._project.use(forget)
+        return [self._t("forget.done", count=len(ids)), self._t("forget.elsewhere")]
+
+    async def _export(self, text: str) -> list[str]:
+        path = self._path(text or f"trace-memory-{datetime.now():%Y%m%d-%H%M%S}.jsonl")
+        try:
+            await self._call.fs.check_writable(str(path))
+        except HostError as error:
+            key = "export.denied" if error.code == "FS_SANDBOX_DENIED" else "export.failed"
+            raise Refusal(key, code=error.code) from error
+        try:
+            await sweep(self._call, self._project, self._progress)  # however long it takes
+        except Refusal as refusal:  # a way out is needed most when the database is in trouble
+            self._warn(refusal)
+        await self._project.use(partial(export_to, path))
+        totals = await self._project.use(Store.totals)
+        inside = path.is_relative_to(self._call.workspace)
+        name = Redactor().redact(str(path.relative_to(self._call.workspace) if inside else path))
+        count = totals.messages + totals.summaries
+        return [self._t("export.done", count=count, file=name), self._t("export.private")]
+
+    async def _import(self, text: str) -> list[str]:
+        self._require(text, "import FILE")
+        project = self._project
+        changes = await project.use(partial(import_from, self._path(text), project.secrets))
+        return [
+            self._t("import.done", count=changes.added),
+            self._t("import.rest", skipped=changes.skipped, removed=changes.removed),
+        ]
+
+    async def _status(self, text: str) -> list[str]:
+        self._require(not text, "status")
+        await self._catch_up()
+        t, project, settings = self._t, self._project, self._call.settings
+        totals = await project.use(Store.totals)
+        size = f"{project.path.stat().st_size / 2**20:.1f}"
+        lines = [
+            t("status.totals", **vars(totals)),
+            t("status.file", file=shown(project.path), size=size, version=len(MIGRATIONS)),
+            t("status.presets", presets=", ".join(settings["presets"]) or t("status.all")),
+            t("status.redact", level=settings["redact"]),
+            t("status.tools-on" if settings["tool"] else "status.tools-off"),
+        ]
+        if project.unreadable:
+            lines.append(t("status.unreadable", sessions=", ".join(project.unreadable)))
+        return lines
+
+    def _require(self, condition: object, form: str) -> None:
+        if not condition:
+            raise Refusal("usage.form", form=form)
+
+    async def _catch_up(self) -> None:
+        if refusal := await reading.catch_up(self._call, self._project, self._progress):
+            self._warn(refusal)
+
+    def _warn(self, refusal: Refusal) -> None:
+        self._warnings += ["", self._t("incomplete", why=self._t(refusal.key, **refusal.values))]
+
+    async def _progress(self, done: int, total: int) -> None:
+        await self._call.card.progress(self._t("progress"), done, total)
+
+    def _path(self, text: str) -> Path:
+        if not text.isprintable():
+            raise Refusal("usage.path")
+        name = text[1:-1] if text[0] in _QUOTES and text[-1] in _QUOTES else text
+        at_home = name.startswith(("~/", "~\\"))
+        return Path.home() / name[2:] if at_home else self._call.workspace / name
+
+    def _source(self, record: Record) -> str:
+        role, time = self._t(f"role.{record.role}"), _local(record.time)
+        return self._t(
+            "source", id=record.id, role=role, time=time, session=record.session, seq=record.seq
+        )
+
+    def _brief(self, record: Record) -> list[str]:
+        return [self._source(record), f"  {excerpt(record.text)}"]
+
+    def _page(self, page: reading.Page) -> list[str]:
+        lines = [self._source(page.record), page.text]
+        if page.number < page.count:
+            values = {"page": page.number, "pages": page.count, "next": page.number + 1}
+            lines += ["", self._t("read.more", id=page.record.id, **values)]
+        return lines
+
+
+def _local(time: int) -> str:
+    return f"{datetime.fromtimestamp(time / 1000):%Y-%m-%d %H:%M}"

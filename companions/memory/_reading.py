@@ -1,0 +1,82 @@
+"""What the commands and the tools both ask of memory."""
+
+import math
+import re
+from dataclasses import dataclass
+
+import anyio
+
+from companions.memory._capture import Progress, sweep
+from companions.memory._model import Handoff, Record, Refusal
+from companions.memory._project import Project
+from companions.memory._store import Store
+from companions.memory._transfer import ID
+from dsh_bridge import Invocation
+
+_PATIENCE_SECONDS = 20
+_PAGE = 8000
+_RECENT = 6
+
+
+@dataclass(frozen=True)
+class Page:
+    record: Record
+    text: str
+    number: int
+    count: int
+
+
+@dataclass(frozen=True)
+class Resumption:
+    handoff: Handoff | None
+    summary: Page | None
+    request: Record | None  # the last thing that a person said before the hand-off
+    recent: list[Record]
+
+
+async def catch_up(
+    call: Invocation, project: Project, progress: Progress | None = None
+) -> Refusal | None:
+    """Bring memory up to date, or say why it is not. What it holds can be read either way."""
+    with anyio.move_on_after(_PATIENCE_SECONDS):
+        try:
+            await sweep(call, project, progress)
+        except Refusal as refusal:
+            return refusal
+        return None
+    return Refusal("catching-up")
+
+
+def parse_id(typed: str) -> str:
+    """As it was copied, with any brackets or quotes around it."""
+    if match := re.fullmatch(rf"\W*({ID.pattern})\W*", typed.lower()):
+        return match[1]
+    raise Refusal("id.malformed")
+
+
+def find(store: Store, typed_id: str) -> Record:
+    record_id = parse_id(typed_id)
+    if record := store.record(record_id):
+        return record
+    raise Refusal("id.forgotten" if store.is_forgotten(record_id) else "id.unknown", id=record_id)
+
+
+def page_of(record: Record, number: int = 1) -> Page:
+    count = max(1, math.ceil(len(record.text) / _PAGE))
+    if not 1 <= number <= count:
+        raise Refusal("read.no-such-page", count=count)
+    return Page(record, record.text[(number - 1) * _PAGE : number * _PAGE], number, count)
+
+
+def resume(store: Store, session: str) -> Resumption:
+    """Where work stood: in this session if it has been compacted, else in the one before it."""
+    handoff = store.best_handoff(session)
+    summary = store.record(handoff.id) if handoff else None
+    is_own = handoff is not None and handoff.session == session
+    source = session if is_own else store.latest_session(besides=session) or session
+    return Resumption(
+        handoff,
+        page_of(summary) if summary else None,
+        store.request_before(handoff) if handoff else None,
+        store.latest_messages(source, _RECENT),
+    )

@@ -1,0 +1,83 @@
+"""Finding records.
+
+The index is in order of time, so asking it for the newest matches ends early however common the
+words are. Scoring every match, as bm25 does, would not.
+"""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from companions.memory._model import Record, Refusal
+from companions.memory._store import Store
+from companions.memory._terms import folded, loosened, phrases
+
+MAX_QUERY = 200
+_CANDIDATES = 100
+_COMMON = 500  # a word in this many records says little about any of them
+_EXCERPT = 240
+_LEAD = 60
+
+
+@dataclass(frozen=True)
+class Hit:
+    record: Record
+    excerpt: str
+
+
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit]
+    partial: bool  # no record has every word, and these have some
+    more: bool
+
+
+def search(store: Store, query: str, limit: int) -> Found:
+    if len(query) > MAX_QUERY:
+        raise Refusal("recall.too-long", limit=MAX_QUERY)
+    wanted = phrases(query)
+    if not wanted:
+        raise Refusal("recall.no-words")
+    literal = _one_line(folded(query)).strip("\"'“”「」")
+    records = _with_all(store, wanted, literal)
+    if partial := not records:
+        wanted = loosened(wanted)
+        records = _with_some(store, wanted, limit + 1)
+    words = [literal, *sorted((term for p in wanted for term in p), key=len, reverse=True)]
+    hits = [Hit(record, excerpt(record.text, words)) for record in records[:limit]]
+    return Found(hits, partial and bool(hits), len(records) > limit)
+
+
+def excerpt(text: str, words: Iterable[str] = ()) -> str:
+    """One line of `text`, around the first of `words` that it holds."""
+    text = _one_line(text)
+    places = (re.search(re.escape(word), text, re.IGNORECASE) for word in words)
+    position = next((place.start() for place in places if place), 0)
+    start = max(0, min(position - _LEAD, len(text) - _EXCERPT))
+    end = start + _EXCERPT
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+
+
+def _with_all(store: Store, wanted: list[tuple[str, ...]], literal: str) -> list[Record]:
+    """Newest first, but those that hold the query as it was typed come before the others."""
+    keys = store.matches(wanted, _CANDIDATES)
+    if len(keys) == _CANDIDATES and len(wanted) > 1:  # the very sentence may be further back
+        keys += store.matches([tuple(term for p in wanted for term in p)], _CANDIDATES)
+    records = store.by_keys(sorted(set(keys), reverse=True))
+    return sorted(records, key=lambda record: literal not in _one_line(folded(record.text)))
+
+
+def _with_some(store: Store, wanted: list[tuple[str, ...]], limit: int) -> list[Record]:
+    """Those with the most and the rarest words first."""
+    scores: dict[int, float] = defaultdict(float)
+    for phrase in wanted:
+        keys = store.matches([phrase], _COMMON)
+        for key in keys:
+            scores[key] += math.log(1.1 * _COMMON / len(keys))
+    return store.by_keys(sorted(scores, key=lambda key: (-scores[key], -key))[:limit])
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

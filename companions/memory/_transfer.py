@@ -1,0 +1,117 @@
+"""A project's memory as a file of JSON lines: a header, the entries, and a line that ends it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, fields
+from itertools import islice
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import orjson
+
+from companions.memory._database import error_code
+from companions.memory._model import Cursor, Entry, Forgotten, Handoff, Record, Refusal, Role
+from companions.memory._secrets import Secrets
+from companions.memory._store import Changes, Store
+from narrator._disk import create_file
+
+VERSION = 1
+ID = re.compile(r"[0-9a-f]{16}")
+
+_HEADER = {"type": "trace-memory", "version": VERSION}
+_END = {"type": "end"}
+_TYPES: dict[str, type[Entry]] = {
+    "record": Record,
+    "handoff": Handoff,
+    "cursor": Cursor,
+    "forgotten": Forgotten,
+}
+_MAX_LINE_MIB = 64  # as for an event
+_YEAR_3000 = 32_503_680_000_000
+_BATCH = 500
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_IS_VALID: dict[str, Callable[[Any], object]] = {
+    "id": lambda value: isinstance(value, str) and ID.fullmatch(value),
+    "session": lambda value: isinstance(value, str) and value.isprintable() and len(value) < 256,
+    "seq": lambda value: type(value) is int and 0 <= value < 2**53,
+    "time": lambda value: type(value) is int and 0 <= value < _YEAR_3000,
+    "role": lambda value: value in list(Role),
+    "text": lambda value: isinstance(value, str) and not _CONTROL.search(value),
+    "applied": lambda value: isinstance(value, bool),
+}
+
+
+def export_to(path: Path, store: Store) -> None:
+    try:
+        create_file(path, (orjson.dumps(row).decode() + "\n" for row in _rows(store.entries())))
+    except OSError as error:
+        key = "export.exists" if isinstance(error, FileExistsError) else "export.failed"
+        raise Refusal(key, code=error_code(error)) from error
+
+
+def import_from(path: Path, secrets: Secrets, store: Store) -> Changes:
+    """All of the file or none of it. It may have been edited, so it is redacted again."""
+    try:
+        if not path.is_file():
+            raise Refusal("import.missing")
+        with path.open("rb") as file:
+            return store.save(_redacted(_entries(file), secrets), borrowed=True)
+    except OSError as error:
+        raise Refusal("import.failed", code=error_code(error)) from error
+
+
+def _rows(entries: Iterable[Entry]) -> Iterator[object]:
+    names = {kind: name for name, kind in _TYPES.items()}
+    yield _HEADER
+    for entry in entries:
+        yield {"type": names[type(entry)], **asdict(entry)}
+    yield _END
+
+
+def _redacted(entries: Iterator[Entry], secrets: Secrets) -> Iterator[Entry]:
+    while batch := list(islice(entries, _BATCH)):
+        yield from secrets.hide_in(batch)
+
+
+def _entries(file: BinaryIO) -> Iterator[Entry]:
+    rows = _parsed(file)
+    _, header = next(rows, (0, {}))
+    if header.get("type") != _HEADER["type"] or type(header.get("version")) is not int:
+        raise Refusal("import.not-an-export")
+    if header["version"] > VERSION:
+        raise Refusal("import.newer", found=header["version"], known=VERSION)
+    for number, row in rows:
+        if row == _END:
+            break
+        yield _entry(number, row)
+    else:
+        raise Refusal("import.cut-short")
+    for number, _ in rows:
+        raise Refusal("import.bad-line", line=number)
+
+
+def _parsed(file: BinaryIO) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line that is not blank, with its number. One that is no JSON object reads as empty."""
+    limit = _MAX_LINE_MIB * 2**20
+    for number, line in enumerate(iter(lambda: file.readline(limit), b""), 1):
+        if len(line) == limit:
+            raise Refusal("import.long-line", line=number, limit=_MAX_LINE_MIB)
+        if line := line.removeprefix(b"\xef\xbb\xbf").strip():
+            try:
+                row = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                row = {}
+            yield number, row if isinstance(row, dict) else {}
+
+
+def _entry(number: int, row: dict[str, Any]) -> Entry:
+    kind = _TYPES.get(str(row.get("type")))
+    if kind is None:
+        raise Refusal("import.bad-line", line=number)
+    values: dict[str, Any] = {field.name: row.get(field.name) for field in fields(kind)}
+    for name, value in values.items():
+        if not _IS_VALID[name](value):
+            raise Refusal("import.bad-field", line=number, field=name)
+    if kind is Record:
+        values["role"] = Role(values["role"])
+    return kind(**values)
