@@ -151,6 +151,23 @@ def test_each_row_of_another_bundle_has_its_own_form(dsh, ui, session):
     assert dsh.command(session, "/bake")["text"] == "Heat 0.75 on shelf 3"
 
 
+def test_a_second_rows_form_has_its_title_and_takes_nested_numbers_and_lists(dsh, ui):
+    ui.open_plugin("Greeter")
+    expect(ui.page.get_by_text("For the settings of Oven, Pantry, see Components")).to_be_visible()
+    ui.page.get_by_role("button", name="Configure Pantry").click()
+    expect(ui.page.get_by_text("Counts jars.")).to_be_visible()
+    inner = ui.page.get_by_role("group", name="Ordering").get_by_role("group", name="Hours")
+    expect(inner.locator("[name]")).to_have_count(1)
+
+    typed = {"order.budget": "0.25", "order.shops": "Mill\nDairy", "order.hours.opens": "7"}
+    for setting, text in typed.items():
+        enter(ui, setting, text)
+        saved(ui, setting)
+    order = stored(dsh, "pantry")["order"]
+    dsh.change_settings("pantry", dict.fromkeys(typed))
+    assert order == {"budget": 0.25, "shops": ["Mill", "Dairy"], "hours": {"opens": 7}}
+
+
 def test_a_bad_value_from_a_patch_row_is_marked_and_can_be_reset(dsh, ui, restart):
     dsh.change_settings("oven", {"heat": 0.125})
     patch = dsh.home / "profiles" / "web" / "cordis.patch.yml"

@@ -1,6 +1,8 @@
 """Badges, panels, actions and notices, in dsh's own page."""
 
 import re
+import select
+import socket
 
 import pytest
 from playwright.sync_api import expect
@@ -57,6 +59,29 @@ def test_a_badge_follows_turns_and_settings_explains_itself_and_runs_its_command
     expect(badge).to_have_count(0)
 
 
+def test_a_hidden_tab_and_a_crowded_page_hold_no_request_and_still_catch_up(ui, session, change):
+    badge = ui.page.locator("[data-bridge=kitchen] .badge")
+    held = "globalThis[Symbol.for('dsh-bridge.held-requests')]"
+    hide = """value => {
+        Object.defineProperty(document, 'hidden', { value, configurable: true })
+        document.dispatchEvent(new Event('visibilitychange'))
+    }"""
+    assert ui.page.evaluate(f"{held}.size") > 0
+    try:
+        ui.page.evaluate(hide, True)
+        ui.page.wait_for_function(f"{held}.size === 0")
+        change(badge=True)
+        ui.page.evaluate(f"void {held}.add(1).add(2).add(3)")
+        ui.page.evaluate(hide, False)
+        expect(badge).to_have_text("1 jars")
+        change(unit="tins")
+        expect(badge).to_have_text("1 tins")
+        assert ui.page.evaluate(f"{held}.size") == 3
+    finally:
+        ui.page.evaluate(f"{held}.clear()")
+        ui.page.evaluate(hide, False)
+
+
 def test_a_card_opens_its_panel_once_and_its_buttons_work_after_a_reload(ui, session, change):
     card = ui.run("/stock low")
     expect(ui.panel.locator("h1")).to_have_text("shelf=low")
@@ -83,16 +108,22 @@ def test_the_action_under_a_reply_opens_the_page_and_goes_with_the_plugin(dsh, u
     expect(actions).to_have_count(0)
 
 
-def test_a_page_follows_its_own_links_and_no_others_and_survives_a_reload(ui, session, change):
-    reached = []
-    with ui.page.route("**/seen", lambda route: (reached.append(route), route.abort())):
-        ui.run("/stock low")
-        ui.panel.get_by_text("Away").click()
-        for _ in range(2):  # the second time, the address does not change
-            ui.panel.get_by_role("link", name="Jam").click()
-            expect(ui.panel.locator("#jam:target")).to_be_in_viewport()
-        expect(ui.panel.locator("h1")).to_have_text("shelf=low")  # which its script would remove
-    assert reached == []
+def test_a_page_runs_no_script_and_reaches_no_server(ui, session, change):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/"
+        ui.run(f"/stock {address}")
+        expect(ui.panel.locator("h1")).to_have_text(f"shelf={address}")  # its script removes this
+        ui.panel.get_by_text("Away").dispatch_event("click")
+        ui.panel.get_by_role("link", name="Jam").click()
+        expect(ui.panel.locator("#jam")).to_be_in_viewport()
+        assert select.select([server], [], [], 0.3)[0] == []
+
+
+def test_a_page_follows_its_own_links_and_survives_a_reload(ui, session, change):
+    ui.run("/stock low")
+    for _ in range(2):  # the second time, the address does not change
+        ui.panel.get_by_role("link", name="Jam").click()
+        expect(ui.panel.locator("#jam:target")).to_be_in_viewport()
 
     ui.panel.get_by_text("Top").click()
     expect(ui.panel.locator("h1")).to_have_text("shelf=top & back")
@@ -154,3 +185,13 @@ def test_a_citation_in_an_open_report_jumps_to_its_event(dsh, llm, ui, session):
     expect(event).not_to_be_in_viewport()
     citation.click()
     expect(event).to_be_in_viewport()
+    ui.page.evaluate("history.back()")
+    expect(citation).to_be_in_viewport()
+
+
+def test_a_report_that_was_changed_is_not_opened(dsh, ui, session):
+    card = ui.run("/trace-narrate --no-llm --output changed")
+    button(card, "Open").wait_for()
+    next((dsh.workspace / "changed").glob("*.html")).write_text("<h1>Something else</h1>")
+    button(card, "Open").click()
+    expect(ui.page.locator(".panel [role=alert]")).to_contain_text("changed, moved or deleted")

@@ -2,7 +2,7 @@
 
 import { useState } from 'react'
 import { Button, h } from './elements.js'
-import { usePage } from './slots.js'
+import { contained, usePage } from './slots.js'
 
 /**
  * `[run, running]`. `run(line)` resolves to the command's `{kind, text}`, which its card shows.
@@ -20,7 +20,8 @@ export function useCommand(sessionId, onTrouble) {
     try {
       const { ok, value } = await ctx.get('remote.commands').execute(sessionId, line.trim(), [])
       if (!value) return void onTrouble(ok ? t('noSuchCommand', { name }) : t('notRun'))
-      ctx.emit('command/executed', sessionId, name.slice(1), value.result)
+      // dsh announces only a typed command.
+      contained(() => ctx.emit('command/executed', sessionId, name.slice(1), value.result))
       return value.result
     } catch {
       onTrouble(t('notRun'))

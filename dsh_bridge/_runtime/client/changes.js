@@ -5,10 +5,14 @@ import { call } from './api.js'
 import { usePage } from './slots.js'
 import { createStore } from './store.js'
 
-const RETRY_MS = 2000
+const PAUSE_MS = 2000
+const MOST_HELD = 3
+
+// A browser allows six connections to dsh for all of its tabs. So a hidden tab holds none, and if
+// a page has many bundles, the later ones ask at intervals.
+const held = (globalThis[Symbol.for('dsh-bridge.held-requests')] ??= new Set())
 
 const changes = createStore({ on: [], sessions: {}, notices: [] }, () => {
-  // A browser allows six connections to dsh for all of its tabs, so a hidden tab holds none.
   let listening
   const update = () => {
     listening?.abort()
@@ -26,13 +30,15 @@ const changes = createStore({ on: [], sessions: {}, notices: [] }, () => {
 async function listen(signal) {
   let after = ''
   while (!signal.aborted) {
-    try {
-      const news = await (await call('changes', { after }, { signal })).json()
-      after = news.revision
-      changes.set(news)
-    } catch {
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS))
-    }
+    const holding = held.size < MOST_HELD
+    if (holding) held.add(signal)
+    const news = await call('changes', holding ? { after } : {}, { signal })
+      .then((response) => response.json())
+      .catch(() => undefined)
+    held.delete(signal)
+    if (news) changes.set(news)
+    after = news?.revision ?? ''
+    if (!news || !holding) await new Promise((resolve) => setTimeout(resolve, PAUSE_MS))
   }
 }
 

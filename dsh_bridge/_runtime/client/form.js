@@ -13,11 +13,13 @@ export function mountForms(ctx) {
   whenReady(ctx, ['configForms'], (scope) => {
     for (const row of rows) {
       const store = scope.configForms.get(row.name)
-      const slot =
-        row === bundle.rows[0]
-          ? { name: 'plugins.bundle.config', key: bundle.package }
-          : { name: 'plugins.row.config', key: `${bundle.package}#${row.name}` }
-      fill(scope, slot, ({ view }) => view !== 'summary' && h(Form, { row, store }))
+      const main = row === bundle.rows[0]
+      const slot = main
+        ? { name: 'plugins.bundle.config', key: bundle.package }
+        : { name: 'plugins.row.config', key: `${bundle.package}#${row.name}` }
+      // dsh lists the other rows below this form, where a long one hides them.
+      const others = main ? rows.slice(1) : []
+      fill(scope, slot, ({ view }) => view !== 'summary' && h(Form, { row, store, others }))
     }
   })
 
@@ -30,7 +32,7 @@ export function mountForms(ctx) {
   })
 }
 
-function Form({ row, store, titled }) {
+function Form({ row, store, titled, others = [] }) {
   const { t } = usePage()
   const snapshot = useSyncExternalStore(
     (listener) => store.subscribe(listener),
@@ -66,11 +68,13 @@ function Form({ row, store, titled }) {
     return Object.entries(properties).map(([name, child]) => draw(child, [...path, name]))
   }
 
+  const names = others.map(({ title }) => worded(title, t)).join(t('comma'))
   return h(
     'form',
     { className: 'form', noValidate: true, onSubmit: (event) => event.preventDefault() },
     h('h4', null, titled ? worded(row.title, t) : t('settings')),
     h('p', { className: 'hint' }, t(snapshot.writable === false ? 'readOnly' : 'savedAtOnce')),
+    names && h('p', { className: 'hint' }, t('otherRows', { names })),
     drawAll(row.settings, []),
   )
 }

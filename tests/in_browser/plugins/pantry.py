@@ -75,11 +75,13 @@ async def shelves(call: Invocation, parameters: dict[str, str]) -> str:
     check(call)
     if parameters.get("shelf") == "endless":
         await anyio.sleep_forever()
+    away = escape(parameters.get("shelf", ""))
     return f"""<!doctype html><html lang="en"><style>{STYLE}</style>
+        <link rel="preconnect" href="{away}"><meta http-equiv="refresh" content="0; url={away}">
         <h1>{escape(" ".join(f"{key}={value}" for key, value in parameters.items()))}</h1>
         <a href="#jam">Jam</a> <a href="?shelf=top+%26+back#jam">Top</a>
-        <a href="?shelf=endless">Endless</a> <a href="/seen">Away</a>
-        <img src="/seen" alt=""><script>document.querySelector("h1").remove()</script>
+        <a href="?shelf=endless">Endless</a> <a href="{away}">Away</a>
+        <img src="{away}" alt=""><script>document.querySelector("h1").remove()</script>
         <div style="height: 300vh"></div>
         <details><summary>Sweet</summary><p id="jam">Plum jam</p></details>"""
 
