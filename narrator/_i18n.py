@@ -4,12 +4,14 @@ import json
 from functools import cache
 from importlib.resources import files
 
+_OWN = "narrator.templates"
+
 
 class Translator:
     """`t("key", name=value)` is that phrase, filled in. With `count=1`, `key.one` is preferred."""
 
-    def __init__(self, lang: str, package: str = "narrator.templates") -> None:
-        """The phrases are in the JSON files of `package`'s folder `locales/<lang>`."""
+    def __init__(self, lang: str, package: str = _OWN) -> None:
+        """The JSON files of `package`'s folder `locales/<lang>` add to the narrator's phrases."""
         self.lang = lang
         self._phrases = _load(lang, package)
 
@@ -24,7 +26,7 @@ class Translator:
 
 @cache
 def _load(lang: str, package: str) -> dict[str, str]:
-    phrases: dict[str, str] = {}
+    phrases = {} if package == _OWN else dict(_load(lang, _OWN))
     for file in (files(package) / "locales" / lang).iterdir():
         if file.name.endswith(".json"):
             phrases |= json.loads(file.read_bytes())

@@ -1,10 +1,8 @@
 """The order of work, the same in dsh and in a terminal."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import count
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio
@@ -16,6 +14,7 @@ from narrator._audit import AuditLine
 from narrator._consent import Cost, question, what_was_hidden
 from narrator._disk import reason_for
 from narrator._exits import Exit, Stop
+from narrator._filing import file_stem, unwritable, write_new
 from narrator._i18n import Translator
 from narrator._options import Options
 from narrator._outcome import Outcome, Written, lead_line, warnings_about
@@ -87,7 +86,7 @@ class _Run:
         try:
             await self.host.check_writable(self.options.output)
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise unwritable(self.options.output, error) from None
 
     async def _read(self) -> Redacted[Trace]:
         await self.host.progress(self.t("stage.reading"))
@@ -212,17 +211,8 @@ class _Run:
         )
 
     async def _write(self, trace: Redacted[Trace], text: str, ending: str) -> Written:
-        session = re.sub(r"[^A-Za-z0-9]", "", trace.value.session.id.removeprefix("session-"))[:8]
-        stem = "-".join(filter(None, ["trace", session, f"{self.now:%Y%m%d-%H%M%S}"]))
-        names = (f"{stem}{f'-{n}' if n > 1 else ''}.{ending}" for n in count(1))
-        while True:
-            try:
-                path = await self.host.create_file(self.options.output, next(names), text)
-            except FileExistsError:
-                continue
-            except OSError as error:
-                raise self._unwritable(error) from None
-            return Written(path, len(text.encode()))
+        stem = file_stem("trace", trace.value.session.id, self.now)
+        return await write_new(self.host, self.options.output, stem, ending, text)
 
     async def _upload(self, report: Report, audit: AuditLine, local: Outcome) -> Outcome:
         if not (destination := self.options.upload):
@@ -234,9 +224,6 @@ class _Run:
         except Stop as stop:
             return replace(local, code=stop.code, lead=stop.text(self.t), lines=(local.lead,))
         return replace(local, lines=(self.t("done.uploaded", origin=destination.origin),))
-
-    def _unwritable(self, error: OSError) -> Stop:
-        return Stop(Exit.WRITE, "write.failed", path=self.options.output, reason=reason_for(error))
 
     def _hidden_count(self) -> int:
         return sum(item.count for item in hidden(self.redactor))

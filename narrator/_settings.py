@@ -2,24 +2,35 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.resources import files
 from typing import Any
 
 from narrator._exits import Exit, Stop, nearest
-from narrator._flags import REPORT_FLAGS
+from narrator._flags import REPORT_FLAGS, Flag
 
 SETTINGS: dict[str, Any] = json.loads((files("narrator.schemas") / "settings.json").read_bytes())
 
 
-def with_flags(settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings`, overridden by `flags` and checked."""
+def overridden(
+    settings: Mapping[str, Any],
+    schema: Mapping[str, Any],
+    given: Mapping[str, Any],
+    flags: Sequence[Flag],
+) -> dict[str, Any]:
+    """`settings`, overridden by the `flags` that were `given` and checked against `schema`."""
     merged, origins = dict(settings), {}
-    for flag in REPORT_FLAGS:
-        if flag.setting and flag.name in flags:
-            merged[flag.setting] = _typed(flags[flag.name], SETTINGS["properties"][flag.setting])
+    for flag in flags:
+        if flag.setting and flag.name in given:
+            merged[flag.setting] = _typed(given[flag.name], schema["properties"][flag.setting])
             origins[flag.setting] = flag.name
-    _check(merged, SETTINGS, "", origins)
+    _check(merged, schema, "", origins)
+    return merged
+
+
+def with_flags(settings: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The narrator's own settings, overridden by `flags` and checked."""
+    merged = overridden(settings, SETTINGS, flags, REPORT_FLAGS)
     # Terms add up: a word that the settings hide is not shown because a flag names another.
     merged["hideTerms"] = [*merged["hideTerms"], *flags.get("--hide", ())]
     merged["keepTerms"] = [*merged["keepTerms"], *flags.get("--keep", ())]

@@ -16,11 +16,11 @@ def one_line(text: str, limit: int = 200) -> str:
     """The start of `text`, on one line."""
     if len(text) <= limit and text.isprintable():
         return text.strip()
-    start = text[: _outside_placeholder(text, limit * 4)]
+    start = text[: outside_placeholder(text, limit * 4)]
     line = _BLANK.sub(" ", start).strip()
     if len(line) <= limit and len(start) == len(text):
         return line
-    return line[: _outside_placeholder(line, limit)].rstrip() + "…"
+    return line[: outside_placeholder(line, limit)].rstrip() + "…"
 
 
 def shorten(text: str, limit: int, clues: Iterable[str] = ()) -> str:
@@ -48,10 +48,10 @@ def _whole_lines(text: str, start: int, end: int) -> str:
         start = newline + 1
     if end < len(text) and (newline := text.rfind("\n", end - slack, end + 1)) >= 0:
         end = newline
-    return text[_outside_placeholder(text, start) : _outside_placeholder(text, end)]
+    return text[outside_placeholder(text, start) : outside_placeholder(text, end)]
 
 
-def _outside_placeholder(text: str, at: int) -> int:
+def outside_placeholder(text: str, at: int) -> int:
     """`at`, or the start of the placeholder that a cut there would split."""
     start = text.rfind("[", max(0, at - _LONGEST_PLACEHOLDER), at)
     if start >= 0 and (match := PLACEHOLDER.match(text, start)) and match.end() > at:

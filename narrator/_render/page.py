@@ -1,8 +1,6 @@
 """The HTML report: one file, with no script, that loads nothing."""
 
-from base64 import b64encode
 from functools import cache
-from hashlib import sha256
 from itertools import groupby
 
 from jinja2 import Environment
@@ -120,8 +118,7 @@ def _diff_html(diff: str) -> Markup:
 
 @cache
 def _style() -> tuple[Markup, str]:
-    css = templates.read_template("page.css")
-    return Markup(css), b64encode(sha256(css.encode()).digest()).decode()
+    return templates.style_sheet(templates.read_template("page.css"))
 
 
 @cache

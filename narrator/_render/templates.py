@@ -1,15 +1,24 @@
 """Loading the templates in `templates/report`."""
 
+from base64 import b64encode
 from contextlib import suppress
+from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
 import jinja2
 from jinja2.bccache import Bucket
+from markupsafe import Markup
 
 
 def read_template(name: str) -> str:
     return (files("narrator.templates") / "report" / name).read_text(encoding="utf-8")
+
+
+def style_sheet(rules: str) -> tuple[Markup, str]:
+    """The house style with a page's own `rules`, and the hash that the page's policy names."""
+    css = read_template("base.css") + rules
+    return Markup(css), b64encode(sha256(css.encode()).digest()).decode()
 
 
 def environment(**options: Any) -> jinja2.Environment:
