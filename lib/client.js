@@ -20,6 +20,7 @@ const ICONS = {
   download: 'M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10',
   open: 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10',
   page: 'M7.5 14H4.5A1.5 1.5 0 0 1 3 12.5v-9A1.5 1.5 0 0 1 4.5 2h6A1.5 1.5 0 0 1 12 3.5V6.5M5.5 5h4M5.5 7.5h2M13 11a2 2 0 1 1-4 0 2 2 0 0 1 4 0ZM12.5 12.5 14 14',
+  popOut: 'M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9',
   spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
   warning: 'M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1',
 }
@@ -61,15 +62,18 @@ function whenReady(ctx, services, work) {
   contained(() => ctx.inject(services, (scope) => void contained(() => work(scope))))
 }
 
-/** Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. */
-function fill(ctx, options, View, Fallback = () => null) {
+/**
+ * Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. With
+ * `options.unstyled` our styles leave it alone, as they must where it holds dsh's own elements.
+ */
+function fill(ctx, { unstyled, ...options }, View, Fallback = () => null) {
   const Entry = (props) =>
     h(
       Page.Provider,
       { value: { ctx, t: props.t } },
       h(
         'div',
-        { 'data-bridge': bundle.package },
+        unstyled ? { style: { display: 'contents' } } : { 'data-bridge': bundle.package },
         h(Boundary, { fallback: h(Fallback, props) }, h(View, props)),
       ),
     )
@@ -954,6 +958,198 @@ function Dock({ sessionId, session, input }) {
 return { mountBlankSession }
 })()
 
+modules['./embedded-chat.js'] = (() => {
+// dsh's own chat for a session other than the one on screen, with its composer and pickers.
+// dsh does not promise that this works, so whoever uses it is told when it does not.
+
+const { createContext, useContext, useEffect, useState } = require('react')
+const bundle = modules['./bundle.json']
+const { h } = modules['./elements.js']
+const { contained, fill, usePage } = modules['./slots.js']
+
+const OnFailure = createContext()
+
+/** Fill the slot `name` with the chat. Returns the `children` of the slot that is to hold it. */
+function embeddingSlot(ctx, name) {
+  fill(ctx, { name, unstyled: true }, Conversation, Failure)
+  return { [name]: { kind: 'single', scope: 'session' } }
+}
+
+function canEmbed(ctx, { SessionProvider }) {
+  return Boolean(SessionProvider && ctx.get('sessions')?.retain)
+}
+
+function EmbeddedChat({ chatId, slot, onFailure, SessionProvider, renderSlot }) {
+  const { ctx } = usePage()
+  const [session, setSession] = useState()
+  useEffect(() => {
+    const held = contained(() => ctx.get('sessions').retain(chatId, { source: bundle.package }))
+    if (!held) return onFailure()
+    setSession(held)
+    return () => held.release()
+  }, [ctx, chatId])
+  if (!session) return null
+  const chat = h(SessionProvider, { session }, renderSlot(slot, {}))
+  return h(OnFailure.Provider, { value: onFailure }, chat)
+}
+
+function Conversation({ renderFactorySlot }) {
+  const look = { variant: 'embedded', phase: 'active', hero: false }
+  return renderFactorySlot('conversation.content', look, { slots: { views: ChatView } })
+}
+
+function ChatView({ renderSlot }) {
+  return renderSlot('conversation.session', { view: 'chat' })
+}
+
+function Failure() {
+  const onFailure = useContext(OnFailure)
+  useEffect(() => onFailure(), [])
+  return null
+}
+
+return { embeddingSlot, canEmbed, EmbeddedChat }
+})()
+
+modules['./chat-panel.js'] = (() => {
+// A list of other sessions in the right panel, above dsh's own chat for the chosen one.
+
+const { useEffect, useRef, useState } = require('react')
+const { ActionButton } = modules['./actions.js']
+const bundle = modules['./bundle.json']
+const { useRevision, useWidget } = modules['./changes.js']
+const { Button, h, Icon } = modules['./elements.js']
+const { canEmbed, EmbeddedChat, embeddingSlot } = modules['./embedded-chat.js']
+const { Panel, registerPanel } = modules['./panels.js']
+const { usePage, worded } = modules['./slots.js']
+const { TipButton } = modules['./tip.js']
+
+const COLUMN = { display: 'flex', flex: 1, flexDirection: 'column', height: '100%', minHeight: 0 }
+const followed = new WeakSet() // dsh's `params` of the openings that have led to a session
+
+function mountChatPanels(ctx) {
+  for (const hook of bundle.hooks.filter(({ kind }) => kind === 'chats')) {
+    const slot = `${bundle.package}/${hook.id}/chat`
+    const options = { children: embeddingSlot(ctx, slot), unstyled: true }
+    registerPanel(ctx, hook, (props) => h(ChatPanel, { ...props, slot }), options)
+  }
+}
+
+/** The parameter `chat` is the id of the chosen session. Without it, the last one is chosen. */
+function ChatPanel(props) {
+  const { hook, sessionId, parameters, setParameters } = props
+  const { ctx, t } = usePage()
+  const { list, ...request } = useChatList(props)
+  const [embeds, setEmbeds] = useState(() => canEmbed(ctx, props))
+  const chats = list?.chats ?? []
+  const chosen = chats.find((chat) => chat.session_id === parameters.chat) ?? chats.at(-1)
+  const openAsSession = (id) => ctx.get('uiWorkspace').openSession(id)
+
+  // Once for each opening, or the user could never come back to this session.
+  const { params } = props.useTabInfo().tab.navigation
+  const asked = params?.parameters.chat
+  useEffect(() => {
+    if (embeds || !asked || chosen?.session_id !== asked || followed.has(params)) return
+    followed.add(params)
+    openAsSession(asked)
+  })
+
+  const onChoose = (chat) => (embeds ? setParameters({ chat }) : openAsSession(chat))
+  const listing = { list, chosen, sessionId, onChoose, openAsSession, title: worded(hook.title, t) }
+  const embedded = chosen && embeds
+  const hint = chosen && !embeds && h('p', { className: 'hint' }, t('notEmbedded'))
+  // dsh's chat stays outside the element that our styles apply to.
+  return h(
+    'div',
+    { style: COLUMN, 'data-chat-panel': hook.id },
+    h(
+      'div',
+      { 'data-bridge': bundle.package },
+      h(
+        'div',
+        { className: 'chats', 'data-alone': !embedded },
+        h(Panel, request, list && h(Listing, listing, hint)),
+      ),
+    ),
+    embedded &&
+      h(
+        'div',
+        { style: COLUMN, 'data-embedded-chat': chosen.session_id },
+        h(EmbeddedChat, {
+          ...props,
+          key: chosen.session_id,
+          chatId: chosen.session_id,
+          onFailure: () => setEmbeds(false),
+        }),
+      ),
+  )
+}
+
+/** Asked for again whenever anything happens in the panel's session or in one that it lists. */
+function useChatList({ hook, sessionId, useWorkspaces }) {
+  const [listed, setListed] = useState('')
+  const [tries, setTries] = useState(0)
+  const watched = [sessionId, ...listed.split('\n')]
+  const news = useRevision(...watched, ...watched.map((id) => `${id} activity`))
+  const archived = useWorkspaces?.((workspaces) => workspaces.archivedSessionIds.length)
+  const { value, error, loading } = useWidget(hook, sessionId, `${news} ${archived} ${tries}`)
+  useEffect(() => setListed(value?.chats.map((chat) => chat.session_id).join('\n') ?? ''), [value])
+  return { list: value, error, loading: loading && !value, onRetry: () => setTries(tries + 1) }
+}
+
+function Listing({ list, chosen, sessionId, title, onChoose, openAsSession, children }) {
+  const { t } = usePage()
+  const [trouble, setTrouble] = useState('')
+  const buttons = (actions) =>
+    actions.map((action) =>
+      h(ActionButton, { key: action.command, action, sessionId, onTrouble: setTrouble }),
+    )
+  const row = (chat) => h(Row, { key: chat.session_id, chat, chosen: chat === chosen, onChoose })
+  const popOut = {
+    className: 'icon-button',
+    'aria-label': t('openAsSession'),
+    tip: t('openAsSession'),
+    onClick: () => openAsSession(chosen.session_id),
+  }
+  return h(
+    'div',
+    { className: chosen ? 'chat-list' : 'chat-list no-chats' },
+    list.note && h('p', { className: 'note' }, list.note),
+    chosen && h('ul', { 'aria-label': title }, list.chats.map(row)),
+    h(
+      'div',
+      { className: 'toolbar' },
+      h('div', null, buttons(list.actions)),
+      chosen &&
+        h('div', null, buttons(chosen.actions), h(TipButton, popOut, h(Icon, { name: 'popOut' }))),
+    ),
+    trouble && h('p', { className: 'problem', role: 'alert' }, trouble),
+    children,
+  )
+}
+
+function Row({ chat, chosen, onChoose }) {
+  const { session_id: id, label, state, tone } = chat
+  const item = useRef()
+  useEffect(() => {
+    // Not `scrollIntoView`, which would also scroll dsh's layout while the panel slides in.
+    if (chosen) item.current.parentNode.scrollTop = item.current.offsetTop
+  }, [])
+  return h(
+    'li',
+    { ref: item },
+    h(
+      Button,
+      { className: 'chat-row', 'data-tone': tone, 'aria-current': chosen, onClick: () => onChoose(id) },
+      h('span', { className: 'chat-label', title: label }, label),
+      h('span', { className: 'chat-state' }, state),
+    ),
+  )
+}
+
+return { mountChatPanels }
+})()
+
 modules['./form-values.js'] = (() => {
 // Between what a control holds and a setting's value.
 
@@ -1347,9 +1543,9 @@ function Page({ hook, sessionId, parameters, setParameters }) {
 return { mountPages }
 })()
 
-modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --tone: var(--faint);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :is(:disabled, .button[aria-disabled='true']) { cursor: default; opacity: 0.5; }\n  & [data-tone='good'] { --tone: var(--good); }\n  & [data-tone='warning'] { --tone: var(--warn); }\n  & [data-tone='bad'] { --tone: var(--bad); }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: 100%;\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & pre { max-height: 22vh; }\n    & > .hint { padding: 0 16px; }\n  }\n}\n\n/* Badges, the action under a reply, notices and panels */\n\n[data-bridge] {\n  & .badge {\n    display: inline-flex;\n    gap: 6px;\n    align-items: center;\n    min-width: 0;\n    max-width: min(200px, 24vw);\n    height: 24px;\n    padding: 0 10px 0 8px;\n    border: 0;\n    border-radius: 12px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 55%, var(--text));\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &, &::before { corner-shape: round; }\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); }\n    & span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n    &[aria-disabled='true'] { cursor: default; }\n    &[aria-disabled='false']:hover { background: color-mix(in srgb, var(--tone) 22%, transparent); }\n  }\n  & .tip {\n    inset: auto;\n    width: max-content;\n    max-width: min(360px, 90vw);\n    margin: 0;\n    padding: 3px 7px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-tooltip-bg);\n    color: var(--dsw-static-neutral-bluish-00, white);\n    font-size: 13px;\n    line-height: 20px;\n    white-space: pre-line;\n    overflow-wrap: anywhere;\n    pointer-events: none;\n  }\n  & .badge + .tip { padding: 8px 12px; }\n  & .icon-button {\n    display: inline-grid;\n    flex: none;\n    place-items: center;\n    width: calc(28px + var(--dsh-content-font-delta, 0px));\n    aspect-ratio: 1;\n    padding: 0;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--faint);\n    & .icon { width: 16px; height: 16px; stroke-width: 1; }\n    &:hover { background: var(--dsw-alias-interactive-bg-hover); color: var(--soft); }\n  }\n\n  & :is(.notice, .failure) {\n    display: flex;\n    gap: 8px;\n    align-items: start;\n    font-size: 13px;\n    line-height: 20px;\n    & > .icon.warning { height: 28px; }\n    & p { flex: 1; padding: 4px 0; white-space: pre-line; }\n  }\n  & .notice {\n    width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px));\n    padding: 6px 8px 6px 16px;\n    border: 0.5px solid color-mix(in srgb, var(--warn) 35%, transparent);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: color-mix(in srgb, var(--warn) 8%, var(--dsw-alias-bg-base));\n    & p { max-height: 20vh; overflow: auto; }\n  }\n\n  & .panel {\n    position: relative;\n    display: flex;\n    flex: 1;\n    flex-direction: column;\n    height: 100%;\n    min-height: 0;\n    & > iframe { flex: 1; width: 100%; min-height: 0; border: 0; }\n    & > .failure { padding: 10px 16px; border-bottom: var(--rule); }\n    & > .failure:only-child {\n      flex-direction: column;\n      align-items: center;\n      max-width: 420px;\n      margin: auto;\n      border: 0;\n      text-align: center;\n      & > .icon { width: 24px; stroke-width: 1; }\n    }\n    & > .loading {\n      position: absolute;\n      top: 12px;\n      left: 50%;\n      display: flex;\n      gap: 6px;\n      align-items: center;\n      padding: 4px 12px;\n      border-radius: 14px;\n      background: var(--dsw-alias-bg-layer-1);\n      box-shadow: 0 0 0 0.5px var(--dsw-alias-border-l3), var(--dsw-shadow-lv2, 0 0);\n      color: var(--soft);\n      font-size: 13px;\n      line-height: 20px;\n      translate: -50%;\n      animation: dsh-bridge-appear 0.15s 0.2s backwards; /* a quick load shows nothing */\n      &:only-child { top: 45%; background: none; box-shadow: none; }\n    }\n  }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n\n@keyframes dsh-bridge-appear {\n  from { opacity: 0; }\n}\n"
+modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --tone: var(--faint);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :is(:disabled, .button[aria-disabled='true']) { cursor: default; opacity: 0.5; }\n  & [data-tone='good'] { --tone: var(--good); }\n  & [data-tone='warning'] { --tone: var(--warn); }\n  & [data-tone='bad'] { --tone: var(--bad); }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: 100%;\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & pre { max-height: 22vh; }\n    & > .hint { padding: 0 16px; }\n  }\n}\n\n/* Badges, the action under a reply, notices and panels */\n\n[data-bridge] {\n  & .badge {\n    display: inline-flex;\n    gap: 6px;\n    align-items: center;\n    min-width: 0;\n    max-width: min(200px, 24vw);\n    height: 24px;\n    padding: 0 10px 0 8px;\n    border: 0;\n    border-radius: 12px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 55%, var(--text));\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &, &::before { corner-shape: round; }\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); }\n    & span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n    &[aria-disabled='true'] { cursor: default; }\n    &[aria-disabled='false']:hover { background: color-mix(in srgb, var(--tone) 22%, transparent); }\n  }\n  & .tip {\n    inset: auto;\n    width: max-content;\n    max-width: min(360px, 90vw);\n    margin: 0;\n    padding: 3px 7px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-tooltip-bg);\n    color: var(--dsw-static-neutral-bluish-00, white);\n    font-size: 13px;\n    line-height: 20px;\n    white-space: pre-line;\n    overflow-wrap: anywhere;\n    pointer-events: none;\n  }\n  & .badge + .tip { padding: 8px 12px; }\n  & .icon-button {\n    display: inline-grid;\n    flex: none;\n    place-items: center;\n    width: calc(28px + var(--dsh-content-font-delta, 0px));\n    aspect-ratio: 1;\n    padding: 0;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--faint);\n    & .icon { width: 16px; height: 16px; stroke-width: 1; }\n    &:hover { background: var(--dsw-alias-interactive-bg-hover); color: var(--soft); }\n  }\n\n  & :is(.notice, .failure) {\n    display: flex;\n    gap: 8px;\n    align-items: start;\n    font-size: 13px;\n    line-height: 20px;\n    & > .icon.warning { height: 28px; }\n    & p { flex: 1; padding: 4px 0; white-space: pre-line; }\n  }\n  & .notice {\n    width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px));\n    padding: 6px 8px 6px 16px;\n    border: 0.5px solid color-mix(in srgb, var(--warn) 35%, transparent);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: color-mix(in srgb, var(--warn) 8%, var(--dsw-alias-bg-base));\n    & p { max-height: 20vh; overflow: auto; }\n  }\n\n  & .panel {\n    position: relative;\n    display: flex;\n    flex: 1;\n    flex-direction: column;\n    height: 100%;\n    min-height: 0;\n    & > iframe { flex: 1; width: 100%; min-height: 0; border: 0; }\n    & > .failure { padding: 10px 16px; border-bottom: var(--rule); }\n    & > .failure:only-child {\n      flex-direction: column;\n      align-items: center;\n      max-width: 420px;\n      margin: auto;\n      border: 0;\n      text-align: center;\n      & > .icon { width: 24px; stroke-width: 1; }\n    }\n    & > .loading {\n      position: absolute;\n      top: 12px;\n      left: 50%;\n      display: flex;\n      gap: 6px;\n      align-items: center;\n      padding: 4px 12px;\n      border-radius: 14px;\n      background: var(--dsw-alias-bg-layer-1);\n      box-shadow: 0 0 0 0.5px var(--dsw-alias-border-l3), var(--dsw-shadow-lv2, 0 0);\n      color: var(--soft);\n      font-size: 13px;\n      line-height: 20px;\n      translate: -50%;\n      animation: dsh-bridge-appear 0.15s 0.2s backwards; /* a quick load shows nothing */\n      &:only-child { top: 45%; background: none; box-shadow: none; }\n    }\n  }\n}\n\n/* The list of a chat panel */\n\n[data-bridge] {\n  & .chats { flex: none; border-bottom: var(--rule); }\n  & .chats[data-alone='true'] { flex: 1; min-height: 0; border: 0; }\n  & .chat-list {\n    display: flex;\n    flex-direction: column;\n    gap: 8px;\n    padding: 8px 12px 10px;\n    font-size: 13px;\n    line-height: 20px;\n    & ul { position: relative; margin: 0; padding: 0; overflow-y: auto; list-style: none; }\n    & .note { color: var(--faint); }\n    & > p { padding: 0 8px; }\n    &.no-chats { gap: 16px; align-items: center; max-width: 360px; margin: auto; text-align: center; }\n  }\n  & .chats[data-alone='false'] ul { max-height: 144px; } /* half a row shows that there are more */\n  & .toolbar, & .toolbar > div { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; }\n  & .toolbar { justify-content: space-between; }\n  & .chat-row {\n    display: flex;\n    gap: 8px;\n    align-items: center;\n    width: 100%;\n    height: 32px;\n    padding: 0 8px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    text-align: start;\n    outline-offset: -2px;\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); corner-shape: round; }\n    &:is(:hover, [aria-current='true']) { background: var(--dsw-alias-interactive-bg-hover); }\n  }\n  & .chat-label { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .chat-state { flex: none; color: var(--faint); font-size: 12px; }\n  & .chat-row:is([data-tone='bad'], [data-tone='warning']) .chat-state { color: var(--tone); }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n\n@keyframes dsh-bridge-appear {\n  from { opacity: 0; }\n}\n"
 
-modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this beside the chat.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. It may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "notAChoice": "This is not one of the choices.", "invalid": "This value is not valid.", "empty": "This cannot be empty.", "tooShort": "At least {minLength} characters.", "tooLong": "At most {maxLength} characters.", "tooFew": "At least {minItems} lines.", "tooMany": "At most {maxItems} lines.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}.", "loading": "Loading", "retry": "Try again", "noAnswer": "dsh did not answer. Check that it is running.", "noSuchCommand": "dsh has no command {name}. Its plugin may be turned off.", "notRun": "dsh did not run the command. Check that it is running.", "cardGone": "This file's card is no longer kept.", "badgeFailed": "{plugin}: unavailable", "widgetGone": "The plugin is turned off, or the session no longer exists.", "comma": ", ", "otherRows": "For the settings of {names}, see Components at the end of this page."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此内容。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存此修改。可能是连接已断开，或此插件的设置由 --patch 文件指定。", "onePerLine": "每行一项。", "notAChoice": "这不是可选的值。", "invalid": "此值无效。", "empty": "此项不能为空。", "tooShort": "至少 {minLength} 个字符。", "tooLong": "最多 {maxLength} 个字符。", "tooFew": "至少 {minItems} 行。", "tooMany": "最多 {maxItems} 行。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。", "loading": "加载中", "retry": "重试", "noAnswer": "dsh 没有响应，请确认它仍在运行。", "noSuchCommand": "dsh 中没有 {name} 命令，它所属的插件可能已关闭。", "notRun": "dsh 没有运行此命令，请确认它仍在运行。", "cardGone": "此文件的卡片已不再保留。", "badgeFailed": "{plugin}：不可用", "widgetGone": "插件已关闭，或会话已不存在。", "comma": "、", "otherRows": "{names}的设置在本页末尾的“包含的组件”中。"}}
+modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this beside the chat.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. It may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "notAChoice": "This is not one of the choices.", "invalid": "This value is not valid.", "empty": "This cannot be empty.", "tooShort": "At least {minLength} characters.", "tooLong": "At most {maxLength} characters.", "tooFew": "At least {minItems} lines.", "tooMany": "At most {maxItems} lines.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}.", "loading": "Loading", "retry": "Try again", "openAsSession": "Open as a session", "notEmbedded": "This dsh cannot show a chat here. Choose one to open it as a session.", "noAnswer": "dsh did not answer. Check that it is running.", "noSuchCommand": "dsh has no command {name}. Its plugin may be turned off.", "notRun": "dsh did not run the command. Check that it is running.", "cardGone": "This file's card is no longer kept.", "badgeFailed": "{plugin}: unavailable", "widgetGone": "The plugin is turned off, or the session no longer exists.", "comma": ", ", "otherRows": "For the settings of {names}, see Components at the end of this page."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此内容。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存此修改。可能是连接已断开，或此插件的设置由 --patch 文件指定。", "onePerLine": "每行一项。", "notAChoice": "这不是可选的值。", "invalid": "此值无效。", "empty": "此项不能为空。", "tooShort": "至少 {minLength} 个字符。", "tooLong": "最多 {maxLength} 个字符。", "tooFew": "至少 {minItems} 行。", "tooMany": "最多 {maxItems} 行。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。", "loading": "加载中", "retry": "重试", "openAsSession": "作为会话打开", "notEmbedded": "此版本的 dsh 无法在这里显示对话。选择一项即可作为会话打开。", "noAnswer": "dsh 没有响应，请确认它仍在运行。", "noSuchCommand": "dsh 中没有 {name} 命令，它所属的插件可能已关闭。", "notRun": "dsh 没有运行此命令，请确认它仍在运行。", "cardGone": "此文件的卡片已不再保留。", "badgeFailed": "{plugin}：不可用", "widgetGone": "插件已关闭，或会话已不存在。", "comma": "、", "otherRows": "{names}的设置在本页末尾的“包含的组件”中。"}}
 
 modules['./main.js'] = (() => {
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
@@ -1358,6 +1554,7 @@ const { mountBadges } = modules['./badge.js']
 const { mountBlankSession } = modules['./blank-session.js']
 const bundle = modules['./bundle.json']
 const { mountCards } = modules['./card.js']
+const { mountChatPanels } = modules['./chat-panel.js']
 const { mountFileTab } = modules['./file-tab.js']
 const { mountForms } = modules['./form.js']
 const { mountNotices } = modules['./notices.js']
@@ -1373,6 +1570,7 @@ const FEATURES = [
   mountFileTab,
   mountBadges,
   mountPages,
+  mountChatPanels,
   mountNotices,
 ]
 

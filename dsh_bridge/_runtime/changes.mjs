@@ -32,6 +32,11 @@ export class Changes {
     if (this.#ofSession.size > SESSIONS_KEPT) this.#ofSession.delete([...this.#ofSession.keys()][0])
   }
 
+  /** A session has begun or stopped working or waiting. Only a chat panel follows this. */
+  inActivity(id) {
+    this.inSession(`${id} activity`)
+  }
+
   /** Wake the pages without making any widget ask again. */
   announce() {
     this.#count++

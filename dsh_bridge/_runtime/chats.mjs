@@ -1,10 +1,12 @@
 // Second sessions: opening one like the current one, asking it something, and closing it.
 
 import { HostError } from './errors.mjs'
+import { hooksOf } from './hooks.mjs'
 import { ownMessage, textOf, withLog } from './messages.mjs'
 import { addNote, waitingNotes } from './notes.mjs'
 
 const PROMPT_CHARS = 20_000
+const ACTIVITY = ['turn/start', 'approval/asked', 'approval/decided']
 
 export const chats = {
   async open(invocation, { title, fork, message }, signal) {
@@ -95,6 +97,16 @@ export const chats = {
   async waiting({ row, session }) {
     return (await waitingNotes(row, session.id)).map((note) => note.message.id)
   },
+}
+
+/** A chat panel follows more than other widgets do, which need not be woken for it. */
+export function registerChatPanels(plugin) {
+  if (!hooksOf(plugin, 'chats').length) return
+  const { ctx, bundle } = plugin
+  ctx.on('agent/status', ({ agent }) => bundle.changes.inActivity(agent.id))
+  ctx.on('session/event', (session, { type }) => {
+    if (ACTIVITY.includes(type)) bundle.changes.inActivity(session.id)
+  })
 }
 
 async function agentOf(ctx, sessionId) {

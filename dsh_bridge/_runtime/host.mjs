@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { registerBarriers } from './barrier.mjs'
 import { Cards } from './cards.mjs'
 import { Changes } from './changes.mjs'
+import { registerChatPanels } from './chats.mjs'
 import { registerCommands } from './commands.mjs'
 import { registerNotes } from './notes.mjs'
 import { Notices } from './notices.mjs'
@@ -66,4 +67,5 @@ function mount(ctx, bundle, row, settings) {
   registerBarriers(plugin)
   registerWidgets(plugin)
   registerNotes(plugin)
+  registerChatPanels(plugin)
 }

@@ -85,7 +85,8 @@ async function deliverLater(plugin, agent) {
 }
 
 /** Undefined while the session is busy; otherwise a promise of whether its notes are all in. */
-function deliverIfIdle({ ctx, row }, agent) {
+function deliverIfIdle(plugin, agent) {
+  const { ctx, bundle, row } = plugin
   async function deliver() {
     const notes = await waitingNotes(row, agent.id)
     const { begun, missing } = await compare(ctx, agent, notes)
@@ -95,6 +96,8 @@ function deliverIfIdle({ ctx, row }, agent) {
     }
     await ctx.get('sessions').flush(agent.session)
     for (const { path } of notes) await rm(path)
+    bundle.notices.withdraw(plugin, agent.id, 'note-failed')
+    bundle.changes.inActivity(agent.id)
     return true
   }
 

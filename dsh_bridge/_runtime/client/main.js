@@ -4,6 +4,7 @@ import { mountBadges } from './badge.js'
 import { mountBlankSession } from './blank-session.js'
 import bundle from './bundle.json'
 import { mountCards } from './card.js'
+import { mountChatPanels } from './chat-panel.js'
 import { mountFileTab } from './file-tab.js'
 import { mountForms } from './form.js'
 import { mountNotices } from './notices.js'
@@ -19,6 +20,7 @@ const FEATURES = [
   mountFileTab,
   mountBadges,
   mountPages,
+  mountChatPanels,
   mountNotices,
 ]
 

@@ -21,15 +21,18 @@ export function whenReady(ctx, services, work) {
   contained(() => ctx.inject(services, (scope) => void contained(() => work(scope))))
 }
 
-/** Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. */
-export function fill(ctx, options, View, Fallback = () => null) {
+/**
+ * Draw `View` in the slot that `options.name` names, or `Fallback` if it throws. With
+ * `options.unstyled` our styles leave it alone, as they must where it holds dsh's own elements.
+ */
+export function fill(ctx, { unstyled, ...options }, View, Fallback = () => null) {
   const Entry = (props) =>
     h(
       Page.Provider,
       { value: { ctx, t: props.t } },
       h(
         'div',
-        { 'data-bridge': bundle.package },
+        unstyled ? { style: { display: 'contents' } } : { 'data-bridge': bundle.package },
         h(Boundary, { fallback: h(Fallback, props) }, h(View, props)),
       ),
     )
