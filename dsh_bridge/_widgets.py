@@ -27,12 +27,13 @@ class Badge:
 
 @dataclass(frozen=True, kw_only=True)
 class Chat:
-    """Another session, whose own chat is shown when it is chosen."""
+    """Another session, whose own chat is shown when it is chosen. `busy` draws a spinner."""
 
     session_id: str
     label: str
     state: str = ""
     tone: Tone = "neutral"
+    busy: bool = False
     actions: Sequence[Action] = ()
 
 

@@ -125,7 +125,7 @@ async def _back(call: Invocation, sides: Sides, request: Request, t: Translator)
         title,
         lines=[when, wording.shortened(receipt.summary, _RECEIPT_CHARS)],
         warnings=warnings,
-        actions=[wording.close_action(entry.side, t)],
+        actions=[wording.close_action(entry.side, t, "action.close-named")],
     )
     return "\n".join([title, when, *warnings])
 

@@ -45,8 +45,8 @@ def back_action(side: Side, t: Translator) -> Action:
     return Action(t("action.back"), f"/side back {side.number}")
 
 
-def close_action(side: Side, t: Translator) -> Action:
-    return Action(t("action.close"), f"/side close {side.number}")
+def close_action(side: Side, t: Translator, phrase: str = "action.close") -> Action:
+    return Action(t(phrase, number=side.number), f"/side close {side.number}")
 
 
 def panel(entries: Sequence[Entry], t: Translator) -> ChatList:
@@ -64,5 +64,6 @@ def _chat(entry: Entry, t: Translator) -> Chat:
         label=label(entry, t),
         state=state(entry, t),
         tone=_TONES.get(entry.status, "neutral"),
+        busy=entry.status in (Status.RUNNING, Status.SUMMARISING),
         actions=[*bring_back, close_action(entry.side, t)],
     )

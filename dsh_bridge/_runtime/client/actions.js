@@ -33,8 +33,9 @@ export function useCommand(sessionId, onTrouble) {
 }
 
 /** The button for an `Action`. It is not `disabled` while it runs, which would lose the focus. */
-export function ActionButton({ action, sessionId, onTrouble }) {
+export function ActionButton({ action, sessionId, onTrouble, onResult }) {
   const [run, running] = useCommand(sessionId, onTrouble)
   const { label, command } = action
-  return h(Button, { title: command, 'aria-disabled': running, onClick: () => run(command) }, label)
+  const onClick = () => run(command).then((result) => result && onResult?.(result))
+  return h(Button, { title: command, 'aria-disabled': running, onClick }, label)
 }

@@ -17,7 +17,9 @@ export function mountChatPanels(ctx) {
   for (const hook of bundle.hooks.filter(({ kind }) => kind === 'chats')) {
     const slot = `${bundle.package}/${hook.id}/chat`
     const options = { children: embeddingSlot(ctx, slot), unstyled: true }
-    registerPanel(ctx, hook, (props) => h(ChatPanel, { ...props, slot }), options)
+    // It lists the chats of the session on screen, even if a card in one of them has opened it.
+    const View = (props) => h(ChatPanel, { ...props, sessionId: props.beside, slot })
+    registerPanel(ctx, hook, View, options)
   }
 }
 
@@ -41,7 +43,9 @@ function ChatPanel(props) {
   })
 
   const onChoose = (chat) => (embeds ? setParameters({ chat }) : openAsSession(chat))
-  const listing = { list, chosen, sessionId, onChoose, openAsSession, title: worded(hook.title, t) }
+  const onAdded = () => setParameters({})
+  const title = worded(hook.title, t)
+  const listing = { list, chosen, sessionId, title, onChoose, onAdded, openAsSession }
   const embedded = chosen && embeds
   const hint = chosen && !embeds && h('p', { className: 'hint' }, t('notEmbedded'))
   // dsh's chat stays outside the element that our styles apply to.
@@ -83,13 +87,15 @@ function useChatList({ hook, sessionId, useWorkspaces }) {
   return { list: value, error, loading: loading && !value, onRetry: () => setTries(tries + 1) }
 }
 
-function Listing({ list, chosen, sessionId, title, onChoose, openAsSession, children }) {
+function Listing({ list, chosen, sessionId, title, onChoose, onAdded, openAsSession, children }) {
   const { t } = usePage()
   const [trouble, setTrouble] = useState('')
-  const buttons = (actions) =>
-    actions.map((action) =>
-      h(ActionButton, { key: action.command, action, sessionId, onTrouble: setTrouble }),
-    )
+  // The command's card says the same, but may be out of sight.
+  const buttons = (actions, onSuccess) => {
+    const onResult = ({ kind, text }) => (kind === 'error' ? setTrouble(text) : onSuccess?.())
+    const shared = { sessionId, onTrouble: setTrouble, onResult }
+    return actions.map((action) => h(ActionButton, { ...shared, key: action.command, action }))
+  }
   const row = (chat) => h(Row, { key: chat.session_id, chat, chosen: chat === chosen, onChoose })
   const popOut = {
     className: 'icon-button',
@@ -105,7 +111,7 @@ function Listing({ list, chosen, sessionId, title, onChoose, openAsSession, chil
     h(
       'div',
       { className: 'toolbar' },
-      h('div', null, buttons(list.actions)),
+      h('div', null, buttons(list.actions, onAdded)),
       chosen &&
         h('div', null, buttons(chosen.actions), h(TipButton, popOut, h(Icon, { name: 'popOut' }))),
     ),
@@ -115,18 +121,19 @@ function Listing({ list, chosen, sessionId, title, onChoose, openAsSession, chil
 }
 
 function Row({ chat, chosen, onChoose }) {
-  const { session_id: id, label, state, tone } = chat
+  const { session_id: id, label, state, tone, busy } = chat
   const item = useRef()
   useEffect(() => {
     // Not `scrollIntoView`, which would also scroll dsh's layout while the panel slides in.
     if (chosen) item.current.parentNode.scrollTop = item.current.offsetTop
   }, [])
+  const props = { className: 'chat-row', 'data-tone': tone, 'aria-current': chosen }
   return h(
     'li',
     { ref: item },
     h(
       Button,
-      { className: 'chat-row', 'data-tone': tone, 'aria-current': chosen, onClick: () => onChoose(id) },
+      { ...props, icon: busy ? 'spinner' : 'dot', onClick: () => onChoose(id) },
       h('span', { className: 'chat-label', title: label }, label),
       h('span', { className: 'chat-state' }, state),
     ),

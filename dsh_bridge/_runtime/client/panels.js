@@ -7,8 +7,8 @@ import { contained, fill, usePage, whenReady, worded } from './slots.js'
 
 /**
  * Give a hook its tab. `View` gets dsh's props, and `hook`, the `sessionId` and `parameters` that
- * it was opened with, and `setParameters`. It starts afresh at each opening. `options` are added to
- * those of its slot.
+ * it was opened with, `setParameters`, and the id of the session that it is `beside`. It starts
+ * afresh at each opening. `options` are added to those of its slot.
  */
 export function registerPanel(ctx, hook, View, options) {
   const kind = kindOf(hook.id)
@@ -90,5 +90,5 @@ function Opening({ props, hook, View, params }) {
     contained(() => localStorage.setItem(key, JSON.stringify(shown)))
   }, [key, params, shown])
   const setParameters = (parameters) => setShown({ ...shown, parameters })
-  return h(View, { ...props, ...shown, hook, setParameters })
+  return h(View, { ...props, ...shown, hook, setParameters, beside: props.sessionId })
 }
