@@ -6,3 +6,5 @@
       name: "dsh-trace-narrator/row-trace-side"
     - id: "trace-memory"
       name: "dsh-trace-narrator/row-trace-memory"
+    - id: "trace-payload"
+      name: "dsh-trace-narrator/row-trace-payload"

@@ -55,3 +55,13 @@ def failure_text(failure: object) -> str:
     status = count(failure.get("status"))
     codes = ", ".join(filter(None, [plain(failure.get("code")), str(status or "")]))
     return f"{message} ({codes})" if message and codes else message or codes
+
+
+def last_chunk(data: Json, kind: str) -> Json:
+    chunks = (record.get("chunk", {}) for record in reversed(data.get("stream", ())))
+    return next((chunk for chunk in chunks if chunk.get("type") == kind), {})
+
+
+def stream_error(finish: Json) -> str:
+    reason = finish.get("reason")
+    return failure_text(reason.get("failure")) if isinstance(reason, dict) else ""

@@ -122,7 +122,7 @@ class History:
         message = data.get("message", data)
         content = message["content"]
         source = message.get("source") or message.get("provenance") or {}
-        record = data.get("usage") or _last_chunk(data, "usage").get("usage")
+        record = data.get("usage") or fields.last_chunk(data, "usage").get("usage")
         self._keep(
             Reply(
                 **self._here(),
@@ -137,8 +137,8 @@ class History:
         self._retried()
 
     def attempt(self, data: Json) -> None:
-        record = data.get("usage") or _last_chunk(data, "usage").get("usage")
-        error = _stream_error(_last_chunk(data, "finish"))
+        record = data.get("usage") or fields.last_chunk(data, "usage").get("usage")
+        error = fields.stream_error(fields.last_chunk(data, "finish"))
         self._failed(FailedRequest(**self._here(), error=error, usage=fields.usage(record)))
 
     def chunk(self, data: Json) -> None:
@@ -150,7 +150,7 @@ class History:
         if kind == "usage":
             stream = replace(stream, usage=fields.usage(chunk["usage"]))
         elif kind == "finish":
-            stream = replace(stream, seq=self.seq, time=self.time, error=_stream_error(chunk))
+            stream = replace(stream, seq=self.seq, time=self.time, error=fields.stream_error(chunk))
         self._stream, self._stream_finished = stream, kind == "finish"
 
     def retry(self, data: Json) -> None:
@@ -261,16 +261,6 @@ class History:
 
     def moved(self, data: Json) -> None:
         self._cwd = plain(data.get("cwd")) or self._cwd
-
-
-def _last_chunk(data: Json, kind: str) -> Json:
-    chunks = (record.get("chunk", {}) for record in reversed(data.get("stream", ())))
-    return next((chunk for chunk in chunks if chunk.get("type") == kind), {})
-
-
-def _stream_error(finish: Json) -> str:
-    reason = finish.get("reason")
-    return fields.failure_text(reason.get("failure")) if isinstance(reason, dict) else ""
 
 
 HANDLERS: dict[str, Callable[[History, Json], None]] = {

@@ -1,0 +1,1 @@
+"""The request inspector: what exactly did the model get? See docs/payload.md."""

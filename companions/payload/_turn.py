@@ -1,0 +1,160 @@
+"""One turn out of a session's calls. Each message is looked at once, however often it was sent."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, groupby, pairwise
+
+from companions.payload._compare import compare
+from companions.payload._model import Inspected, Json, Message, Source, Tool, ToolSet, Turn
+from dsh_bridge.session._requests import Call, Entry, Origin
+from narrator._summary.tokens import estimate
+
+_SOURCES = {
+    Origin.SYSTEM: Source.SYSTEM,
+    Origin.INJECTED: Source.INJECTED,
+    Origin.SUMMARY: Source.HISTORY,
+}
+
+
+def inspect_turn(session_id: str, session_calls: Sequence[Call], number: int) -> Turn:
+    """The turn must have at least one call."""
+    start, end = _bounds(session_calls, number)
+    calls, previous = session_calls[start:end], session_calls[start - 1] if start else None
+    messages, tool_sets = _messages(calls, previous), tuple(_tool_sets(calls))
+    estimates = _estimates(len(calls), messages, tool_sets)
+    totals = _totals(calls, estimates)
+    return Turn(
+        session_id=session_id,
+        number=number,
+        earlier=previous.turn if previous else None,
+        later=session_calls[end].turn if end < len(session_calls) else None,
+        calls=tuple(map(_inspected, calls, [previous, *calls], estimates, totals)),
+        messages=messages,
+        tool_sets=tool_sets,
+    )
+
+
+def entries_seen(session_calls: Sequence[Call], number: int) -> list[Entry]:
+    """All that a turn can show: its own messages, and those of the call it is compared with."""
+    start, end = _bounds(session_calls, number)
+    return list(_first_calls(session_calls[max(start - 1, 0) : end]))
+
+
+def _bounds(session_calls: Sequence[Call], number: int) -> tuple[int, int]:
+    indexes = [index for index, call in enumerate(session_calls) if call.turn == number]
+    return indexes[0], indexes[-1] + 1
+
+
+def _first_calls(calls: Sequence[Call]) -> dict[Entry, int]:
+    """Each message, with the number of the first of `calls` that sent it."""
+    first = dict.fromkeys(calls[0].entries(), calls[0].number)
+    for before, call in pairwise(calls):
+        for entry in call.entries(call.shared_with(before)):
+            first.setdefault(entry, call.number)
+    return first
+
+
+def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ...]:
+    """What is replaced never comes back, so the calls that sent a message are one unbroken run."""
+    first = _first_calls(calls)
+    last: dict[Entry, int] = {}
+    for before, call in pairwise(calls):
+        shared = call.shared_with(before)
+        old, new = before.entries(shared), call.entries(shared)
+        last |= dict.fromkeys(set(old).difference(new), before.number)
+    carried = set(previous.entries() if previous else ())
+    return tuple(
+        Message(
+            first=first[entry],
+            last=last.get(entry, len(calls)),
+            carried=entry in carried,
+            seq=entry.seq,
+            turn=entry.turn,
+            origin=entry.origin,
+            source=_source(entry, calls[0].turn),
+            name=entry.name,
+            rewrite=entry.rewrite,
+            tokens=sum(_tokens(block.name + block.text) for block in entry.blocks),
+            blocks=entry.blocks,
+            raw=entry.message,
+        )
+        for entry in sorted(first, key=lambda entry: entry.place)
+    )
+
+
+def _source(entry: Entry, turn: int) -> Source:
+    return _SOURCES.get(entry.origin, Source.THIS_TURN if entry.turn == turn else Source.HISTORY)
+
+
+def _tool_sets(calls: Sequence[Call]) -> Iterator[ToolSet]:
+    for tools, run in groupby(calls, lambda call: call.tools):
+        numbers = [call.number for call in run]
+        tokens = sum(_tokens(json.dumps(tool, ensure_ascii=False)) for tool in tools)
+        yield ToolSet(numbers[0], numbers[-1], tokens, tuple(map(_tool, tools)))
+
+
+def _tool(raw: Json) -> Tool:
+    return Tool(raw["name"], raw.get("description", ""), raw)
+
+
+def _tokens(text: str) -> int:
+    return estimate(text.encode(errors="replace").decode())  # dsh can cut a surrogate pair in two
+
+
+def _estimates(
+    calls: int, messages: Sequence[Message], tool_sets: Sequence[ToolSet]
+) -> list[Counter[Source]]:
+    """Each call's tokens by source, as a running total of what comes and goes."""
+    steps: list[Counter[Source]] = [Counter() for _ in range(calls + 1)]
+    parts: list[Message | ToolSet] = [*messages, *tool_sets]
+    for part in parts:
+        source = part.source if isinstance(part, Message) else Source.TOOLS
+        steps[part.first - 1][source] += part.tokens
+        steps[part.last][source] -= part.tokens
+    return list(accumulate(steps[:calls]))
+
+
+def _totals(calls: Sequence[Call], estimates: Sequence[Counter[Source]]) -> list[int]:
+    """The provider's figure. Without one, the estimate, corrected as the nearest call's was."""
+    ratios = {
+        call.number: call.usage.prompt / sources.total()
+        for call, sources in zip(calls, estimates, strict=True)
+        if call.usage and call.usage.prompt and sources.total()
+    }
+
+    def total(call: Call, sources: Counter[Source]) -> int:
+        if call.usage and call.usage.prompt:
+            return call.usage.prompt
+        # A retry, which comes later, is the closest likeness of a failed call.
+        nearest = min(ratios, key=lambda n: (abs(n - call.number), -n), default=0)
+        return round(sources.total() * ratios.get(nearest, 1))
+
+    return list(map(total, calls, estimates))
+
+
+def _scaled(estimates: Counter[Source], total: int) -> dict[Source, int]:
+    """The same shares of `total`. Rounding the running sum makes them add up to it exactly."""
+    whole = estimates.total() or 1
+    sums = [round(total * part / whole) for part in accumulate(estimates[s] for s in Source)]
+    return {s: high - low for s, low, high in zip(Source, [0, *sums], sums, strict=False)}
+
+
+def _inspected(call: Call, before: Call | None, estimates: Counter[Source], total: int) -> Inspected:
+    return Inspected(
+        number=call.number,
+        step=call.step,
+        seq=call.seq,
+        started=call.started,
+        ended=call.ended,
+        parameters=call.parameters,
+        model=str(call.parameters.get("model", "")),
+        length=call.length,
+        tokens=_scaled(estimates, total),
+        comparison=compare(before, call) if before else None,
+        result=call.result,
+        error=call.error,
+        reply=call.reply,
+        output=call.output,
+        usage=call.usage,
+    )

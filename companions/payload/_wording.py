@@ -1,0 +1,50 @@
+"""What the page, the card and the reply all say about a call."""
+
+from companions.payload._model import Change, Difference, Inspected
+from narrator._i18n import Translator
+
+
+def translator(lang: str) -> Translator:
+    return Translator(lang, "companions.payload")
+
+
+def verdict(call: Inspected, t: Translator) -> str:
+    """The first difference from the call before, in one line."""
+    if not (comparison := call.comparison):
+        return t("payload.first")
+    if comparison.differences:
+        return difference_label(comparison.differences[0], t)
+    if added := call.length - comparison.kept:
+        return t("payload.appended", count=added)
+    return t("payload.identical")
+
+
+def difference_label(difference: Difference, t: Translator) -> str:
+    label = t(f"payload.change.{difference.change}", position=difference.position)
+    if difference.change is not Change.TOOLS:
+        return label
+    named = {
+        "added": difference.added,
+        "removed": difference.removed,
+        "altered": difference.altered,
+    }
+    parts = [
+        t(f"payload.tools.{how}", names=t("list-separator").join(names))
+        for how, names in named.items()
+        if names
+    ]
+    detail = t("payload.clause-separator").join(parts) or t("payload.tools.reordered")
+    return t("payload.labelled", label=label, detail=detail)
+
+
+def cached_percent(call: Inspected) -> int | None:
+    """Rounded down, so that 100 means all of it."""
+    if call.usage and call.usage.prompt:
+        return 100 * call.usage.cache_read // call.usage.prompt
+    return None
+
+
+def size_line(call: Inspected, t: Translator) -> str:
+    tokens, cached = f"{sum(call.tokens.values()):,}", cached_percent(call)
+    key = "payload.size.estimated" if cached is None else "payload.size.reported"
+    return t(key, messages=t("payload.messages", count=call.length), tokens=tokens, cached=cached)
