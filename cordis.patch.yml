@@ -2,9 +2,11 @@
 - insert:
     - id: "trace-narrator"
       name: "dsh-trace-narrator"
+    - id: "trace-compass"
+      name: "dsh-trace-narrator/row-trace-compass"
+    - id: "trace-payload"
+      name: "dsh-trace-narrator/row-trace-payload"
     - id: "trace-side"
       name: "dsh-trace-narrator/row-trace-side"
     - id: "trace-memory"
       name: "dsh-trace-narrator/row-trace-memory"
-    - id: "trace-payload"
-      name: "dsh-trace-narrator/row-trace-payload"

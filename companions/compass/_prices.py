@@ -1,0 +1,57 @@
+"""Tokens as money, at the prices that the user has set."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta, timezone
+from typing import Any
+
+from companions.compass._model import Load
+from companions.compass._refusal import Refusal
+from companions.compass._settings import SETTINGS
+
+_FIELDS = SETTINGS["properties"]["prices"]["properties"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    currency: str
+    request: float  # the input of the next one
+    turn: float  # like the recent ones, with its output
+    off_peak: bool | None  # None if all hours cost the same
+
+
+def estimate_cost(load: Load, prices: Mapping[str, Any], now: datetime) -> Cost | None:
+    if not prices["input"]:
+        return None
+    off_peak = _is_off_peak(prices, now) if prices["offPeakHours"] else None
+    scale = (prices["offPeakRate"] if off_peak else 1) / 1e6
+    hits = load.cache_hit_rate
+    request = load.tokens * (hits * prices["cachedInput"] + (1 - hits) * prices["input"])
+    turn = request * load.requests_per_turn + load.output_per_turn * prices["output"]
+    return Cost(
+        currency=prices["currency"], request=request * scale, turn=turn * scale, off_peak=off_peak
+    )
+
+
+def _is_off_peak(prices: Mapping[str, Any], now: datetime) -> bool:
+    spans, offset = prices["offPeakHours"], prices["utcOffset"]
+    # The form checks these too, but a file can hold anything.
+    if not all(re.search(_FIELDS["offPeakHours"]["items"]["pattern"], span) for span in spans):
+        raise Refusal("error.hours")
+    if not re.search(_FIELDS["utcOffset"]["pattern"], offset):
+        raise Refusal("error.offset")
+
+    sign = -1 if offset.startswith("-") else 1
+    zone = timezone(timedelta(minutes=sign * _minutes(offset[1:]))) if offset else None
+    minute = _minutes(f"{now.astimezone(zone):%H:%M}")
+    for span in spans:
+        start, end = map(_minutes, span.split("-"))
+        if (start <= minute < end) if start <= end else not (end <= minute < start):
+            return True
+    return False
+
+
+def _minutes(clock: str) -> int:
+    hours, minutes = clock.split(":")
+    return int(hours) * 60 + int(minutes)

@@ -1,0 +1,117 @@
+"""A reading in words: the advice, its reason and the evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import floor, log10
+
+from companions.compass._model import Advice, Load, Pressure, Signal, Switching, Verdict
+from companions.compass._prices import Cost
+from companions.compass._request import Request
+from companions.compass._settings import translator
+from narrator._render.wording import format_count
+
+_FAR_AWAY = 999  # turns; a few short ones say nothing about more than this
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    request: Request
+    load: Load
+    verdict: Verdict
+    billed: int
+    cost: Cost | None
+
+
+class Report:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._load, self._verdict = reading.load, reading.verdict
+        self._t = translator(reading.request.lang)
+
+    @property
+    def advice(self) -> str:
+        urgent = self._verdict.advice is Advice.SWITCH and self._verdict.pressure > Pressure.HIGH
+        return self._t("advice.switch-now" if urgent else f"advice.{self._verdict.advice}")
+
+    @property
+    def tier(self) -> str:
+        return self._t(f"tier.{self._verdict.tier}")
+
+    @property
+    def headline(self) -> str:
+        return self._t("headline", advice=self.advice, tier=self.tier)
+
+    @property
+    def badge(self) -> str:
+        label, left = self._t(f"badge.{self._verdict.advice}"), self._load.turns_left
+        if left is None or left > _FAR_AWAY:
+            return label
+        return self._t("badge.turns" if left else "badge.full", label=label, count=left)
+
+    @property
+    def reason(self) -> str:
+        """Both sides of the judgement. What switching costs is left out while there is no need."""
+        t, verdict = self._t, self._verdict
+        key = f"why.{verdict.signal or 'nothing'}"
+        if verdict.signal is Signal.OCCUPANCY and not self._load.compacts_at:
+            key = "why.window"
+        share = self._load.summarised if key == "why.compaction" else self._load.occupancy
+        why = t(key, percent=percent(share or 0), count=self._load.messages)
+        if verdict.pressure is Pressure.LOW and not self._reading.request.depends_on_early:
+            return why
+        ends = t("list.comma").join(t(f"loose.{end}") for end in verdict.loose_ends)
+        if verdict.switching is Switching.UNKNOWN and self._reading.request.minimal:
+            return why
+        return why + t("list.space") + t(f"switching.{verdict.switching}", ends=ends)
+
+    def evidence(self) -> Iterator[str]:
+        t, load = self._t, self._load
+        kind = "compaction" if load.compacts_at else "window" if load.window else "unknown"
+        yield t(
+            f"context.{kind}",
+            tokens=format_count(load.tokens, t),
+            ceiling=format_count(load.ceiling or 0, t),
+            window=format_count(load.window or 0, t),
+            percent=percent(load.occupancy or 0),
+        )
+        if load.ceiling:
+            yield t(f"pace.{kind}", turns=self._turns_left())
+        hits, billed = percent(load.cache_hit_rate), format_count(self._reading.billed, t)
+        yield t("request", billed=billed, percent=hits)
+        if cost := self._reading.cost:
+            yield self._cost(cost)
+        parts = [t("history.turns", count=load.turns), t("history.messages", count=load.messages)]
+        key = "history.compacted" if load.compactions else "history.whole"
+        parts.append(t(key, count=load.compactions, percent=percent(load.summarised)))
+        yield t("history", parts=t("list.comma").join(parts))
+
+    def _turns_left(self) -> str:
+        left, growth = self._load.turns_left, format_count(round(self._load.growth), self._t)
+        if left is None:
+            return self._t("turns.unknown")
+        key = "turns.none" if left == 0 else "turns.far" if left > _FAR_AWAY else "turns.some"
+        return self._t(key, count=min(left, _FAR_AWAY), growth=growth)
+
+    def _cost(self, cost: Cost) -> str:
+        t, remaining = self._t, self._reading.request.remaining
+        parts = [
+            t("cost.request", money=_money(cost.request, cost.currency)),
+            t("cost.turn", money=_money(cost.turn, cost.currency)),
+        ]
+        if remaining:
+            total = _money(cost.turn * remaining, cost.currency)
+            parts.append(t("cost.remaining", money=total, count=remaining))
+        key = {None: "cost", True: "cost.off-peak", False: "cost.peak"}[cost.off_peak]
+        return t(key, parts=t("list.comma").join(parts))
+
+
+def percent(share: float) -> int:
+    """Rounded down, so that a threshold is not shown as reached before it is."""
+    return floor(round(share * 100, 9))
+
+
+def _money(amount: float, currency: str) -> str:
+    """Cents, or two digits of an amount that is smaller."""
+    decimals = max(2, 1 - floor(log10(amount))) if amount else 2
+    number = f"{amount:,.{min(decimals, 6)}f}"
+    return f"{number} {currency}" if currency.isalpha() else f"{currency}{number}"

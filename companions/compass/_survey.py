@@ -1,0 +1,108 @@
+"""Making the checks that were asked for."""
+
+from dataclasses import dataclass, replace
+
+from anyio import to_thread
+
+from companions.compass._documents import Document, State, check_document
+from companions.compass._git import GitState, read_git
+from companions.compass._load import read_open_todos
+from companions.compass._model import Work
+from companions.compass._refusal import Skipped
+from companions.compass._request import Request
+from companions.compass._servers import Server, find_servers
+from dsh_bridge import Invocation
+from dsh_bridge.session import Ending, LogError, Session, TurnEnd, TurnStart, find_session
+from narrator._facts import establish_facts
+from narrator._facts.model import Status
+from narrator._redaction import Redactor, learn
+
+_OFF = Skipped("off")
+_ELSEWHERE = Skipped("elsewhere")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """None is for a check that gets no line at all."""
+
+    git: GitState | Skipped = _OFF
+    documents: tuple[Document, ...] | Skipped = _OFF
+    todos: tuple[str, ...] | Skipped = _OFF
+    servers: tuple[Server, ...] | Skipped | None = None
+    status: Status | Skipped = _OFF
+    saved: bool | Skipped = _OFF
+
+    def work(self, request: Request) -> Work:
+        documents = () if isinstance(self.documents, Skipped) else self.documents
+        states = {document.state for document in documents} - {State.UNREADABLE, State.OUTSIDE}
+        return Work(
+            committed=None if isinstance(self.git, Skipped) else not self.git.changes,
+            open_todos=0 if isinstance(self.todos, Skipped) else len(self.todos),
+            handoff=State.CURRENT in states if states else None,
+            depends_on_early=request.depends_on_early,
+            early_recorded=request.early_recorded,
+        )
+
+
+async def survey_work(call: Invocation, request: Request) -> Survey:
+    """All that the verdict rests on. The log is not read through."""
+    checks = call.settings["checks"]
+    is_here = await to_thread.run_sync(call.workspace.is_dir)
+    found = Survey(todos=await read_open_todos(call) if checks["todos"] else _OFF)
+    if request.git:
+        git = await read_git(call.workspace / checks["gitRoot"]) if is_here else _ELSEWHERE
+        found = replace(found, git=git)
+    if request.handoff:
+        found = replace(found, documents=await _documents(call, request) if is_here else _ELSEWHERE)
+    if request.processes:
+        servers = await to_thread.run_sync(find_servers, call.workspace) if is_here else _ELSEWHERE
+        found = replace(found, servers=servers)
+    return found
+
+
+async def survey_session(call: Invocation, found: Survey, redactor: Redactor) -> Survey:
+    """Add the rest of the checklist, and teach `redactor` the session's secrets."""
+    checks = call.settings["checks"]
+    if checks["sessionResume"]:
+        found = replace(found, saved=await to_thread.run_sync(_is_saved, call))
+    quotes_todos = not isinstance(found.todos, Skipped) and bool(found.todos)
+    if not checks["status"] and not quotes_todos:
+        return found
+    try:
+        session = await call.sessions.read()
+    except LogError:
+        return replace(found, status=Skipped("unreadable"))
+    if quotes_todos:  # a todo can hold a value that only another event shows to be a secret
+        await to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
+    if checks["status"]:
+        status = await to_thread.run_sync(closing_status, session, abandon_on_cancel=True)
+        found = replace(found, status=status)
+    return found
+
+
+def closing_status(session: Session) -> Status:
+    """The narrator's, except that a turn which is still running does not count as interrupted."""
+    edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
+    if isinstance(next(edges, None), TurnStart):
+        last = session.steps[-1]
+        end = TurnEnd(seq=last.seq + 1, time=last.time, turn=last.turn, ending=Ending.COMPLETED)
+        session = replace(session, steps=(*session.steps, end))
+    return establish_facts(session).status
+
+
+async def _documents(call: Invocation, request: Request) -> tuple[Document, ...] | Skipped:
+    confined = {request.models_document: True} | dict.fromkeys(request.documents, False)
+    if not (names := list(filter(None, confined))):
+        return Skipped("unnamed")
+    async with call.sessions.log(types=[]) as log:
+        since = log.header.get("createdAt", 0) / 1000
+    return await to_thread.run_sync(
+        lambda: tuple(check_document(n, call.workspace, since, confined=confined[n]) for n in names)
+    )
+
+
+def _is_saved(call: Invocation) -> bool | Skipped:
+    try:
+        return bool(find_session(call.home, call.session_id))
+    except LogError:  # a profile may store its sessions in some other way
+        return Skipped("no-log")
