@@ -72,7 +72,7 @@ _DESCRIBING = listed("""
 _PUBLIC = listed("""
     public pub publishable cache idempotency primary foreign partition sort row object host site
     page next continuation cursor cancellation lock dedup item cell
-    issue gpg commit hash content socket first second last render compiler
+    issue gpg recv commit hash content socket first second last render compiler
 """)
 # At the start, these make it a switch, an action or an error.
 _ABOUT = listed("""

@@ -25,12 +25,18 @@ _SENTENCE_WORDS = listed("""
     the a an is are be to of for not no must please enter or and in with was has can at your you
     this that from should will used failed required updated
 """)
+# Abbreviations spell no words, but chance does not cut them so evenly: `TLS_RSA_PSK`, or a
+# model's name with its date.
+_EVENLY_CUT = r"""(?x)
+    (?:(?:[A-Z]{1,14}+|[A-Z]?[a-z]{1,14}+|(?=\d))\d{0,4}+(?:_(?!$)|$)){3,}$
+  | [a-z]+-[a-z\d.-]+-20\d\d-?[01]\d-?[0-3]\d$
+"""
 _VOWELS = frozenset("aeiouy")
 _SAMPLE = 128  # characters that are enough to judge a value by
 
 _STAND_IN = rf"""(?x)
     \$(?:[{{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.\[:/-])|\d$) | [#%]\{{ | %\(
-  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | %[sdvqr]$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
+  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | (?:%[sdvqr]\W?)+$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
   | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$ | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
   | (?i:(?:arn|op|vault|env|file|ref|secret|workspace):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
   | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.\w{{0,4}}$|…) | [xX.*_-]+$
@@ -49,13 +55,14 @@ _JARGON = r"""(?xi)
     (?:[a-z]+[-_.])*(?:sha|md|aes|rsa|des|base|b|utf|u?int|float|argon|pbkdf|oauth|pkcs|ipv|hs|rs|es
       |ed|x|v|sm|rfc|iso|cp|win|wpa|http|tls|tlsv|ssl|ec|s|python|mysql|h|chacha|crc|pep|cve)
     [-_]?(?:\d{1,2}|128|192|224|256|384|509|512|1252|2048|4096|25519)(?:id|[id]|url)?
-    (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}))*$
+    (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}|SHA\d{1,3}))*$
+  | (?-i:[A-Z][a-z]*[A-Z][A-Za-z]*)\d\d?(?:\.\d\d?)+$
   | 1password | [v^~<>=]*\d+(?:[.:/_-]\d+)+(?:T[\d:.+-]+Z?|[-+.]?[a-z]{1,8}\.?\d*)?$
   | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
 """
 _CODE = r"[-&*!@$(\[{]{0,3}([A-Za-z_][\w$]*(?:(?:[?!]?\.|::|->)[#$]?[A-Za-z_][\w$]*)*)([(\[<]|!\()?"
 _PUNCTUATED_CODE = (
-    r"^/[\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
+    r"^[/^][\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
     r"|^(?:[A-Z][a-z]+){2,}#[a-z][A-Za-z]+$"
 )
 # What people do to a word to make a password of it.
@@ -82,6 +89,8 @@ def _is_word(piece: str) -> bool:
 
 def is_wordy(value: str) -> bool:
     """Whether its letters mostly spell words, as in an identifier, a path or `Summer2024`."""
+    if ("_" in value or "-20" in value) and compiled(_EVENLY_CUT).match(value, 0, _SAMPLE):
+        return True
     pieces = words(value[:_SAMPLE])
     letters = [piece for piece in pieces if not piece.isdigit()]
     numbers, total = len(pieces) - len(letters), sum(map(len, letters))

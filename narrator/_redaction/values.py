@@ -33,6 +33,8 @@ _OPENING = (
 _LONGEST = 512
 _BARE_VALUE = rf"{BARE}{{1,{_LONGEST}}}(?:(?<=\w)'(?=\w){BARE}{{1,64}})?"
 _NEXT_FIELD = r"[&;,][A-Za-z_][\w. -]{0,40}=(?!=|$)|</|/>|%26\w+%3D|&&|\|\||\\$"
+# What a validator asks of the field: `required|min:8`.
+_CONSTRAINTS = r"[a-z_]{3,}(?:[:=]\d+)?(?:[|,][a-z_]{3,}(?:[:=]\w+)?)+"
 # Words that follow `password:` in code, settings and messages.
 _NOT_VALUES = listed("""
     null nil none true false yes no on off undefined empty unset required optional string str int
@@ -125,9 +127,11 @@ def _is_literal_secret(value: str, promise: Promise, name: str) -> bool:
         or value.lower().rstrip("?") in _NOT_VALUES
     ):
         return False
-    if not compiled("[A-Za-z0-9]").search(value):
+    if not compiled("[A-Za-z0-9]").search(value) or compiled(_CONSTRAINTS).fullmatch(value):
         return False
     parts = shapes.words(value)
+    if "_" in name and compiled(r"[./:]").split(value)[-1] == name:
+        return False  # a constant that spells its own name, in some namespace
     if " " in value or not value.isascii():
         is_label = value.istitle() or value[0].isupper() or not value.isascii()
         if is_label and not compiled(r"[A-Za-z]\d|\d[A-Za-z]|\d{4}").search(value):

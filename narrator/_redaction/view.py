@@ -133,6 +133,9 @@ class View:
     def in_source(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Where `spans` of the view are in the source. No escape is ever cut in two."""
         for layer, source in reversed(self._peeled) if spans else ():
+            if layer is _COMMON_ESCAPES:
+                spans = _with_backslashes(source, spans)
+                continue
             pieces = layer.pattern.split(source)
             old = [0, *accumulate(map(len, pieces))]
             pieces[1::2] = map(layer.plain, pieces[1::2])
@@ -149,6 +152,18 @@ class View:
                 )
             spans = moved
         return spans
+
+
+def _with_backslashes(source: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Where the view lacks one character for each backslash, counting those is enough."""
+    moved, old, new = {}, 0, 0
+    for position in sorted({edge for span in spans for edge in span}):
+        while new < position:
+            end = old + position - new
+            end += source[end - 1] == "\\"
+            old, new = end, new + end - old - source.count("\\", old, end)
+        moved[position] = old
+    return [(moved[start], moved[end]) for start, end in spans]
 
 
 def plain(value: str) -> str:

@@ -69,7 +69,7 @@ _CALLS = listed("""
     Credentials credentials CredentialsProvider getConnection PasswordAuthentication PlainAuth
     AuthenticationToken AcsClient Auth jwt.sign jwt.verify jwt.encode jwt.decode createHmac Fernet
     hmac.new SecretKeySpec signIn WiFi.begin softAP mysqli mysqli_connect PDO
-    ssh.connect
+    ssh.connect encrypt decrypt
 """)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from narrator._redaction import shapes
+from narrator._redaction.kinds import Kind
 from narrator._redaction.names import KEY_QUALIFIERS, Promise, mentions_secret, promise_of
 from narrator._redaction.rules.prose import secrets_after
 from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed, run_start
@@ -208,7 +209,7 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         return "=" in value.rstrip("=")  # a list of cookies has a rule of its own
     if compiled(r"(?:id|type|src|source)=").match(value):
         return True  # options that say where the secret is
-    if compiled(r"(?i:(?:signing|gpg|recv|pgp)[_-]?keys?$)").search(pair.name):
+    if compiled(r"(?i:(?:signing|gpg|pgp)[_-]?keys?$)").search(pair.name):
         return compiled(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$").match(value) is not None
     if pair.name == "PASS":
         return pair.link.lastgroup == "spaced" or value.lower().startswith("test")
@@ -296,6 +297,13 @@ def _is_setting(pair: _Pair, value: Value) -> bool:
     return not compiled("[A-Za-z] $").search(before) or bool(compiled(_SETTERS).search(before))
 
 
+def _read_bytes(match: re.Match[str]) -> Iterator[Finding]:
+    text = match.string
+    name = text[run_start(text, match.start(), _NAME_CHARS, 64) : match.end("word")]
+    if promise_of(name) >= Promise.LIKELY:
+        yield Finding(*match.span("bytes"), Kind.SECRET)
+
+
 def _alone(*words: str) -> list[str]:
     """Anchors for words so short that they count only where a name ends."""
     return [f"{word}{after}" for word in words for after in f"=:：_< 是{QUOTES}"]
@@ -321,7 +329,16 @@ _LINE_BELOW = (
     r"|\r?\n[^\n]{1,80}+\n[^\n]{0,80}?value:"
 )
 
+_BYTE = r"(?:0x[0-9A-Fa-f]{2}|25[0-5]|2[0-4]\d|1?\d?\d)\b"
+
 RULES = [
+    # A key written out as an array of bytes.
+    Rule(
+        [f"{word}{after}" for word in ("key", "secret") for after in (*"[=:", " =", '":', "\x11:")],
+        rf"(?P<word>\w{{3,6}}){QUOTE}?(?:\[\w{{0,24}}\])? ?[:=] ?[\[{{]{_BREAK}"
+        rf"(?P<bytes>{_BYTE}(?:,{_BREAK}{_BYTE}){{15,255}})",
+        _read_bytes,
+    ),
     Rule(
         [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
@@ -338,7 +355,7 @@ RULES = [
         listed("token auth cred cookie jwt"),
         rf"(?!(?i:authors?\b|tokeni|credit)){_NAME}(?!{_PLAINLY_CODE})"
         rf"(?=(?:{_ANY_LINK})"
-        rf"(?:[^\n]{{0,80}}?(?:\d|[A-Za-z+/-]{{12}})|[^\n]{{0,4}}\n)"
+        rf"(?:[^\n]{{0,80}}?(?:\d|[A-Za-z+/-]{{12}})|[^\n]{{0,8}}\n)"
         rf"|[ \t]{_GAP}(?![a-z]{{1,12}}\s)[^\s=]{{8,64}}+(?!=)|{_LONG_WORD_SOON}|{_LINE_BELOW})",
         _read,
     ),
@@ -352,7 +369,8 @@ RULES = [
             ),
             *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
         ],
-        rf"{_NAME}(?=\W{{1,16}}+(?:(?i:value|string|\d\d?|key>[^<]{{0,160}}<string)\W{{1,4}}+)?"
+        rf"{_NAME}(?=\W{{1,16}}+"
+        r"(?:(?i:value|(?:static )?str(?:ing)?|\d\d?|key>[^<]{0,160}<string)\W{1,5}+)?"
         rf"(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
         rf"|{QUOTE}?,?(?:\r?\n[^\n]{{1,80}}+)?{NEXT_LINE}{QUOTE}?value"
         rf"|(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}})",

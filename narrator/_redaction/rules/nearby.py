@@ -36,6 +36,11 @@ _REMARK = (
     r"[^\w\n]{0,8}(?:#|//|<-|←)[\w' ]{0,30}?"
     r"(?i:(?:private|api|secret|access) ?key|secret|token|私钥|密钥)[ \r]*(?![ \w])"
 )
+_COLLECTION = rf"""(?x)
+    (?i:api.?keys|(?<!_)tokens|(?:api|access|auth)_tokens|secrets|passwords) {QUOTE}?
+    (?: [ ]?[:=][ ]?\{{ [^{{}}]* | :\r? (?:\n[ ]+\S.*)* \n[ ]+ | \]\r? (?:\n\w.*)* \n )
+    (?<![\w.-]) ([\w.-]+) {QUOTE}? [ ]?[:=][ ]? {QUOTE}? \Z
+"""
 # A path, an id with a word before it, a PGP key's id, a wallet's address.
 _NOT_A_KEY = r"/|[a-z]{2}_|[a-z]{3,}\d*[-/_]|[0-9A-F]{40}$|0x\w{40}$"
 
@@ -93,8 +98,16 @@ def _announced(lead: str) -> Promise:
     return Promise.NONE
 
 
+def _is_in_collection(lines: list[str]) -> bool:
+    """Whether the last line ends in the name of an entry, under a name such as `api_keys`."""
+    entry = compiled(_COLLECTION).search("\n".join(lines))
+    return entry is not None and EXPLANATIONS.isdisjoint(shapes.words(entry[1]))
+
+
 def _promise_around(text: str, start: int, end: int) -> Promise:
     *above, lead = _lines_before(text, start, 5)
+    if _is_in_collection([*above, lead]):
+        return Promise.LIKELY
     rest = text[end : end + _REACH].partition("\n")[0]
     if holder := compiled(_HOLDER).search(lead):
         # Any field of the same record may name it, in any order.

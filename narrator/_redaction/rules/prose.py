@@ -48,6 +48,7 @@ _OTHER_THINGS = (
 _NOT_A_VALUE = (
     r"//|[\w.-]+=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|--?[a-z]+(?:[-=]|$)|[0-9A-F]{40}$|0x\w{40}$"
 )
+_AND_ANOTHER = rf"{QUOTE}? ?(?:(?<= )(?:and|or|to) |[和或与、と]|から|改[成为]) ?"
 # A long word that ends its sentence, and does not end as adjectives, adverbs and participles do.
 _LAST_NOUN = (
     r"(?![a-z]{0,20}(?:ed|en|ing|[bp]le|al|ive|ous|[ea]nt|y|ic|[ecx]t|id|ss|ful|[aeu]re|[ae]te|wn|ar"
@@ -67,11 +68,14 @@ def secrets_after(text: str, start: int, end: int, promise: Promise) -> Iterator
     limit = stop.start() if stop else min(len(text), end + _REACH)
     word = compiled(
         rf"(?:(?<!{BARE})[*(]{{0,2}}+|(?<=:))(?={BARE}{{6}})"
-        rf"({BARE}{{0,40}}?[\d@!#]|[\w+/-]{{16}})"
+        rf"({BARE}{{0,40}}?(?:[\d@!#]|\w[$%^&*]\w)|[\w+/-]{{16}})"
     )
     for found in word.finditer(text, end, limit + 48):
         if found.start(1) < limit and (secret := _candidate(text, end, found.start(1), promise)):
             yield secret
+            joint = compiled(_AND_ANOTHER).match(text, secret.end)
+            if joint and (other := _candidate(text, joint.end(), joint.end(), promise)):
+                yield other
             return
     if stop and stop[0] in "\r\n" and _leads_below(text, start, end, limit):
         yield from _line_below(text, limit, promise)

@@ -113,6 +113,12 @@ RULES = [
         r"@(?:(?:tcp|unix)\(|(?!sha\d)(?:[a-z][\w.-]{1,80}+|[\d.]{7,15}+):\d{2,5}\b)",
         _read_bare_userinfo,
     ),
+    # A proxy's share link is its settings in base64, the password among them.
+    Rule(
+        ["ss://", "ssr://"],
+        r"(?:(?<=\bvme)ss|\bssr?)://([\w+/-]{20,2000}+={0,2})(?![.:]\w)",
+        hides(Kind.SECRET, _is_token),
+    ),
     Rule(["response="], r"response=.([0-9a-f]{32,64})\b", hides(Kind.SECRET)),
     Rule(
         ["cookie"],
