@@ -53,39 +53,35 @@ def test_any_history_gives_the_requests_that_a_plain_list_would(moves):
         assert [[m.seq for m in turn.messages_of(c.number)] for c in turn.calls] == requests
 
 
-@pytest.mark.parametrize(
-    ("change", "said"),
-    [
-        (lambda log: None, "2 messages added at the end"),
-        (lambda log: log.compact(log.first, log.last), "History was compacted, from message 2"),
-        (lambda log: log.prune(log.output, "line"), "A tool result was pruned, at message 4"),
-        (
-            lambda log: log.system("Be brief.", replacing=log.system_seq),
-            "The system prompt changed, at message 1",
-        ),
-        (
-            lambda log: log.system("", replacing=log.system_seq),
-            "The system prompt changed, at message 1",
-        ),
-        (
-            lambda log: log.system("You are a coding agent.", replacing=log.system_seq),
-            "2 messages added at the end",
-        ),
-        (lambda log: log.system("", replacing=log.first), "Message 2 was removed"),
-        (
-            lambda log: log.configure([tool("bash", "Runs."), tool("grep")]),
-            "The tools changed: added grep; removed read; altered bash",
-        ),
-        (lambda log: log.configure([tool("read"), tool("bash")]), "The tools changed: their order"),
-        (lambda log: log.configure([tool("bash"), tool("read")]), "2 messages added at the end"),
-        (lambda log: log.configure([], model="other"), "The model changed"),
-        (
-            lambda log: log.configure([tool("bash"), tool("read")], maxTokens=9),
-            "Parameters changed",
-        ),
-        (lambda log: log.failed_request(), "The same request again"),
-    ],
-)
+USUAL = [tool("bash"), tool("read")]
+APPENDED, SYSTEM = "2 messages added at the end", "The system prompt changed, at message 1"
+CHANGES = {
+    "nothing": (lambda log: None, APPENDED),
+    "retry": (lambda log: log.failed_request(), "The same request again"),
+    "compaction": (
+        lambda log: log.compact(log.first, log.last),
+        "History was compacted, from message 2",
+    ),
+    "pruning": (
+        lambda log: log.prune(log.output, "line"),
+        "A tool result was pruned, at message 4",
+    ),
+    "removal": (lambda log: log.system("", replacing=log.first), "Message 2 was removed"),
+    "new system": (lambda log: log.system("Be brief.", replacing=log.system_seq), SYSTEM),
+    "no system": (lambda log: log.system("", replacing=log.system_seq), SYSTEM),
+    "same system": (lambda log: log.system("You are a coding agent.", log.system_seq), APPENDED),
+    "new tools": (
+        lambda log: log.configure([tool("bash", "Runs."), tool("grep")]),
+        "The tools changed: added grep; removed read; altered bash",
+    ),
+    "tool order": (lambda log: log.configure(USUAL[::-1]), "The tools changed: their order"),
+    "same tools": (lambda log: log.configure(USUAL), APPENDED),
+    "model": (lambda log: log.configure([], model="other"), "The model changed"),
+    "limit": (lambda log: log.configure(USUAL, maxTokens=9), "Parameters changed"),
+}
+
+
+@pytest.mark.parametrize(("change", "said"), CHANGES.values(), ids=list(CHANGES))
 def test_the_first_difference_is_named(log, change, said):
     change(log)
     assert verdict(next_call(log), translator("en")) == said
