@@ -59,7 +59,9 @@ def redacted_turn(
 ) -> Inspection:
     level = Level(settings["redact"])
     hide, keep = settings["hideTerms"], settings["keepTerms"]
-    halves = severed_secrets(entries_seen(calls, chosen.turn), Redactor(level, hide=hide, keep=keep))
+    halves = severed_secrets(
+        entries_seen(calls, chosen.turn), Redactor(level, hide=hide, keep=keep)
+    )
     redactor = Redactor(level, hide=[*hide, *halves], keep=keep)
     # A summary may repeat, bare, a value that only the messages it replaced mark as a secret.
     learn(redactor, session)

@@ -140,7 +140,9 @@ def _scaled(estimates: Counter[Source], total: int) -> dict[Source, int]:
     return {s: high - low for s, low, high in zip(Source, [0, *sums], sums, strict=False)}
 
 
-def _inspected(call: Call, before: Call | None, estimates: Counter[Source], total: int) -> Inspected:
+def _inspected(
+    call: Call, before: Call | None, estimates: Counter[Source], total: int
+) -> Inspected:
     return Inspected(
         number=call.number,
         step=call.step,

@@ -36,8 +36,9 @@ _SAMPLE = 128  # characters that are enough to judge a value by
 
 _STAND_IN = rf"""(?x)
     \$(?:[{{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.\[:/-])|\d$) | [#%]\{{ | %\(
-  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | (?:%[sdvqr]\W?)+$ | <.*>$ | <[A-Za-z_%?-]+$ | @\w+@$
-  | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$ | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
+  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | (?:%[sdvqr]\W?)+$ | <.*>$ | <[A-Za-z_%?-]+$
+  | @\w+@$ | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$
+  | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
   | (?i:(?:arn|op|vault|env|file|ref|secret|workspace):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
   | .{{0,16}}?(?:\*{{3}}|[xX]{{5}}|•|\.\.\.\w{{0,4}}$|…) | [xX.*_-]+$
 """
