@@ -1,88 +1,110 @@
 """How each check in a command line ended, from its summary and from the line's exit code."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
 
 from narrator._facts import summaries
+from narrator._facts.lines import CommandLine, echoed_exit, under_stash
 from narrator._facts.model import Check, Result
-from narrator._facts.paths import resolve
-from narrator._facts.runners import BEHIND_SCRIPTS, Runner, Scope, recognise
-from narrator._facts.shell import Command, split_commands
+from narrator._facts.runners import BEHIND_SCRIPTS, Runner
+from narrator._facts.scopes import Scope
 from narrator._facts.summaries import Summary
 from narrator._refs import Ref
 
 _SETUP = frozenset({"", "cd", "pushd", "source", ".", "export", "set", "unset", "echo", "mkdir"})
 _FILTERS = frozenset({"tail", "head", "tee", "cat"})
-_NO_VERDICT = (124, 126, 127, 130, 137, 143)  # timed out, not found, or killed
+_CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
+_NOT_FOUND = (126, 127)
 _NO_OUTPUT = ("", "(no output)", "[Command finished with exit code 0]")
 _PYTEST_NOT_STARTED = (4, 5)  # wrong usage, and no tests found
-_NO_SUCH_CHECK = ("No module named pytest\n", "Missing script:", "No rule to make target")
+_NOT_STARTED = re.compile(
+    r"python[\d.]*(?:\.exe)?: No module named |: command not found|: cd: |Failed to spawn: "
+    r"|Missing script:|Could not read package\.json|no test specified|No test(?:s| files) found"
+    r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
+    r"|does not contain main module|go\.mod file not found"
+)
+_REPORT_BY_PACKAGE = ("go test", "cargo test")
+
+
+class Role(Enum):
+    """What a run has to say about the work."""
+
+    VERDICT = auto()
+    NOT_STARTED = auto()  # nothing, so it leaves no doubt behind either
+    ASIDE = auto()  # nothing: it ran on other code
+    REPAIR = auto()  # that a failure is mended, and no more
 
 
 class Run(NamedTuple):
     check: Check
     tool: str  # the runner behind a script, where its output shows which
     scope: Scope
-
-
-@dataclass(frozen=True, slots=True)
-class CommandLine:
-    """What can be known of a line before looking at its result."""
-
-    commands: list[Command]
-    checks: dict[int, tuple[Runner, Scope]]  # by position in `commands`
-    decisive: range  # the commands that have all succeeded if the line exits with 0
-    directory: str  # where it leaves the shell
-
-
-def read_line(line: str, directory: str) -> CommandLine:
-    commands = split_commands(line)
-    checks, directories = {}, {0: directory}
-    for index, command in enumerate(commands):
-        here = directories.setdefault(command.subshell, directories[0])
-        if command.program in ("cd", "pushd", "set-location") and command.arguments:
-            directories[command.subshell] = resolve(here, command.arguments[-1])
-        elif found := recognise(command, here):
-            checks[index] = found
-    return CommandLine(commands, checks, _decisive(commands), directories[0])
-
-
-def _decisive(commands: list[Command]) -> range:
-    end = len(commands)
-    if not commands or commands[-1].then == "&":
-        return range(0)
-    options = {word for c in commands if c.program == "set" for word in c.arguments}
-    joins = {"&&"}
-    if "pipefail" in options:
-        joins.add("|")
-    start = end - 1
-    while start and commands[start - 1].then in joins:
-        start -= 1
-    if any(word.startswith("-") and "e" in word for word in options):
-        while start and commands[start - 1].then in joins | {";"}:
-            start -= 1
-    if start and commands[start - 1].then == "||":
-        start += 1  # it may never have run
-    return range(start, end)
+    role: Role
+    is_script: bool
 
 
 def runs_of(ref: Ref, line: CommandLine, output: str, exit_code: int | None) -> Iterator[Run]:
+    if exit_code == 0:
+        line, exit_code = echoed_exit(line, output) or (line, 0)
     said = dict(_summaries(line, output, line.decisive if exit_code == 0 else range(0)))
-    results = {index: summary.result for index, (_, summary) in said.items()}
+    results = {
+        index: Result.UNKNOWN if _may_hide_failures(line, index, output) else summary.result
+        for index, (_, summary) in said.items()
+    }
     _infer_from_later_runs(line, results)
     if exit_code == 0:
         results = dict.fromkeys([*line.decisive, *_silent(line, output)], Result.PASSED) | results
     elif exit_code is not None:
         _blame(line, results, output, exit_code)
 
+    stashed = set(under_stash(line))
     for index in _reached(line, results):
         runner, scope = line.checks[index]
         if index in said or not runner.needs_summary:
-            tool, summary = said.get(index, (runner.name, Summary(Result.UNKNOWN)))
+            tool, summary = said.get(index, (_echoed_tool(runner, output), Summary(Result.UNKNOWN)))
             result = results.get(index, Result.UNKNOWN)
             numbers = summary[1:] if result is summary.result else (None, None)
-            yield Run(Check(ref, runner.kind, runner.name, result, *numbers), tool, scope)
+            check = Check(ref, runner.kind, runner.name, result, *numbers)
+            role = Role.ASIDE if index in stashed else _role(runner, check, output, exit_code)
+            yield Run(check, tool, scope, role, is_script=runner.read is None)
+
+
+def _role(runner: Runner, check: Check, output: str, exit_code: int | None) -> Role:
+    if runner.only_repairs:
+        return Role.REPAIR
+    is_idle = check.result is Result.UNKNOWN and (
+        check.passed == 0 or _never_started(runner, output, exit_code)
+    )
+    return Role.NOT_STARTED if is_idle else Role.VERDICT
+
+
+def _never_started(runner: Runner, output: str, exit_code: int | None) -> bool:
+    if runner.name == "pytest" and exit_code in _PYTEST_NOT_STARTED:
+        return "ImportError" not in output
+    return exit_code in _NOT_FOUND or bool(_NOT_STARTED.search(output[:2000]))
+
+
+def _echoed_tool(runner: Runner, output: str) -> str:
+    """A package manager shows the script that it runs, which names a tool that says nothing."""
+    shown = output[:2000] if runner.read is None else ""
+    names = (tool.name for tool in BEHIND_SCRIPTS[runner.kind])
+    return next((n for n in names if re.search(rf"^[>$] {n}\b", shown, re.M)), runner.name)
+
+
+def _may_hide_failures(line: CommandLine, index: int, output: str) -> bool:
+    """In `go test | head`, the packages that are shown to pass say nothing of the rest."""
+    if line.checks[index][0].name not in _REPORT_BY_PACKAGE or line.commands[index].then != "|":
+        return False
+    if not line.commands[index + 1 :] or "FAIL" in output or "error" in output:
+        return False
+    after = line.commands[index + 1]
+    options = " ".join(after.arguments)
+    if after.program == "head":
+        limit = re.search(r"\d{1,9}", options)
+        return len(output.splitlines()) >= (int(limit[0]) if limit else 10)
+    return "grep" in after.program and not re.search(r"(?i)fail|result|(?:^| )-\w*v", options)
 
 
 def _reached(line: CommandLine, results: dict[int, Result]) -> Iterator[int]:
@@ -160,12 +182,9 @@ def _blame(line: CommandLine, results: dict[int, Result], output: str, exit_code
     suspects = [i for i in suspects if results.get(i) is not Result.PASSED] or suspects[-1:]
     if len(suspects) != 1 or (index := suspects[0]) not in line.checks:
         return
-    is_pytest = line.checks[index][0].name == "pytest"
-    no_verdict = (
-        exit_code in _NO_VERDICT
-        or (is_pytest and exit_code in _PYTEST_NOT_STARTED and "ImportError" not in output)
-        or any(sign in output for sign in _NO_SUCH_CHECK)
-        or (index not in results and ": cd: " in output)
-    )
-    if not no_verdict:
+    if exit_code in _CUT_SHORT:
+        results[index] = Result.UNKNOWN  # a runner that is stopped still sums up what it got to
+    elif results.get(index) is Result.PASSED or not _never_started(
+        line.checks[index][0], output, exit_code
+    ):
         results[index] = Result.FAILED

@@ -3,7 +3,7 @@
 import re
 
 from dsh_bridge.session import ToolCall
-from narrator._facts.checks import CommandLine
+from narrator._facts.lines import CommandLine
 from narrator._facts.model import Commit
 from narrator._facts.shell import Command
 from narrator._refs import Ref
@@ -17,6 +17,8 @@ _GIT_QUESTIONS = ("grep", "diff", "check-ignore")
 _GIT_COMMITS = ("commit", "cherry-pick", "revert")
 _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
 _ONELINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*)", re.MULTILINE)
+_FILES_CHANGED = re.compile(r"^ (?:\d+ files? changed|(?:create|delete) mode \d+ )", re.MULTILINE)
+_REFUSED = re.compile(r"^(?:fatal: |no changes added to commit)", re.MULTILINE)
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
 
 
@@ -37,12 +39,19 @@ def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
         return []
     if announced := _COMMIT_LINE.findall(call.output):
         return [Commit(ref, commit_hash, subject) for commit_hash, subject in announced]
-    # A quiet commit shows only in the exit code, and perhaps in a `git log` after it.
+    # A quiet commit shows only in the exit code, or in a `git log` or a count of files after it.
     logged = {subject: commit_hash for commit_hash, subject in _ONELINE.findall(call.output)[::-1]}
+    refused = _REFUSED.search(call.output)
     subjects = [
-        _subject(command)
+        subject
         for index, command in made.items()
-        if call.exit_code == 0 and index in line.decisive and _commits_quietly(command)
+        for subject in [_subject(command)]
+        if _commits_quietly(command)
+        and (
+            (call.exit_code == 0 and index in line.decisive)
+            or (not refused and subject in logged)
+            or (not refused and command.then == "|" and _FILES_CHANGED.search(call.output))
+        )
     ]
     return [Commit(ref, logged.get(subject, ""), subject) for subject in subjects]
 

@@ -23,11 +23,13 @@ from dsh_bridge.session import (
     TurnStart,
     Usage,
 )
-from narrator._facts.checks import CommandLine, read_line, runs_of
+from narrator._facts.checks import runs_of
 from narrator._facts.commands import answered_no, commits_of, starts_by_amending
 from narrator._facts.episodes import Ledger
 from narrator._facts.files import changed_files
+from narrator._facts.lines import CommandLine, read_line
 from narrator._facts.model import Commit, Counts, Facts, Result, Status, SubagentRun
+from narrator._facts.paths import resolve
 from narrator._facts.timing import in_order_of_time, measure
 from narrator._refs import Ref
 
@@ -47,7 +49,7 @@ def establish_facts(session: Session) -> Facts:
         return cast("list[tuple[Ref, _S]]", by_type.get(kind, []))
 
     calls = every(ToolCall)
-    ledger, failures, commits = _follow_work(calls)
+    ledger, failures, commits = _follow_work(calls, session.cwd)
     unfinished = _unfinished_turn(session)
     status, status_refs = (Status.INTERRUPTED, (unfinished,)) if unfinished else ledger.status()
     stops = [ref for ref, end in every(TurnEnd) if end.ending in _STOPPED]
@@ -104,9 +106,11 @@ class _Shells:
         return line
 
 
-def _follow_work(calls: Sequence[tuple[Ref, ToolCall]]) -> tuple[Ledger, list[Ref], list[Commit]]:
+def _follow_work(
+    calls: Sequence[tuple[Ref, ToolCall]], workspace: str
+) -> tuple[Ledger, list[Ref], list[Commit]]:
     """The edits and checks, the calls that went wrong, and the commits."""
-    ledger, failures = Ledger(), []
+    ledger, failures = Ledger(resolve("", workspace)), []
     commits: list[Commit] = []
     shells = _Shells()
     fetched: dict[Ref, list[str]] = {}
@@ -118,7 +122,7 @@ def _follow_work(calls: Sequence[tuple[Ref, ToolCall]]) -> tuple[Ledger, list[Re
         if call.outcome is Outcome.ERROR:
             failures.append(ref)
         elif call.edits:
-            ledger.edited(ref)
+            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
         elif call.kind is ToolKind.SHELL and call.outcome is not Outcome.UNFINISHED:
             line = shells.read(ref.agent, call)
             output = "\n".join([call.output, *fetched.get(ref, ())])

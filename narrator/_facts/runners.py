@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from narrator._facts import summaries
 from narrator._facts.model import CheckKind
-from narrator._facts.paths import is_within, resolve
+from narrator._facts.paths import resolve
+from narrator._facts.scopes import Scope
 from narrator._facts.shell import Command
 
 TEST, BUILD, LINT = CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT
@@ -19,22 +20,12 @@ class Runner:
     read: summaries.Reader | None = None  # None for a script, which may run anything
     narrowing: str = ""  # options that pick some of the tests
     valued: str = ""  # other options that take the next word as their value
+    widening: str = ""  # options that run more than the default
+    moving: str = ""  # options that name the directory to run in
     takes_paths: bool = True  # else bare words are names to pick by
     is_silent: bool = False  # it prints nothing when it passes
     needs_summary: bool = False  # without one, the command was no check at all
-
-
-class Scope(NamedTuple):
-    """What a run looked at. With no filters, that is everything under its paths."""
-
-    paths: frozenset[str]
-    filters: frozenset[str]
-
-    def covers(self, other: "Scope") -> bool:
-        return self.filters <= other.filters and all(
-            any(_contains(mine, theirs) for mine in self.paths)
-            for theirs in other.paths - self.paths
-        )
+    only_repairs: bool = False  # it can clear a failure, but checks nothing
 
 
 _JS_NARROWING = (
@@ -43,7 +34,8 @@ _JS_NARROWING = (
 )
 _JS_VALUED = "-c --config --reporter --reporters --maxWorkers --timeout --require -r --import"
 _CARGO_NARROWING = "-p= --package= --test= --bin= --example= --lib --doc --manifest-path= --skip="
-_CARGO_VALUED = "--features -F --target -j --jobs --profile --color --test-threads -D -W -A"
+_CARGO_WIDENING = "--features= -F= --all-features --workspace --all --ignored --include-ignored"
+_CARGO_VALUED = "--target -j --jobs --profile --color --test-threads -D -W -A"
 
 _PYTEST = Runner(
     "pytest",
@@ -51,7 +43,8 @@ _PYTEST = Runner(
     summaries.pytest,
     "-k= -m= --deselect= --ignore= --ignore-glob= --lf --last-failed --sw --stepwise",
     "-n -p -c -o -W -r --tb --maxfail --timeout --durations --cov --cov-report --rootdir "
-    "--junitxml --color --log-level --basetemp --dist --cov-fail-under",
+    "--junitxml --color --log-level --basetemp --dist --cov-fail-under --import-mode --capture "
+    "--cov-config --log-cli-level --asyncio-mode --ds --junit-xml --html",
 )
 _UNITTEST = Runner("unittest", TEST, summaries.unittest, "-k= -p=", "-t")
 _JEST = Runner("jest", TEST, summaries.jest, _JS_NARROWING, _JS_VALUED + " -w")
@@ -63,19 +56,33 @@ _GO_TEST = Runner(
     TEST,
     summaries.go_test,
     "-run= -skip= -short",
-    "-count -timeout -tags -p -coverprofile",
+    "-count -timeout -p -coverprofile",
+    "-tags= -race",
 )
 _GO_BUILD = Runner("go build", BUILD, summaries.go_build, "", "-o -tags -ldflags", is_silent=True)
 _CARGO_TEST = Runner(
-    "cargo test", TEST, summaries.cargo_test, _CARGO_NARROWING, _CARGO_VALUED, takes_paths=False
+    "cargo test",
+    TEST,
+    summaries.cargo_test,
+    _CARGO_NARROWING,
+    _CARGO_VALUED,
+    _CARGO_WIDENING,
+    takes_paths=False,
 )
 _MAVEN = Runner(
     "maven", TEST, summaries.maven, "-Dtest= -Dit.test= -pl= -f=", "-P -T -s", takes_paths=False
 )
 _GRADLE = Runner(
-    "gradle", TEST, summaries.gradle, "--tests= -p=", "-x --console", takes_paths=False
+    "gradle", TEST, summaries.gradle, "--tests= -x=", "--console", moving="-p=", takes_paths=False
 )
-_TSC = Runner("tsc", BUILD, summaries.tsc, "", "--target --module --outDir --lib", is_silent=True)
+_TSC = Runner(
+    "tsc",
+    BUILD,
+    summaries.tsc,
+    valued="--target --module --outDir --lib",
+    moving="-p= --project=",
+    is_silent=True,
+)
 _RUFF = Runner(
     "ruff",
     LINT,
@@ -99,6 +106,7 @@ _RUNNERS: dict[tuple[str, ...], Runner] = {
     ("unittest",): _UNITTEST,
     ("unittest", "discover"): _UNITTEST,
     ("python", "manage.py", "test"): _UNITTEST,
+    ("manage.py", "test"): _UNITTEST,
     ("jest",): _JEST,
     ("vitest",): _VITEST,
     ("vitest", "run"): _VITEST,
@@ -143,7 +151,16 @@ _SCRIPT_KINDS = {
     **dict.fromkeys(["build", "compile", "typecheck", "type-check"], BUILD),
     **dict.fromkeys(["lint", "check"], LINT),
 }
-_SCRIPT_NARROWING = "-w= --workspace= --filter= -F= --prefix= -C= --dir= --cwd= " + _JS_NARROWING
+_SCRIPT = Runner(
+    "",
+    TEST,
+    narrowing="-w= --workspace= --filter= -F= " + _JS_NARROWING,
+    valued="--reporter --maxWorkers --config",
+    widening="-r --recursive --workspaces -ws",
+    moving="--prefix= -C= --dir= --cwd=",
+)
+# `test:unit` is taken for a part of `test`, but `test:e2e` for something else.
+_PARTS_OF_DEFAULT = re.compile(r"\w+[:_-](?:unit|run|once|ci|watch|cov|coverage|fix)")
 _RUNS_NOTHING = re.compile(
     r"-h|--?list|--(?:help|version|init|dry-run|co|collect-only|fixtures|markers|listTests"
     r"|showConfig|show-files|show-settings)"
@@ -165,14 +182,20 @@ def recognise(command: Command, directory: str) -> tuple[Runner, Scope] | None:
     if found is None:
         return None
     runner, arguments, task = found
-    words, filters = _parse(runner, arguments)
+    words, filters, extras, move = _parse(runner, arguments)
+    directory = resolve(directory, move)
     if not runner.takes_paths:
         words, filters = [], filters + words
-    paths = [resolve(directory, word.removesuffix("...")) for word in words or ["."]]
-    return runner, Scope(frozenset(paths), frozenset(filters + task))
+    if runner.name.startswith("go "):  # a package leaves out those below it, unless `...` follows
+        words = [
+            word.removesuffix("...") if "..." in word else f"{word}/*" for word in words or "."
+        ]
+    paths = frozenset(resolve(directory, word) for word in words or ".")
+    extras += [name for name in task if not _PARTS_OF_DEFAULT.fullmatch(name)]
+    return runner, Scope(directory, paths, frozenset(filters + task), frozenset(extras))
 
 
-_Found = tuple[Runner, tuple[str, ...], list[str]]  # with its arguments, and tasks that narrow it
+_Found = tuple[Runner, tuple[str, ...], list[str]]  # with its arguments, and a task of its own
 
 
 def _direct(words: tuple[str, ...]) -> _Found | None:
@@ -183,8 +206,10 @@ def _direct(words: tuple[str, ...]) -> _Found | None:
             if "--no-run" in words:
                 runner = _RUNNERS["cargo", "build"]
             return runner, words[length:], []
-    if words[:2] == ("ruff", "format") and ("--check" in words or "--diff" in words):
-        return replace(_RUFF, name="ruff format", read=summaries.ruff_format), words[2:], []
+    if words[:2] == ("ruff", "format"):
+        writes = "--check" not in words and "--diff" not in words
+        runner = replace(_RUFF, name="ruff format", read=summaries.ruff_format, only_repairs=writes)
+        return runner, words[2:], []
     return None
 
 
@@ -209,34 +234,36 @@ def _own_script(program: str, arguments: tuple[str, ...]) -> _Found | None:
         program, arguments = arguments[0].rpartition("/")[2], arguments[1:]
     if not (named := _OWN_SCRIPT.fullmatch(program)):
         return None
-    return Runner(program, {"lint": LINT, "build": BUILD}.get(named[1], TEST)), (), list(arguments)
+    kind = {"lint": LINT, "build": BUILD}.get(named[1], TEST)
+    return Runner(program, kind, takes_paths=False), tuple(f"={word}" for word in arguments), []
 
 
 def _script(program: str, arguments: tuple[str, ...]) -> _Found | None:
-    runner = Runner(program, TEST, None, _SCRIPT_NARROWING, "--reporter --maxWorkers --config")
     arguments = tuple(word for word in arguments if word not in ("run", "run-script"))
-    words = _parse(runner, arguments)[0]
+    if arguments[:1] == ("workspace",):  # yarn's way
+        arguments = ("--workspace", *arguments[1:])
+    words = _parse(_SCRIPT, arguments).words
     if not words:
         return None
     name, position = words[0], arguments.index(words[0])
     if (stem := _stem("test" if name == "t" else name)) not in _SCRIPT_KINDS:
         return _direct(arguments[position:]) if program != "npm" else None  # a package's program
     label = f"{program} {stem}" if stem == "test" else f"{program} run {stem}"
-    runner = replace(runner, name=label, kind=_SCRIPT_KINDS[stem])
+    runner = replace(_SCRIPT, name=label, kind=_SCRIPT_KINDS[stem])
     rest = arguments[:position] + arguments[position + 1 :]
     return runner, rest, [] if name in (stem, "t") else [name]
 
 
 def _make(program: str, arguments: tuple[str, ...]) -> _Found | None:
-    runner = Runner(program, BUILD, None, "-C= -f=", takes_paths=False)
-    options = tuple(word for word in arguments if not word.isdigit() and "=" not in word)
-    targets, filters = _parse(runner, options)
+    runner = Runner(program, BUILD, None, "-f=", moving="-C= --directory=", takes_paths=False)
+    targets = [word for word in _parse(runner, arguments).words if "=" not in word]
+    options = tuple(w for w in arguments if w not in targets and ("=" not in w or w[0] == "-"))
     kinds = {**_SCRIPT_KINDS, "check": TEST, "all": BUILD}
     for kind in CheckKind:
         for target in targets or ["all"]:
             if kinds.get(stem := _stem(target)) is kind:
                 runner = replace(runner, name=f"{program} {stem}".removesuffix(" all"), kind=kind)
-                return runner, (), filters + ([target] if target != stem else [])
+                return runner, options, [target] if target != stem else []
     return None
 
 
@@ -255,35 +282,47 @@ def _maven(arguments: tuple[str, ...]) -> _Found | None:
 
 
 def _gradle(arguments: tuple[str, ...]) -> _Found | None:
-    tasks = _parse(_GRADLE, arguments)[0]
+    tasks = _parse(_GRADLE, arguments).words
     names = [task.rpartition(":")[2] for task in tasks]
     builds = any(map(_GRADLE_BUILD.fullmatch, names))
     tests = any(_GRADLE_TEST.fullmatch(n) and not _GRADLE_BUILD.fullmatch(n) for n in names)
     if not builds and not tests:
         return None
-    kind = TEST if tests and "-x test" not in " ".join(arguments) else BUILD
+    skipped = " ".join(arguments).partition("-x test")
+    kind = TEST if tests and not skipped[1] else BUILD
     whole = ("clean", "test", "check", "build", "assemble")
-    return replace(_GRADLE, kind=kind), tuple(w for w in arguments if w not in whole), []
+    rest = (skipped[0] + skipped[2]).split()
+    return replace(_GRADLE, kind=kind), tuple(word for word in rest if word not in whole), []
 
 
-def _parse(runner: Runner, arguments: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """The bare words, and the options that narrow the run."""
-    narrowing, valued = runner.narrowing.split(), runner.valued.split()
-    words, filters = [], []
+class _Parsed(NamedTuple):
+    words: list[str]
+    filters: list[str]
+    extras: list[str]
+    directory: str
+
+
+def _parse(runner: Runner, arguments: tuple[str, ...]) -> _Parsed:
+    words: list[str] = []
+    filters: list[str] = []
+    extras: list[str] = []
+    moves: list[str] = []
+    sorted_into = {
+        **dict.fromkeys(runner.narrowing.split(), filters),
+        **dict.fromkeys(runner.widening.split(), extras),
+        **dict.fromkeys(runner.moving.split(), moves),
+    }
     remaining = iter(arguments)
     for word in remaining:
         option, has_value, value = word.partition("=")
         if not word.startswith("-"):
-            words.append(word)
-        elif f"{option}=" in narrowing:
-            filters.append(f"{option}={value if has_value else next(remaining, '')}")
-        elif word in narrowing:
-            filters.append(word)
-        elif word in valued:
+            words += [] if word.isdigit() else [word]  # a number is some option's value
+        elif f"{option}=" in sorted_into:
+            value = value if has_value else next(remaining, "")
+            sorted_into[f"{option}="].append(f"{option}={value}")
+        elif word in sorted_into:
+            sorted_into[word].append(word)
+        elif word in runner.valued.split():
             next(remaining, "")
-    return words, filters
-
-
-def _contains(outer: str, inner: str) -> bool:
-    # A test is named under its file as a.py::test_b, or under its module as a.B.test_c.
-    return is_within(inner, outer) or inner.startswith((f"{outer}::", f"{outer}.", f"{outer}["))
+    directory = moves[-1].partition("=")[2].removesuffix("tsconfig.json") if moves else ""
+    return _Parsed(words, filters, extras, directory or ".")

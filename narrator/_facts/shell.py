@@ -26,6 +26,7 @@ _PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 _SUFFIX = re.compile(r"\.(?:exe|cmd|bat|ps1|[cm]?js)\Z")
 _SHELLS = ("bash", "sh", "zsh")
 _MAX_WRAPPERS = 8
+_CONTAINER_OPTIONS = ("-e", "--env", "-w", "--workdir", "-u", "--user", "-v", "--entrypoint")
 
 # Words that only run what follows them, with those of their options that take a value.
 _WRAPPERS: dict[str, tuple[str, ...]] = {
@@ -42,7 +43,11 @@ _WRAPPERS: dict[str, tuple[str, ...]] = {
     "uv run": ("--with", "--python", "-p", "--extra", "--group", "--project", "--directory"),
     "conda run": ("-n", "-p"),
     "coverage run": ("--source", "--rcfile"),
+    "docker compose": ("-f", "--file", "-p", "--profile"),
+    "docker-compose": ("-f", "--file", "-p", "--profile"),
+    "docker exec": _CONTAINER_OPTIONS,
 }
+_TAKE_A_WORD = ("timeout", "docker exec")  # a duration, or a container's name
 
 
 class Command(NamedTuple):
@@ -50,18 +55,20 @@ class Command(NamedTuple):
     arguments: tuple[str, ...]
     then: str  # what joins it to the next: one of && || | ; &, or empty for the last
     subshell: int  # the same for all within one pair of brackets; 0 outside any
+    directory: str = ""  # one that a launcher moves it to
 
 
 def split_commands(line: str, depth: int = 0) -> list[Command]:
     commands: list[Command] = []
     for words, then, subshell in _simple_commands(line):
         program, arguments = _unwrap(words)
+        launcher = words[: len(words) - len(arguments)]
         script = arguments[1] if len(arguments) > 1 and arguments[0].endswith("c") else ""
         inner = split_commands(script, depth + 1) if program in _SHELLS and depth < 2 else []
         if inner:
             commands += [*inner[:-1], inner[-1]._replace(then=then)]
         else:
-            commands.append(Command(program, arguments, then, subshell))
+            commands.append(Command(program, arguments, then, subshell, _directory(launcher)))
     if commands and commands[-1].then == ";":
         commands[-1] = commands[-1]._replace(then="")
     return commands
@@ -120,12 +127,24 @@ def _unwrap(words: list[str]) -> tuple[str, tuple[str, ...]]:
         if _PYTHON.fullmatch(program) and "-m" in rest[:4]:
             words = rest[rest.index("-m") + 1 :]
         elif rest and (pair := f"{program} {rest[0]}") in _WRAPPERS:
-            words = _after_options(rest[1:], _WRAPPERS[pair])
+            words = _wrapped(pair, rest[1:])
         elif program in _WRAPPERS:
-            words = _after_options(rest, _WRAPPERS[program])[program == "timeout" :]
+            words = _wrapped(program, rest)
         else:
             return "python" if _PYTHON.fullmatch(program) else program, tuple(rest)
     return "", ()
+
+
+def _wrapped(wrapper: str, words: list[str]) -> list[str]:
+    words = _after_options(words, _WRAPPERS[wrapper])
+    if wrapper.endswith("compose"):
+        return _wrapped("docker exec", words[1:]) if words[:1] in (["exec"], ["run"]) else []
+    return words[wrapper in _TAKE_A_WORD :]
+
+
+def _directory(launcher: list[str]) -> str:
+    words = [part for word in launcher for part in word.split("=", 1)]
+    return words[words.index("--directory") + 1] if "--directory" in words[:-1] else ""
 
 
 def _program(word: str) -> str:

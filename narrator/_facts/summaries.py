@@ -64,7 +64,10 @@ _PYTEST_CUT = _verdicts(failed=r"(?:FAILED|ERROR) \S+\.py\b|\S+\.py::\S+ FAILED|
 
 
 def pytest(output: str) -> list[Summary]:
-    return [_tallied(line[1]) for line in _PYTEST(output)] or _PYTEST_CUT(output)
+    summaries = [_tallied(line[1]) for line in _PYTEST(output)] or _PYTEST_CUT(output)
+    if "!! KeyboardInterrupt !!" in output:
+        return [s if s.result is Result.FAILED else Summary(Result.UNKNOWN) for s in summaries]
+    return summaries
 
 
 _UNITTEST = _lines(

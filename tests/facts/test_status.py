@@ -113,12 +113,101 @@ def test_an_unreadable_last_run_leaves_the_status_unknown(log, before):
         ("mvn test -Dtest=CartTest", "mvn clean verify", True),
         ("npm test", "npm test -- cart.test.js", False),
         ("npm test", "npm run test:unit", False),
+        ("npm run test:unit", "npm test", True),
+        ("npm run test:e2e", "npm test", False),
+        ("npm --prefix web test", "npm test", False),
+        ("npm --prefix web test", "cd web && npm test", True),
+        ("pnpm -r test", "pnpm test", False),
+        ("yarn workspace web test", "yarn workspace api test", False),
+        ("make -C api test", "make test", False),
+        ("make -C api test", "cd api; make -j 4 CI=1 test", True),
+        ("uv run --directory api pytest", "uv run --directory=web pytest", False),
+        ("uv run --directory api pytest", "cd api && pytest", True),
+        ("tsc -p api/tsconfig.json", "cd api && tsc", True),
+        ("tsc -p api", "tsc -p web", False),
+        ("go test ./...", "go test .", False),
+        ("go test ./a", "go test", False),
+        ("go test -tags integration ./...", "go test ./...", False),
+        ("cargo test --all-features", "cargo test", False),
+        ("cargo test", "cargo test --all-features", True),
+        ("./gradlew build", "./gradlew build -x :app:test", False),
+        ("./run_tests.sh", "./run_tests.sh --fast", False),
+        ("python -m unittest", "pytest", True),
+        ("pytest", "pytest --reruns 2 --import-mode importlib", True),
+        ("pytest", "cd api && ls && cd - && pytest", True),
+        ("pytest", 'cd "$(git rev-parse --show-toplevel)" && pytest', True),
+        ("pytest", "cd ~/shop && pytest", True),
+        ("pytest", "docker compose -f ci.yml run --rm -e CI=1 app pytest", True),
+        ("./manage.py test", "python manage.py test", True),
+        ("ruff format --check .", "ruff format .", True),
+        ("ruff check .", "ruff format .", False),
     ],
 )
 def test_only_a_run_that_repeats_the_failing_one_clears_it(log, failing, passing, clears):
     fail(log, failing)
     succeed(log, passing)
     assert facts(log).status is (Status.PASSED if clears else Status.FAILED)
+
+
+def test_a_script_that_says_nothing_is_known_by_its_echo(log):
+    log.shell("npx eslint .", "✖ 1 problem (1 error, 0 warnings)", 1)
+    log.shell("npm run lint", "\n> shop@1.0.0 lint\n> eslint .\n")
+    assert facts(log).status is Status.PASSED
+
+
+def test_one_passing_file_does_not_settle_a_suite_that_timed_out(log):
+    unclear = Ref(0, log.shell("timeout 60 pytest", "...", 124))
+    succeed(log, "pytest tests/test_cart.py")
+    assert closing(log) == (Status.UNKNOWN, (unclear,))
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code"),
+    [
+        ("pytest typo.py", "ERROR: file or directory not found: typo.py", 4),
+        ("pytest -k zzz | tail -1", "5 deselected in 0.02s", 0),
+        ("python -m pytest", "/usr/bin/python3: No module named pytest", 1),
+        ("cargo test", "error: could not find `Cargo.toml` in `/srv/shop`", 101),
+        ("npm test", "Error: no test specified", 1),
+        ("pytest /tmp/try.py", "1 failed in 0.1s", 1),
+        ("git stash && pytest; git stash pop", "1 failed in 0.1s", 0),
+    ],
+)
+def test_a_run_that_did_not_test_the_work_leaves_no_mark(log, command, output, code):
+    log.shell(command, output, code)
+    succeed(log, "pytest tests/test_cart.py")
+    assert facts(log).status is Status.PASSED
+
+
+@pytest.mark.parametrize(
+    ("path", "rerun", "status"),
+    [
+        ("api/cart.py", "cd web && pytest", Status.EDITED),
+        ("api/cart.py", "cd api && pytest", Status.PASSED),
+        ("api/cart.py", "pytest", Status.PASSED),
+        ("web/cart.py", "ls", Status.EDITED),
+        ("/tmp/notes.md", "ls", Status.PASSED),
+    ],
+)
+def test_an_edit_is_seen_by_the_runs_above_it(log, path, rerun, status):
+    succeed(log, "cd api && pytest")
+    log.edit(path, "a", "b")
+    succeed(log, rerun)
+    assert facts(log).status is status
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "made"),
+    [
+        ("git commit -qm Fix && git log --oneline | head -1", "abc1234 Fix", True),
+        ("git commit -qm Fix; git log --oneline | head -1", "abc1234 Older", False),
+        ("git commit -am Fix | tail -1", " 1 file changed, 2 insertions(+)", True),
+        ("git commit -am Fix | tail -1", "nothing to commit, working tree clean", False),
+    ],
+)
+def test_a_commit_behind_a_pipe_counts_if_the_output_shows_it(log, command, output, made):
+    log.shell(command, output)
+    assert [commit.subject for commit in facts(log).commits] == ["Fix"] * made
 
 
 def test_the_tests_folder_does_not_clear_a_larger_suite(log):
