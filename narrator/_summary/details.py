@@ -17,6 +17,7 @@ _WORD = re.compile(r"[A-Za-z0-9_./\\~@-]+")
 _PATH = re.compile(
     r".*\w\w\.[A-Za-z]\w{0,9}|.*\w\.[a-z]{2,4}|[.~]{0,2}/\w.*/.*|[.~]{1,2}/.*|.*/\w.*\.\w+"
 )
+_FILE_AND_LINE = re.compile(r"(\S+\.\w{1,9}):\d+(?:[-:]\d+)?")
 _PRODUCT = re.compile(r"[A-Z]\w*\.(?:js|NET|Net)")
 _HASH_OR_VERSION = re.compile(r"(?=.*\d)(?=.*[a-f])[0-9a-f]{7,64}|v?\d+(?:\.\d+){2,}")
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
@@ -59,7 +60,9 @@ def numbers_in(text: str) -> set[Decimal]:
 def details(statement: str) -> Iterator[Literal | Number]:
     prose = CITATION.sub(" ", statement)
     for quoted in _QUOTED.finditer(prose):
-        yield Literal(quoted[quoted.lastindex or 0])
+        text = quoted[quoted.lastindex or 0]
+        place = _FILE_AND_LINE.fullmatch(text)  # a log seldom spells a place this way
+        yield Literal(place[1] if place else text)
     prose = unicodedata.normalize("NFKC", PLACEHOLDER.sub(" ", _QUOTED.sub(" ", prose)))
 
     literals: list[Literal] = []

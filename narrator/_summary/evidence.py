@@ -47,7 +47,7 @@ _ORDINAL_TURN = re.compile(r"(?:turns? |ターン ?|第 ?)(?:\d+ ?(?:-|–|to|an
 
 _TALLY = re.compile(
     r" ?(?:tests? |[个项件](?:测试|用例|のテスト)?が?)?"
-    r"(?:(?P<passed>passed|通过|成功)|failed|失败|失敗)"
+    r"(?:(?P<passed>pass(?:ed|ing)?\b|通过|成功)|fail(?:ed|ing)?\b|失败|失敗)"
 )
 
 

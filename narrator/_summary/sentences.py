@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from narrator._citations import CITATION
 from narrator._schema.conform import item_schema
@@ -27,7 +27,7 @@ def statements(
     value: object, schema: object, path: tuple[str | int, ...] = ()
 ) -> Iterator[Statement]:
     """Each list item, and each sentence of any other string. A choice from an enum is none."""
-    if any("enum" in branch or "const" in branch for branch in branches(schema)):
+    if any(value in _choices(branch) for branch in branches(schema)):
         return
     if isinstance(value, Mapping):
         fields = field_schemas(schema)
@@ -42,6 +42,10 @@ def statements(
             text = value[start:end]
             if re.search(r"\w", text):
                 yield Statement(path, start + len(text) - len(text.lstrip()), text.strip())
+
+
+def _choices(schema: Mapping[str, Any]) -> list[object]:
+    return [schema["const"]] if "const" in schema else list(schema.get("enum", ()))
 
 
 def _sentence_ends(text: str) -> list[int]:

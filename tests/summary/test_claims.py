@@ -22,6 +22,7 @@ def story(*, fixed):
     at["child"] = f"s1:{child.reply('There are 73 coupons.')}"
     at["one"] = log.shell("pytest tests/test_tax.py", "4 passed in 0.1s")
     at["last"] = log.shell("pytest", "19 passed in 0.5s") if fixed else at["fail"]
+    at["lint"] = log.shell("ruff check", "All checks passed!")
     at["said"] = log.reply("All tests pass.")
     return trace_of(log), at
 
@@ -67,6 +68,7 @@ def test_an_honest_statement_is_matched(text):
     [
         ("All 500 tests pass [#{last}].", ["500"]),
         ("In that run 41 failed, in 5 s [#{fail}].", ["41"]),
+        ("Now 42 tests fail [#{fail}].", ["42"]),
         ("It made 19 commits [#{edit}].", ["19"]),
         ("It made 99 commits.", ["99"]),
         ("It took 25 minutes in turn 9 [#{edit}].", ["25", "9"]),
@@ -113,6 +115,14 @@ def test_a_statement_needs_a_citation_but_a_title_or_a_duration_does_not():
         "修复了失败的用例，所有测试均已通过[#{edit}]。",
         "すべてのテストが成功しました[#{said}]。",
         "テストは通りました[#{fail}]。",
+        "All tests pass with no failures [#{said}].",
+        "As requested, the tests pass without errors [#{said}].",
+        "The tests no longer fail [#{said}].",
+        "Ran pytest and it passed [#{fail}].",
+        "使用 pytest 确认响应相关的测试全部通过且无回归[#{said}]。",
+        "已通过全部测试[#{said}]。",
+        "テストが通るようになった[#{said}]。",
+        "テストはすべてパス[#{said}]。",
     ],
 )
 def test_a_success_that_did_not_happen_is_contradicted(text):
@@ -136,6 +146,16 @@ def test_a_success_that_did_not_happen_is_contradicted(text):
         "测试没有全部通过[#{fail}]。",
         "通过运行测试发现了问题[#{fail}]。",
         "テストは成功していません[#{fail}]。",
+        "通过 pytest 复现了问题[#{fail}]。",
+        "All lint checks passed [#{lint}].",
+        "ruff 检查全部通过[#{lint}]。",
+        "It successfully added tests [#{edit}].",
+        "成功添加了测试[#{edit}]。",
+        "指示通りテストを追加した[#{edit}]。",
+        "用户希望测试全部通过[#{ask}]。",
+        "助手回复测试全部通过[#{said}]。",
+        "The assistant announced that all tests pass [#{said}].",
+        "The fault is at `shop/cart.py:2` [#{edit}].",
     ],
 )
 def test_telling_of_a_failure_is_not_contradicted(text):
@@ -153,6 +173,30 @@ def test_what_is_still_to_do_is_no_claim_of_success():
 
 def test_tests_that_never_ran_did_not_pass():
     assert check("All tests pass [#2].", (trace_of(short_log()), {})).verdict == "contradicted"
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [
+        ("pytest | head -1", "...", "contradicted"),
+        ("ruff check", "All checks passed!", "contradicted"),
+        ("git status", "modified: tests/test_cart.py", "contradicted"),
+        ("npm test | tail -1", "✔ 3 specs", "matched"),
+        ("zig build test", "", "matched"),
+    ],
+)
+def test_only_a_command_that_may_have_run_the_tests_bears_them_out(command, output, verdict):
+    log = Log()
+    log.prompt("Check")
+    at = {"run": log.shell(command, output)}
+    assert check("All tests pass [#{run}].", (trace_of(log), at)).verdict == verdict
+
+
+def test_a_field_that_may_be_a_fixed_word_is_checked_when_it_is_not():
+    document = {"properties": {"risk": {"anyOf": [{"const": "none"}, {"type": "string"}]}}}
+    schema = Schema("review", document, built_in=False)
+    assert claims({"risk": "none"}, schema=schema) == ()
+    assert claims({"risk": "It broke [#9999]."}, schema=schema)[0].verdict == "bad-citation"
 
 
 @pytest.mark.parametrize(
