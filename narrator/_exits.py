@@ -1,6 +1,7 @@
 """How a run ends."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from enum import IntEnum
 
@@ -23,6 +24,18 @@ class Reason(str):
     """The key of a phrase, as a value inside another phrase."""
 
 
+class Cause(str):
+    """A `LogError`'s detail, as a value inside a phrase.
+
+    The bridge words it in English. That, with N for each number, is the key of its translation.
+    """
+
+    def worded(self, t: Translator) -> str:
+        key = "cause." + re.sub(r"\d+", "N", self)
+        numbers = {f"n{place}": n for place, n in enumerate(re.findall(r"\d+", self))}
+        return f" ({t(key, **numbers) if key in t else self})" if self else ""
+
+
 class Stop(Exception):
     """Ends the run with the phrase `key`.
 
@@ -38,12 +51,21 @@ class Stop(Exception):
         self._values = values
         self._suggestions = list(suggestions)
 
-    def text(self, t: Translator) -> str:
-        values = {k: t(v) if isinstance(v, Reason) else v for k, v in self._values.items()}
+    def text(self, t: Translator, redact: Callable[[str], str] = str) -> str:
+        """Values are redacted one by one: after our own words, any id would pass for a secret."""
+        values = {name: _worded(value, t, redact) for name, value in self._values.items()}
         lines = [t(self._key, **values)]
         if self._suggestions:
             lines.append(t("suggestion", names=", ".join(self._suggestions)))
         return "\n".join(lines)
+
+
+def _worded(value: object, t: Translator, redact: Callable[[str], str]) -> object:
+    if isinstance(value, Reason):
+        return t(value)
+    if isinstance(value, Cause):
+        return value.worded(t)
+    return value if isinstance(value, int | float) else redact(str(value))
 
 
 def nearest(typed: str, known: Iterable[str]) -> list[str]:

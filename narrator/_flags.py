@@ -41,6 +41,12 @@ REPORT_FLAGS = (
     Flag("--yes"),
     Flag("--no-confirm"),
 )
+TERMINAL_FLAGS = (
+    Flag("--open"),
+    Flag("--base-url", "URL"),
+    Flag("--api-key-env", "NAME"),
+    Flag("--auth-env", "NAME"),
+)
 
 _LANGUAGES = {"zh-cn": "zh-CN", "en": "en", "ja": "ja"}
 

@@ -13,7 +13,7 @@ from dsh_bridge.session import LogError, Reply
 from narrator._audit import AuditLine
 from narrator._consent import Cost, question, what_was_hidden
 from narrator._disk import reason_for
-from narrator._exits import Exit, Stop
+from narrator._exits import Cause, Exit, Stop
 from narrator._filing import file_stem, unwritable, write_new
 from narrator._i18n import Translator
 from narrator._options import Options
@@ -94,7 +94,7 @@ class _Run:
             session = await self.host.read_session(self.options.source)
         except LogError as error:
             name = self.options.source or self.t("session.current")
-            detail = f" ({error.detail})" if error.detail else ""
+            detail = Cause(error.detail)
             key, close = f"session.{error.problem}", error.candidates[:5]
             raise Stop(Exit.SESSION, key, name=name, detail=detail, suggestions=close) from None
         await self.host.progress(self.t("stage.redacting"))

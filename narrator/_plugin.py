@@ -9,7 +9,7 @@ from dsh_bridge import CommandError, Invocation, Plugin
 from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._facts.model import Status
-from narrator._flags import REPORT_FLAGS, describe, language, parse
+from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS, describe, language, parse
 from narrator._i18n import Translator
 from narrator._options import resolve_options
 from narrator._outcome import Outcome
@@ -52,7 +52,9 @@ async def trace_narrate(call: Invocation) -> str:
     # dsh logs and uploads the reply, whichever level was chosen for the report.
     guard = Redactor()
     try:
-        arguments = parse(split_words(call.text), REPORT_FLAGS)
+        arguments = parse(split_words(call.text), (*REPORT_FLAGS, *TERMINAL_FLAGS))
+        if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
+            raise Stop(Exit.USAGE, "usage.terminal-only", flag=misplaced[0])
         if "--help" in arguments.flags:
             return t("help.dsh", flags=describe(REPORT_FLAGS, t))
         options = resolve_options(arguments, call.settings, call.home)
@@ -63,7 +65,7 @@ async def trace_narrate(call: Invocation) -> str:
     except Stop as stop:
         if stop.code is Exit.DECLINED:
             await call.card.declined()
-        raise CommandError(_marked(guard.redact(stop.text(t)), stop.code)) from None
+        raise CommandError(_marked(stop.text(t, guard.redact), stop.code)) from None
     except anyio.get_cancelled_exc_class():
         raise CommandError(_marked(t("cancelled"), Exit.DECLINED)) from None
 

@@ -14,7 +14,7 @@ from companions.payload._turn import entries_seen, inspect_turn
 from dsh_bridge import Invocation
 from dsh_bridge.session import LogError, Session, SessionBuilder
 from dsh_bridge.session._requests import Call, RequestBuilder
-from narrator._exits import Exit, Reason, Stop
+from narrator._exits import Cause, Exit, Reason, Stop
 from narrator._redaction import Hidden, Level, Redacted, Redactor, hidden, learn, protect
 
 
@@ -79,7 +79,7 @@ async def _read(invocation: Invocation) -> tuple[Session, list[Call]]:
                     session.add(event)
                     requests.add(event)
     except LogError as error:
-        name, detail = Reason("payload.this-session"), f" ({error.detail})" if error.detail else ""
+        name, detail = Reason("payload.this-session"), Cause(error.detail)
         raise Stop(Exit.SESSION, f"session.{error.problem}", name=name, detail=detail) from None
     return session.build(), requests.calls
 

@@ -53,7 +53,7 @@ async def payload(call: Invocation) -> str:
         settings = overridden(call.settings, SETTINGS, arguments.flags, FLAGS)
         return await _write_and_show(call, Target.parse(arguments.operand), settings, guard, t)
     except Stop as stop:
-        raise CommandError(f"{guard.redact(stop.text(t))}\n[exit {stop.code}]") from None
+        raise CommandError(f"{stop.text(t, guard.redact)}\n[exit {stop.code}]") from None
 
 
 @plugin.page(
@@ -106,7 +106,7 @@ async def _write_and_show(
     try:
         file = await write_new(DshHost(call), folder, stem, ending, text)
     except Stop as stop:  # a read-only session can still be inspected in the panel
-        await finish(lines=lines, warnings=[guard.redact(stop.text(t))])
+        await finish(lines=lines, warnings=[stop.text(t, guard.redact)])
         raise
     hidden = sum(item.count for item in inspection.hidden)
     lines.append(guard.redact(lead_line("payload.written", file, hidden, t)))

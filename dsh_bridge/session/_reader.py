@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse, islice
 from pathlib import Path
 
 from dsh_bridge.session import _limits as limits
@@ -39,10 +40,20 @@ def _log_at(path: Path) -> Path:
         return path
     if log := log_in(path):
         return log
-    sessions = [folder.name for folder in subfolders(path) if log_in(folder)]
-    if sessions:
-        raise LogError(Problem.AMBIGUOUS, "a folder of sessions, not one session", sessions)
+    logs = [log for folder in subfolders(path) if (log := log_in(folder))]
+    own = list(islice(filterfalse(_is_subagents, logs), 5))
+    if len(own) == 1:
+        return own[0]
+    if logs:
+        names = [log.parent.name for log in own or logs]
+        raise LogError(Problem.AMBIGUOUS, "a folder of sessions, not one session", names)
     raise LogError(Problem.NOT_FOUND, "the folder holds no session log")
+
+
+def _is_subagents(log: Path) -> bool:
+    with suppress(LogError), log.open("rb") as file:
+        return Rows(file).header.get("origin") == "subagent"
+    return False
 
 
 def _read_file(file: io.BufferedReader) -> Session:

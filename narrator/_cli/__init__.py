@@ -13,6 +13,7 @@ from narrator._flags import (
     LANG,
     REDACTION_FLAGS,
     REPORT_FLAGS,
+    TERMINAL_FLAGS,
     Flag,
     describe,
     language,
@@ -27,14 +28,8 @@ class _Command(NamedTuple):
     operand: bool = False
 
 
-_TERMINAL_FLAGS = (
-    Flag("--open"),
-    Flag("--base-url", "URL"),
-    Flag("--api-key-env", "NAME"),
-    Flag("--auth-env", "NAME"),
-)
 _COMMANDS = {
-    "report": _Command("report", (*REPORT_FLAGS, *_TERMINAL_FLAGS), operand=True),
+    "report": _Command("report", (*REPORT_FLAGS, *TERMINAL_FLAGS), operand=True),
     "list": _Command("listing", (Flag("--all"), LANG)),
     "redact": _Command("redact", (*REDACTION_FLAGS, LANG), operand=True),
     "install": _Command("install", (Flag("--profile", "NAME"), Flag("--remove"), LANG)),
@@ -75,8 +70,9 @@ def main(words: Sequence[str] | None = None) -> int:
 def _run(words: Sequence[str], t: Translator) -> int:
     name, *rest = words or ["--help"]
     if name not in _COMMANDS:
-        if name[:1].isalpha():
-            close = nearest(name, _COMMANDS)
+        if not name.startswith(("-", "–", "—", "－")):
+            is_source = os.path.exists(name)  # noqa: PTH110  (pathlib would slow `--help`)
+            close = ["report"] if is_source else nearest(name, _COMMANDS)
             raise Stop(Exit.USAGE, "usage.unknown-command", name=name, suggestions=close)
         wants_version = "--version" in parse(words, (Flag("--version"), LANG), operand=False).flags
         print(_version() if wants_version else t("help.main"))
@@ -120,5 +116,5 @@ def _fail(stop: Stop, t: Translator) -> int:
     from narrator._redaction import Redactor
 
     # It can quote what was typed. Paths stay readable: this is the user's own terminal.
-    tell(Redactor("minimal").redact(stop.text(t)))
+    tell(stop.text(t, Redactor("minimal").redact))
     return stop.code

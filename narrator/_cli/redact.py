@@ -24,6 +24,13 @@ def run(arguments: Arguments, t: Translator) -> int:
         raise Stop(Exit.SESSION, "redact.unreadable", name=name, reason=reason_for(error)) from None
     except UnicodeDecodeError as error:
         raise Stop(Exit.SESSION, "redact.not-utf8", position=error.start) from None
+    if b"\0" in data:  # UTF-16 without a byte order mark is also valid UTF-8
+        raise Stop(Exit.SESSION, "redact.not-utf8", position=data.index(b"\0"))
     redactor = Redactor(settings["redact"], hide=settings["hideTerms"], keep=settings["keepTerms"])
-    terminal.print_document(redactor.redact(text))
+    try:
+        terminal.print_document(redactor.redact(text))
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise Stop(Exit.WRITE, "write.failed", path="stdout", reason=reason_for(error)) from None
     return Exit.OK

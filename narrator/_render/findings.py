@@ -146,14 +146,22 @@ def _turn_result(source: Source, paths: list[str], checks: list[Check] | None) -
 
 
 def last_runs(source: Source) -> Lines:
-    """Each check command once, with the result that it last gave."""
+    """Each check command once, with the result that it last gave, unless another cleared that."""
     latest: dict[str, Ref] = {}
+    cleared = {
+        ref
+        for episode in source.facts.episodes
+        if episode.fix
+        for ref in (episode.failure.ref, *episode.attempts)
+    }
+    cleared -= {episode.failure.ref for episode in source.facts.episodes if not episode.fix}
+    cleared -= {check.ref for check in source.facts.checks if check.result is Result.PASSED}
     for check in source.facts.checks:
         call = source.steps[check.ref]
         command = call.subject if isinstance(call, ToolCall) else ""
         latest.pop(command, None)
         latest[command] = check.ref
-    return _latest(source, "checks.last", list(latest.values()))
+    return _latest(source, "checks.last", [ref for ref in latest.values() if ref not in cleared])
 
 
 def episodes(source: Source, most: int) -> tuple[list[Lines], int]:

@@ -10,7 +10,16 @@ from narrator._render.diffs import changed_files
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
 from narrator._render.source import Source
-from narrator._render.summary import Block, Group, Listing, Prose, Span, Table, lay_out_summary
+from narrator._render.summary import (
+    Block,
+    Group,
+    Listing,
+    Prose,
+    Span,
+    Table,
+    lay_out_summary,
+    paragraphs,
+)
 from narrator._render.timeline import build_timeline
 
 _RAW_OUTPUT_LIMIT = 20_000
@@ -97,7 +106,7 @@ class _Writer:
         """Within a list, `level` is 0 and fields get bold labels instead of headings."""
         match block:
             case Prose():
-                yield self._prose(block)
+                yield from map(self._prose, paragraphs(block))
             case Table():
                 rows = [[self._prose(value) for value in row] for row in block.rows]
                 yield _table([inline(heading) for heading in block.headings], rows)

@@ -125,7 +125,9 @@ class _Layout:
         for key in _in_schema_order(values, schema):
             own = _part(_part(schema, "properties"), key)
             body = self._block(values[key], own, (*path, key))
-            fields.append(Field(self._heading(key, own), body))
+            # In a map the model chose the keys, which may be paths or names: they stay as they are.
+            heading = one_line(key) if own is None and path else self._heading(key, own)
+            fields.append(Field(heading, body))
         return Group(tuple(fields))
 
     def _table(self, items: Any, keys: list[str], schema: Any, path: Path) -> Table:
@@ -196,12 +198,29 @@ class _Layout:
         return Flag(claim.verdict, (Span("text", reason), *map(self._citation, claim.against)))
 
 
+def paragraphs(prose: Prose) -> list[Prose]:
+    """Split at each line break, for a format in which a paragraph is one line."""
+    found: list[list[Sentence]] = [[]]
+    for sentence in prose.sentences:
+        spans: list[Span] = []
+        for span in sentence.spans:
+            first, *others = re.split(r"\n\s*", span.text) if span.kind == "text" else [span.text]
+            spans.append(span._replace(text=first))
+            for line in others:
+                found[-1].append(Sentence(tuple(spans)))
+                found.append([])
+                spans = [Span("text", line)]
+        found[-1].append(Sentence(tuple(spans), sentence.flag))
+    return [Prose(tuple(p)) for p in found if any(s.text for each in p for s in each.spans)]
+
+
 def _notes(title: Prose) -> Prose | None:
+    """A title's citations are worth a line of their own only beside a flag."""
     sentences = [
         Sentence(tuple(span for span in sentence.spans if span.kind == "citation"), sentence.flag)
         for sentence in title.sentences
     ]
-    return Prose(tuple(sentences)) if any(s.spans or s.flag for s in sentences) else None
+    return Prose(tuple(sentences)) if any(sentence.flag for sentence in sentences) else None
 
 
 def _part(schema: Any, key: str) -> Any:

@@ -29,6 +29,40 @@ def test_a_mistyped_command_gets_a_suggestion(cli):
     assert "Did you mean report?" in run.err
 
 
+def test_a_file_in_place_of_a_command_suggests_report(cli):
+    (cli.folder / "log.jsonl").touch()
+    assert "Did you mean report?" in cli("./log.jsonl").err
+
+
+def test_a_mistyped_session_id_is_shown_with_the_right_one(cli):
+    real = "session-7f3a9c21-5b8e-4d06-a1c4-92e07b6d3f58"
+    log = Log(real)
+    log.prompt("Hello")
+    log.store(cli.home)
+    run = cli.report(real[:-1] + "9")
+    assert (run.code, real[:-1] + "9" in run.err, real in run.err) == (3, True, True)
+
+
+def test_the_cause_of_a_bad_log_is_in_the_users_language(cli):
+    (cli.folder / "log.jsonl").touch()
+    assert "文件是空的" in cli("report", "log.jsonl", "--lang", "zh-CN").err
+
+
+def test_a_folder_of_one_session_and_its_subagents_is_that_session(cli):
+    log = Log("session-abc")
+    log.prompt("Hello")
+    log.subagent("Helper", "child-1").prompt("Help")
+    log.store(cli.home)
+    [project] = (cli.home / "sessions").iterdir()
+    assert cli.report(project, "--no-llm").json["meta"]["sessionId"] == "session-abc"
+
+
+def test_redact_refuses_utf_16_without_a_byte_order_mark(cli):
+    (cli.folder / "notes.txt").write_bytes(TOKEN.encode("utf-16-le"))
+    run = cli("redact", "notes.txt")
+    assert (run.code, run.out) == (3, "")
+
+
 def test_the_version_is_printed(cli):
     assert cli("--version").out.startswith("dsh-narrator 0.")
 

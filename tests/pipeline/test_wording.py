@@ -39,6 +39,14 @@ def test_every_key_that_the_code_names_exists():
     assert set(named) - phrases("en").keys() == {"key"}  # the example in a docstring
 
 
+def test_every_cause_that_the_reader_gives_has_a_translation():
+    folder = REPOSITORY / "dsh_bridge" / "session"
+    source = "".join(path.read_text("utf-8") for path in folder.glob("*.py"))
+    causes = re.findall(r'(?:LogError\([\w.]+, |detail = )f?"([^"]+)"', source)
+    keys = {"cause." + re.sub(r"\{[^}]*\}|\d+", "N", cause) for cause in causes}
+    assert keys == {key for key in phrases("en") if key.startswith("cause.")}
+
+
 def test_every_setting_is_explained_in_both_of_dshs_languages():
     groups = [SETTINGS, *(f for f in SETTINGS["properties"].values() if f["type"] == "object")]
     for field in (field for group in groups for field in group["properties"].values()):

@@ -165,7 +165,7 @@ def test_any_shape_of_summary_is_shown_whole(kind):
         "zero": 0,
     }
     text = render(report_of(example.SESSION, summary, schema={"properties": {"zero": True}}), kind)
-    for word in ("alpha", "beta", "gamma", "delta", "Yes", "4.25", "cell8", "Deeper"):
+    for word in ("alpha", "beta", "gamma", "delta", "Yes", "4.25", "cell8", "deeper"):
         assert word in text
 
 
