@@ -301,7 +301,10 @@ def _read_bytes(match: re.Match[str]) -> Iterator[Finding]:
     text = match.string
     name = text[run_start(text, match.start(), _NAME_CHARS, 64) : match.end("word")]
     if promise_of(name) >= Promise.LIKELY:
-        yield Finding(*match.span("bytes"), Kind.SECRET)
+        # Line by line, or a margin between them would be learnt as part of the secret.
+        row = compiled(rf"(?:\n{MARGIN})?\s*?({_BYTE}(?:,[ \t]*{_BYTE})*)")
+        for found in row.finditer(text, *match.span("bytes")):
+            yield Finding(*found.span(1), Kind.SECRET)
 
 
 def _alone(*words: str) -> list[str]:

@@ -67,7 +67,8 @@ _WORD_AND_NUMBER = (
 def _lines_before(text: str, position: int, count: int) -> list[str]:
     """The start of this line and the lines above it, without margins and blank lines."""
     lines = text[max(0, position - _REACH * count) : position].split("\n")[-count - 2 :]
-    *above, own = (compiled(f"^{MARGIN}").sub("", line)[-_REACH:] for line in lines)
+    margin = compiled(f"^{MARGIN}(?:(?<=[:>|│]) )?")  # its space is no indentation
+    *above, own = (margin.sub("", line)[-_REACH:] for line in lines)
     return [*[line for line in above if line.strip()][1 - count :], own]
 
 

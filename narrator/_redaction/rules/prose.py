@@ -42,7 +42,7 @@ _HANDS_OVER = (
 # What else a random string near the word "token" tends to be.
 _OTHER_THINGS = (
     r"(?i:commit|hash|sha\d*|digest|fingerprint|\bid|_id|uuid|request|trace|version|public|file"
-    r"|branch|哈希|指纹)\W{0,4}(?:is )?$|\w=$"
+    r"|branch|recv-keys?|哈希|指纹)\W{0,4}(?:is )?$|\w=$"
 )
 # A URL, an assignment, a mailbox, a flag, or the id of a PGP key.
 _NOT_A_VALUE = (
@@ -107,6 +107,7 @@ def _candidate(text: str, label_end: int, position: int, promise: Promise) -> Fi
     if compiled(_NOT_A_VALUE).match(word) or (gap.isspace() and shapes.is_resource_name(word)):
         return None
     handed_over = not gap.strip(f" {_OPENERS}") or bool(compiled(_HANDS_OVER).search(gap))
+    handed_over |= gap.endswith(" from ") and text.startswith(" to ", value.end)
     if promise is Promise.PASSWORD or (handed_over and promise is Promise.SECRET):
         if account := compiled(r"[a-z][a-z_.-]{1,20}[/:](?=[^/]+$)").match(word):
             position, word = position + account.end(), word[account.end() :]

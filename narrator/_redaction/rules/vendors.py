@@ -132,6 +132,11 @@ def _is_key(body: str) -> bool:
     if shapes.is_stand_in(body.rstrip(".")):
         return False
     stretches = compiled(r"[A-Za-z0-9]{10,}").findall(body)
+    # At a key's full length the prefix is evidence enough, even if the rest repeats itself.
+    if any(
+        len(s) >= 32 and not (s.isalpha() or s.isdigit() or shapes.is_wordy(s)) for s in stretches
+    ):
+        return True
     is_mixed = compiled(r"\d").search(body) or not (body.islower() or body.isupper())
     return any(shapes.is_random(s, 10) and (is_mixed or len(s) > 15) for s in stretches) or (
         bool(compiled(r"[A-Z].*\d|\d.*[A-Z]|[a-z][A-Z].*[a-z][A-Z]|" + _UUID).search(body))
