@@ -13,7 +13,13 @@ from narrator._flags import Arguments
 from narrator._i18n import Translator
 
 PACKAGE = "dsh-trace-narrator"
-PLUGINS = ("narrator._plugin",)  # as in pyproject.toml, which a wheel does not carry
+PLUGINS = (  # as in pyproject.toml, which a wheel does not carry
+    "narrator._plugin",
+    "companions.compass._plugin",
+    "companions.payload._plugin",
+    "companions.side._plugin",
+    "companions.memory._plugin",
+)
 
 
 def run(arguments: Arguments, t: Translator) -> int:
