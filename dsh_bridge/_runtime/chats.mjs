@@ -16,20 +16,20 @@ export const chats = {
     const forkId = fork ? await forkOf(invocation) : undefined
     const sessionId = forkId ?? (await createBeside(ctx, main))
     try {
-      const side = await agentOf(ctx, sessionId)
-      side.inbox.clear() // or a fork would carry out the prompts that are queued in the original
+      const chat = await agentOf(ctx, sessionId)
+      chat.inbox.clear() // or a fork would carry out the prompts that are queued in the original
       // Even a fork needs these: it may end before they last changed.
-      copyPermissions(ctx, main.session, side.session)
-      copyModel(controller, main, side)
+      copyPermissions(ctx, main.session, chat.session)
+      copyModel(controller, main, chat)
       await controller.rename({ sessionId, title })
-      if (!forkId && !message) await takeEmptyTurn(row, side)
-      await copyDirectory(ctx, main, side)
+      if (!forkId && !message) await takeEmptyTurn(row, chat)
+      await copyDirectory(ctx, main, chat)
       signal.throwIfAborted()
       if (message) {
         const prompt = { requestId: crypto.randomUUID(), content: [{ type: 'text', text: message }] }
         await controller.prompt({ ...prompt, sessionId, mode: 'queue' }, signal)
       }
-      await ctx.get('sessions').flush(side.session)
+      await ctx.get('sessions').flush(chat.session)
     } catch (error) {
       await chats.close(invocation, { sessionId })
       throw error

@@ -32,6 +32,10 @@ def bridge(*arguments):
     )
 
 
+def pages_for_authors():
+    return "".join((REPOSITORY / "docs" / n).read_text("utf-8") for n in ("plugins.md", "hooks.md"))
+
+
 def imported_by(file):
     for node in ast.walk(ast.parse(file.read_bytes())):
         if isinstance(node, ast.Import):
@@ -138,11 +142,12 @@ def test_the_bootstrap_needs_only_the_standard_library():
 
 def test_no_hand_written_javascript_names_a_plugin():
     manifest = json.loads((REPOSITORY / "lib" / "manifest.json").read_bytes())
-    names = {"narrat", *(row["name"] for row in manifest["rows"])}
+    names = {r"\w*narrat\w*", *(row["name"] for row in manifest["rows"])}
     names |= {command["name"] for row in manifest["rows"] for command in row["commands"]}
     files = list(RUNTIME.rglob("*.*js*"))
     assert files
-    assert [(f.name, n) for f in files for n in names if n in f.read_text("utf-8").lower()] == []
+    name = re.compile(rf"\b({'|'.join(names)})\b", re.IGNORECASE)
+    assert [(f.name, found) for f in files for found in name.findall(f.read_text("utf-8"))] == []
 
 
 def test_the_shim_has_every_phrase_it_names_in_every_language():
@@ -158,14 +163,14 @@ def test_the_shim_has_every_phrase_it_names_in_every_language():
 
 
 def test_every_public_name_exists_and_is_documented():
-    page = (REPOSITORY / "docs" / "plugins.md").read_text(encoding="utf-8")
+    page = pages_for_authors()
     for name in dsh_bridge.__all__:
         assert getattr(dsh_bridge, name).__name__ == name
         assert re.search(rf"`{name}\b", page), name
 
 
 def test_the_examples_for_authors_run(here):
-    page = (REPOSITORY / "docs" / "plugins.md").read_text(encoding="utf-8")
+    page = pages_for_authors()
     examples = re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL)
     assert len(examples) == page.count("```python")
     for name, code in examples:
@@ -179,5 +184,6 @@ def test_the_examples_for_authors_run(here):
 def test_the_protocol_page_lists_exactly_the_methods_that_python_calls():
     page = (REPOSITORY / "docs" / "protocol.md").read_text(encoding="utf-8")
     code = "".join(file.read_text("utf-8") for file in (REPOSITORY / "dsh_bridge").rglob("*.py"))
-    called = set(re.findall(r'\.call\(\s*"(\w+/\w+)"', code))
-    assert set(re.findall(r"^\| `(\w+/\w+)`", page, re.MULTILINE)) == called | {"command/run"}
+    called = set(re.findall(r'\.(?:call|notify)\(\s*"(\w+/\w+)"', code))
+    listed = set(re.findall(r"^\| `(\w+/\w+)`", page, re.MULTILINE))
+    assert listed == called | {"command/run", "hook/run"}

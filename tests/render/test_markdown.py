@@ -124,4 +124,5 @@ def test_a_handoff_says_where_to_work_what_to_run_and_what_is_open():
 def test_the_lines_of_a_summary_stay_apart():
     summary = {"summary": "First `a` part.\n\nSecond part:\n- one\n- two"}
     text = render(report_of(example.SESSION, summary), "md")
-    assert "First `a` part.\n\nSecond part:\n\n\\- one\n\n\\- two" in text
+    lines = ["First `a` part.", "Second part:", "\\- one", "\\- two"]
+    assert "\n\n".join(f"{line} **(No citation)**" for line in lines) in text

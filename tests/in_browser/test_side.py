@@ -1,0 +1,64 @@
+"""The side chat's panel."""
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.companions.side.support import Model, context
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture
+def model(dsh, llm, session):
+    dsh.change_settings("trace-side", {"lang": "en"})
+    model = Model(llm)
+    yield model
+    model.release.set()
+    dsh.change_settings("trace-side", {"lang": None})
+
+
+@pytest.fixture
+def panel(ui):
+    return ui.page.locator("[data-chat-panel]:visible")
+
+
+def press(panel, name):
+    panel.locator(".toolbar").get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_side_is_talked_to_brought_back_and_closed_in_the_panel(dsh, ui, session, model, panel):
+    rows, chat = panel.locator(".chat-row"), panel.locator("[data-embedded-chat]")
+    ui.run("/side HOLD on, what is <b>it</b>?")
+    expect(rows).to_have_text("#1 HOLD on, what is <b>it</b>?Running")
+    model.release.set()
+    expect(rows).to_contain_text("Done")
+    expect(chat).to_contain_text("Noted.")
+
+    chat.get_by_role("textbox").click()
+    ui.page.keyboard.type("ANSWER in the side.")
+    ui.page.keyboard.press("Enter")
+    assert "Say hello." not in context(model.asked("ANSWER in the side."))
+    press(panel, "Bring back")
+    expect(rows).to_contain_text("Brought back")
+    expect(ui.cards.nth(1)).to_contain_text("The answer is 42.")
+
+    press(panel, "Close")
+    expect(rows).to_have_count(0)
+    dsh.turn(session, "And now?")
+    main = context(model.asked("And now?"))
+    assert ("The answer is 42." in main, "ANSWER in the side." in main) == (True, False)
+
+
+def test_the_panel_shows_the_chosen_side_also_after_a_reload(ui, model, panel):
+    rows, chat = panel.locator(".chat-row"), panel.locator("[data-embedded-chat]")
+    ui.run("/side The first question.")
+    expect(chat).to_contain_text("The first question.")
+    press(panel, "New with context")
+    expect(rows).to_have_count(2)
+    expect(chat).to_contain_text("Hello to you.")
+
+    rows.first.click()
+    expect(chat).to_contain_text("The first question.")
+    ui.page.reload()
+    expect(rows).to_have_count(2)
+    expect(chat).to_contain_text("The first question.")
