@@ -55,7 +55,7 @@ class Command:
         key = "recall.partial" if found.partial else "recall.more" if found.more else "recall.found"
         lines = [self._t(key, count=len(found.hits))]
         for hit in found.hits:
-            lines += ["", self._source(hit.record), f"  {hit.excerpt}"]
+            lines += ["", self._source(hit.record), f"> {hit.excerpt}"]
         return lines
 
     async def _read(self, text: str) -> list[str]:
@@ -175,7 +175,7 @@ class Command:
         )
 
     def _brief(self, record: Record) -> list[str]:
-        return [self._source(record), f"  {excerpt(record.text)}"]
+        return [self._source(record), f"> {excerpt(record.text)}"]
 
     def _page(self, page: reading.Page) -> list[str]:
         lines = [self._source(page.record), page.text]

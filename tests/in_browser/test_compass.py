@@ -22,8 +22,9 @@ def test_the_badge_follows_the_session_and_leads_to_a_hand_off(dsh, llm, ui, ses
     expect(ui.cards.first).to_contain_text("Green")
     expect(ui.cards.first.get_by_role("button", name="hand-off")).to_have_count(0)
 
-    grow(dsh, llm, session, int(compaction_point(dsh) * 0.6))
+    grow(dsh, llm, session, int(compaction_point(dsh) * 0.605))
     expect(badge).to_contain_text("Time to switch")
+    ui.composer.hover()
     badge.hover()
     expect(ui.page.get_by_role("tooltip")).to_contain_text("60% of the way to automatic compaction")
     badge.click()

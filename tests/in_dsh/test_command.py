@@ -269,3 +269,23 @@ def test_the_facts_are_the_same_inside_dsh_and_from_the_file(dsh, llm, monkeypat
         2,
         1,
     )
+
+
+def test_switching_the_companions_off_changes_nothing_for_it(dsh, llm):
+    session, rows = dsh.new_session(), ("trace-compass", "trace-payload", "trace-side")
+    dsh.turn(session, "Say hello.")
+
+    def observed():
+        llm.plugin.append(summary_reply(title="Said hello"))
+        result = report(dsh, session, "--yes")
+        return result["summary"], result["facts"], llm.seen("plugin")[-1].body
+
+    with_them = observed()
+    try:
+        for row in rows:
+            dsh.change_settings(row, {"enabled": False})
+        assert dsh.command(session, "/payload")["kind"] == "error"
+        assert observed() == with_them
+    finally:
+        for row in rows:
+            dsh.change_settings(row, {"enabled": None})
