@@ -284,8 +284,8 @@ def test_switching_the_companions_off_changes_nothing_for_it(dsh, llm):
     try:
         for row in rows:
             dsh.change_settings(row, {"enabled": False})
-        assert dsh.command(session, "/payload")["kind"] == "error"
         assert observed() == with_them
+        assert dsh.command(session, "/payload")["kind"] == "error"
     finally:
         for row in rows:
             dsh.change_settings(row, {"enabled": None})
