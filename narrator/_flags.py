@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from narrator._exits import Exit, Stop, nearest
-from narrator._i18n import Translator
+from narrator._i18n import LANGUAGES, Translator
 from narrator._words import plain_flags
 
 
@@ -48,7 +48,7 @@ TERMINAL_FLAGS = (
     Flag("--auth-env", "NAME"),
 )
 
-_LANGUAGES = {"zh-cn": "zh-CN", "en": "en", "ja": "ja"}
+_LANGUAGES = {lang.lower(): lang for lang in LANGUAGES}
 
 
 class Arguments(NamedTuple):

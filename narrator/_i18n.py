@@ -4,6 +4,7 @@ import json
 from functools import cache
 from importlib.resources import files
 
+LANGUAGES = ("zh-CN", "en", "ja")
 _OWN = "narrator.templates"
 
 
@@ -22,6 +23,19 @@ class Translator:
 
     def __contains__(self, key: str) -> bool:
         return key in self._phrases
+
+
+class Refusal(Exception):
+    """Something cannot be done. `key` names the phrase that says why, and `values` fill it in."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        super().__init__(key)
+        self.key = key
+        self.values = values
+
+
+def in_every_language(key: str, package: str = _OWN) -> dict[str, str]:
+    return {lang: Translator(lang, package)(key) for lang in LANGUAGES}
 
 
 @cache

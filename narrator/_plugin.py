@@ -10,7 +10,7 @@ from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._facts.model import Status
 from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS, describe, language, parse
-from narrator._i18n import Translator
+from narrator._i18n import Translator, in_every_language
 from narrator._options import resolve_options
 from narrator._outcome import Outcome
 from narrator._pipeline import narrate
@@ -27,14 +27,10 @@ _TONES: dict[Status | None, Literal["good", "bad", "warning", "neutral"]] = {
 }
 
 
-def _in_every_language(key: str) -> dict[str, str]:
-    return {lang: Translator(lang)(key) for lang in SETTINGS["properties"]["lang"]["enum"]}
-
-
 plugin = Plugin(
     "trace-narrator",
-    title=_in_every_language("plugin.title"),
-    description=_in_every_language("plugin.description"),
+    title=in_every_language("plugin.title"),
+    description=in_every_language("plugin.description"),
     uses=["sessions", "llm", "fs", "web", "questions"],
     settings=SETTINGS,
     language_setting="lang",
@@ -43,7 +39,7 @@ plugin = Plugin(
 
 @plugin.command(
     "trace-narrate",
-    description=_in_every_language("plugin.command"),
+    description=in_every_language("plugin.command"),
     hint="[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]",
     failure_mark=f"[exit {Exit.BUG}]",
 )

@@ -5,8 +5,8 @@ from typing import Any
 
 from companions.compass._documents import Document, State
 from companions.compass._git import GitState
-from companions.compass._refusal import Skipped
 from companions.compass._servers import Server
+from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
 from narrator._facts.model import Status
 from narrator._i18n import Translator

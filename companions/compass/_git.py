@@ -13,7 +13,7 @@ from pathlib import Path
 
 import anyio
 
-from companions.compass._refusal import Skipped
+from companions.compass._skipped import Skipped
 from narrator._settings import SETTINGS as NARRATOR_SETTINGS
 
 _PATIENCE_SECONDS = 5

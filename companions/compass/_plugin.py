@@ -10,14 +10,14 @@ from companions.compass._checklist import checklist, quote
 from companions.compass._load import read_load
 from companions.compass._model import Load, Pressure, Tier, carrying_on, judge
 from companions.compass._prices import estimate_cost
-from companions.compass._refusal import Refusal
 from companions.compass._report import Reading, Report
 from companions.compass._request import Request, from_command, from_settings, from_tool
-from companions.compass._settings import LANGUAGES, SETTINGS, translator
+from companions.compass._settings import PACKAGE, SETTINGS, translator
 from companions.compass._survey import Survey, survey_session, survey_work
 from companions.compass._tool import PARAMETERS, as_json
 from dsh_bridge import Action, Badge, CommandError, Invocation, Plugin
 from dsh_bridge._widgets import Tone
+from narrator._i18n import Refusal, in_every_language
 from narrator._redaction import Redactor, protect
 
 _HINT = "[minimal] [no-git] [no-handoff] [doc=FILE] [remaining=N] [processes]"
@@ -30,21 +30,17 @@ _TONES: dict[Tier, Tone] = {
 }
 
 
-def _in_every_language(key: str) -> dict[str, str]:
-    return {lang: translator(lang)(key) for lang in LANGUAGES}
-
-
 plugin = Plugin(
     "trace-compass",
-    title=_in_every_language("plugin.title"),
-    description=_in_every_language("plugin.description"),
+    title=in_every_language("plugin.title", PACKAGE),
+    description=in_every_language("plugin.description", PACKAGE),
     uses=["sessions", "meter"],
     settings=SETTINGS,
     language_setting="lang",
 )
 
 
-@plugin.command("compass", description=_in_every_language("plugin.command"), hint=_HINT)
+@plugin.command("compass", description=in_every_language("plugin.command", PACKAGE), hint=_HINT)
 async def compass(call: Invocation) -> str:
     with _explaining(call.settings["lang"]):
         request = from_command(call.text, call.settings)

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from companions.compass._model import Load
-from companions.compass._refusal import Refusal
 from companions.compass._settings import SETTINGS
+from narrator._i18n import Refusal
 
 _FIELDS = SETTINGS["properties"]["prices"]["properties"]
 

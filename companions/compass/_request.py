@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
-from companions.compass._refusal import Refusal
-from companions.compass._settings import LANGUAGES
 from narrator._exits import Stop, nearest
+from narrator._i18n import LANGUAGES, Refusal
 from narrator._words import split_words
 
 MOST_TURNS = 100_000

@@ -6,11 +6,10 @@ from typing import Any
 
 from narrator._i18n import Translator
 
-_PACKAGE = "companions.compass"
+PACKAGE = "companions.compass"
 
-SETTINGS: dict[str, Any] = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
-LANGUAGES: list[str] = SETTINGS["properties"]["lang"]["enum"]
+SETTINGS: dict[str, Any] = json.loads((files(PACKAGE) / "settings.json").read_bytes())
 
 
 def translator(lang: str) -> Translator:
-    return Translator(lang, _PACKAGE)
+    return Translator(lang, PACKAGE)

@@ -8,9 +8,9 @@ from companions.compass._documents import Document, State, check_document
 from companions.compass._git import GitState, read_git
 from companions.compass._load import read_open_todos
 from companions.compass._model import Work
-from companions.compass._refusal import Skipped
 from companions.compass._request import Request
 from companions.compass._servers import Server, find_servers
+from companions.compass._skipped import Skipped
 from dsh_bridge import Invocation
 from dsh_bridge.session import Ending, LogError, Session, TurnEnd, TurnStart, find_session
 from narrator._facts import establish_facts

@@ -3,10 +3,10 @@
 from typing import Any
 
 from companions.compass._checklist import server_label
-from companions.compass._refusal import Skipped
 from companions.compass._report import Reading, Report, percent
 from companions.compass._request import MOST_TURNS
 from companions.compass._settings import translator
+from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
 from narrator._redaction import Redacted
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from companions.memory import _reading as reading
 from companions.memory._capture import sweep
 from companions.memory._database import MIGRATIONS, shown
-from companions.memory._model import Forgotten, Record, Refusal
+from companions.memory._model import Forgotten, Record
 from companions.memory._project import project_of
 from companions.memory._search import excerpt, search
 from companions.memory._store import Store
 from companions.memory._transfer import export_to, import_from
 from dsh_bridge import HostError, Invocation
-from narrator._i18n import Translator
+from narrator._i18n import Refusal, Translator
 from narrator._redaction import Redactor
 
 _HITS = 10

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from companions.memory._model import Refusal
+from narrator._i18n import Refusal
 
 FOLDER = "trace-memory"
 

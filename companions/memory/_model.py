@@ -46,12 +46,3 @@ class Forgotten:
 
 
 Entry = Record | Handoff | Cursor | Forgotten
-
-
-class Refusal(Exception):
-    """Something cannot be done. `key` names the phrase that says why."""
-
-    def __init__(self, key: str, **values: object) -> None:
-        super().__init__(key)
-        self.key = key
-        self.values = values

@@ -10,20 +10,14 @@ from companions.memory import _tools as tools
 from companions.memory._capture import capture, save_summary, sweep
 from companions.memory._command import Command
 from companions.memory._events import REMEMBERED
-from companions.memory._model import Refusal
 from companions.memory._project import project_of
 from companions.memory._search import MAX_QUERY
 from dsh_bridge import CommandError, Invocation, Plugin
 from dsh_bridge.session import LogError
-from narrator._i18n import Translator
+from narrator._i18n import Refusal, Translator, in_every_language
 
 _PACKAGE = "companions.memory"
 _SETTINGS = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
-
-
-def _in_every_language(key: str) -> dict[str, str]:
-    languages = _SETTINGS["properties"]["lang"]["enum"]
-    return {lang: Translator(lang, _PACKAGE)(key) for lang in languages}
 
 
 def _object(*required: str, **properties: object) -> dict[str, object]:
@@ -43,8 +37,8 @@ def _explained(call: Invocation) -> Iterator[Translator]:
 
 plugin = Plugin(
     "trace-memory",
-    title=_in_every_language("plugin.title"),
-    description=_in_every_language("plugin.description"),
+    title=in_every_language("plugin.title", _PACKAGE),
+    description=in_every_language("plugin.description", _PACKAGE),
     uses=["sessions", "fs"],
     settings=_SETTINGS,
     language_setting="lang",
@@ -53,7 +47,7 @@ plugin = Plugin(
 
 @plugin.command(
     "memory",
-    description=_in_every_language("plugin.command"),
+    description=in_every_language("plugin.command", _PACKAGE),
     hint="recall QUERY | read ID | resume | forget ID | export [FILE] | import FILE | status",
 )
 async def memory(call: Invocation) -> str:

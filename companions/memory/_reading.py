@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import anyio
 
 from companions.memory._capture import Progress, sweep
-from companions.memory._model import Handoff, Record, Refusal
+from companions.memory._model import Handoff, Record
 from companions.memory._project import Project
 from companions.memory._store import Store
 from companions.memory._transfer import ID
 from dsh_bridge import Invocation
+from narrator._i18n import Refusal
 
 _PATIENCE_SECONDS = 20
 _PAGE = 8000

@@ -10,9 +10,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from companions.memory._model import Record, Refusal
+from companions.memory._model import Record
 from companions.memory._store import Store
 from companions.memory._terms import folded, loosened, phrases
+from narrator._i18n import Refusal
 
 MAX_QUERY = 200
 _CANDIDATES = 100

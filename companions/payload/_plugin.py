@@ -10,14 +10,14 @@ from companions.payload import _wording as wording
 from companions.payload._document import call_document, turn_document
 from companions.payload._inspection import Inspection, Target, inspect
 from companions.payload._page import render_page
-from companions.payload._settings import FLAGS, SETTINGS, in_every_language
+from companions.payload._settings import FLAGS, SETTINGS
 from dsh_bridge import CommandError, Invocation, Plugin
 from dsh_bridge.session._requests import Result
 from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._filing import file_stem, write_new
 from narrator._flags import describe, language, parse
-from narrator._i18n import Translator
+from narrator._i18n import Translator, in_every_language
 from narrator._options import expand
 from narrator._outcome import lead_line
 from narrator._redaction import Level, Redactor
@@ -28,8 +28,8 @@ _PANEL = "payload"
 
 plugin = Plugin(
     "trace-payload",
-    title=in_every_language("payload.title"),
-    description=in_every_language("payload.description"),
+    title=in_every_language("payload.title", wording.PACKAGE),
+    description=in_every_language("payload.description", wording.PACKAGE),
     uses=["sessions", "fs"],
     settings=SETTINGS,
     language_setting="lang",
@@ -38,7 +38,7 @@ plugin = Plugin(
 
 @plugin.command(
     "payload",
-    description=in_every_language("payload.command"),
+    description=in_every_language("payload.command", wording.PACKAGE),
     hint="[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]",
     failure_mark=f"[exit {Exit.BUG}]",
 )
@@ -58,8 +58,8 @@ async def payload(call: Invocation) -> str:
 
 @plugin.page(
     _PANEL,
-    title=in_every_language("payload.title"),
-    reply_action=in_every_language("payload.action"),
+    title=in_every_language("payload.title", wording.PACKAGE),
+    reply_action=in_every_language("payload.action", wording.PACKAGE),
 )
 async def panel(call: Invocation, parameters: dict[str, str]) -> str:
     t = wording.translator(language([], parameters.get("lang", call.settings["lang"])))

@@ -15,10 +15,6 @@ FLAGS = (
 _SHARED = _NARRATOR["properties"]
 
 
-def in_every_language(key: str) -> dict[str, str]:
-    return {lang: translator(lang)(key) for lang in _SHARED["lang"]["enum"]}
-
-
 def _field(name: str, **schema: Any) -> dict[str, Any]:
     """A field of our own, or the narrator's of that name with our words and `schema` over it."""
     field = _SHARED.get(name, {}) | schema

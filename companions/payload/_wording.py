@@ -3,9 +3,11 @@
 from companions.payload._model import Change, Difference, Inspected
 from narrator._i18n import Translator
 
+PACKAGE = "companions.payload"
+
 
 def translator(lang: str) -> Translator:
-    return Translator(lang, "companions.payload")
+    return Translator(lang, PACKAGE)
 
 
 def verdict(call: Inspected, t: Translator) -> str:

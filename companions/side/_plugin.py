@@ -4,12 +4,11 @@ import json
 from importlib.resources import files
 
 from companions.side import _wording as wording
-from companions.side._refusal import Refusal
 from companions.side._request import Request, parse
 from companions.side._sides import Sides
 from companions.side._store import Side, Store
 from dsh_bridge import ChatList, CommandError, Invocation, Plugin
-from narrator._i18n import Translator
+from narrator._i18n import Refusal, Translator, in_every_language
 
 _PACKAGE = "companions.side"
 _PANEL = "sides"
@@ -17,15 +16,10 @@ _SETTINGS = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
 _RECEIPT_CHARS = 3000
 
 
-def _in_every_language(key: str) -> dict[str, str]:
-    languages = _SETTINGS["properties"]["lang"]["enum"]
-    return {lang: Translator(lang, _PACKAGE)(key) for lang in languages}
-
-
 plugin = Plugin(
     "trace-side",
-    title=_in_every_language("plugin.title"),
-    description=_in_every_language("plugin.description"),
+    title=in_every_language("plugin.title", _PACKAGE),
+    description=in_every_language("plugin.description", _PACKAGE),
     uses=["chats"],
     settings=_SETTINGS,
     language_setting="lang",
@@ -34,7 +28,7 @@ plugin = Plugin(
 
 @plugin.command(
     "side",
-    description=_in_every_language("plugin.command"),
+    description=in_every_language("plugin.command", _PACKAGE),
     hint="[--fork] [message] | list | back [N] | close [N]",
 )
 async def side_command(call: Invocation) -> str:
@@ -52,7 +46,7 @@ async def side_command(call: Invocation) -> str:
         raise _worded(refusal, t) from None
 
 
-@plugin.chat_panel(_PANEL, title=_in_every_language("plugin.title"))
+@plugin.chat_panel(_PANEL, title=in_every_language("plugin.title", _PACKAGE))
 async def side_panel(call: Invocation) -> ChatList:
     t = Translator(call.settings["lang"], _PACKAGE)
     try:
@@ -65,6 +59,7 @@ async def side_panel(call: Invocation) -> ChatList:
 
 
 def _worded(refusal: Refusal, t: Translator) -> CommandError:
+    """dsh logs it, so no refusal's values may hold a user's text."""
     return CommandError(t(f"error.{refusal.key}", **refusal.values))
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from companions.side._refusal import Refusal
+from narrator._i18n import Refusal
 from narrator._words import plain_flags
 
 _NUMBER = re.compile(r"[#＃]?(\d{1,9})")

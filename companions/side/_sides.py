@@ -7,11 +7,11 @@ from weakref import WeakValueDictionary
 
 import anyio
 
-from companions.side._refusal import Refusal
 from companions.side._store import Side, Store
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, Invocation
 from narrator import Redactor
+from narrator._i18n import Refusal
 
 LIMIT = 8
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from companions.side._refusal import Refusal
+from narrator._i18n import Refusal
 
 _FORMAT = 1
 _SCHEMA = f"""

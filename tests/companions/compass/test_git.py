@@ -7,7 +7,7 @@ import pytest
 
 from companions.compass import _git
 from companions.compass._git import GitState, read_git
-from companions.compass._refusal import Skipped
+from companions.compass._skipped import Skipped
 from tests.companions.compass.support import git, repository
 
 

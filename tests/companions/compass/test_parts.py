@@ -17,16 +17,17 @@ from companions.compass._git import GitState
 from companions.compass._model import Load, Work, judge
 from companions.compass._plugin import plugin
 from companions.compass._prices import estimate_cost
-from companions.compass._refusal import Refusal, Skipped
 from companions.compass._report import Reading, Report
 from companions.compass._request import from_command, from_settings
 from companions.compass._servers import Server, find_servers
-from companions.compass._settings import LANGUAGES, SETTINGS, translator
+from companions.compass._settings import SETTINGS, translator
+from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey, closing_status
 from dsh_bridge import CommandError
 from dsh_bridge._settings import with_defaults
 from dsh_bridge.testing import FakeHost
 from narrator._facts.model import Status
+from narrator._i18n import LANGUAGES, Refusal
 from narrator._redaction import Redactor, protect
 from tests.support.dsh import MODEL_KEY
 from tests.support.logs import Log

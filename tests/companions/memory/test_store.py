@@ -15,12 +15,13 @@ from hypothesis import strategies as st
 
 from companions.memory import _database, _reading
 from companions.memory._events import make_id
-from companions.memory._model import Cursor, Forgotten, Handoff, Record, Refusal, Role
+from companions.memory._model import Cursor, Forgotten, Handoff, Record, Role
 from companions.memory._search import search
 from companions.memory._secrets import Secrets
 from companions.memory._store import open_store
 from companions.memory._tools import wrapped
 from companions.memory._transfer import export_to, import_from
+from narrator._i18n import Refusal
 
 HERE = Path(__file__).parent
 TEXTS = [

@@ -8,12 +8,12 @@ from string import Formatter
 
 import pytest
 
-from companions.side._refusal import Refusal
 from companions.side._request import Request, parse
 from companions.side._sides import Status, status_of
 from companions.side._store import Side, Store
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, ChatTurn
+from narrator._i18n import Refusal
 
 SIDE = Side("main", 1, "side", forked=False)
 
