@@ -13,9 +13,18 @@ from companions.payload._severed import severed_secrets
 from companions.payload._turn import entries_seen, inspect_turn
 from dsh_bridge import Invocation
 from dsh_bridge.session import LogError, Session, SessionBuilder
-from dsh_bridge.session._requests import Call, RequestBuilder
+from dsh_bridge.session._requests import Call, RequestBuilder, Result
 from narrator._exits import Cause, Exit, Reason, Stop
-from narrator._redaction import Hidden, Level, Redacted, Redactor, hidden, learn, protect
+from narrator._redaction import (
+    Hidden,
+    Level,
+    Redacted,
+    Redactor,
+    hidden,
+    learn,
+    learn_cut_ends,
+    protect,
+)
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,8 @@ def redacted_turn(
     redactor = Redactor(level, hide=[*hide, *halves], keep=keep)
     # A summary may repeat, bare, a value that only the messages it replaced mark as a secret.
     learn(redactor, session)
+    unfinished = (c.output for c in calls if c.output and c.result is not Result.ANSWERED)
+    learn_cut_ends(redactor, (blocks[-1].text for blocks in unfinished))
     turn = protect(redactor, inspect_turn(session.id, calls, chosen.turn))
     return Inspection(turn=turn, chosen=chosen.number, level=level, hidden=hidden(redactor))
 

@@ -2,7 +2,14 @@
 
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
 from narrator._redaction.redacted import Redacted
-from narrator._redaction.redactor import Redactor, hidden, learn, protect
+from narrator._redaction.redactor import (
+    Redactor,
+    hidden,
+    learn,
+    learn_cut_ends,
+    protect,
+    recognises,
+)
 
 __all__ = [
     "PLACEHOLDER",
@@ -13,5 +20,7 @@ __all__ = [
     "Redactor",
     "hidden",
     "learn",
+    "learn_cut_ends",
     "protect",
+    "recognises",
 ]

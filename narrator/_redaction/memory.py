@@ -76,6 +76,14 @@ class Memory:
                 if known.kind in (Kind.USER, Kind.TERM) and (text[0] in "nrt" or "\\" in text):
                     self.minds_escapes = True
 
+    def learn_cut_end(self, text: str) -> None:
+        """If `text` breaks off in the middle of a known credential, learn that much of it too."""
+        for kind, value in list(self._known):
+            if kind in (Kind.API_KEY, Kind.PASSWORD, Kind.SECRET):
+                starts = (value[:size] for size in range(min(len(value) - 1, 32), 5, -1))
+                if start := next(filter(text.endswith, starts), ""):
+                    self.learn(Known(kind, start))
+
     def recall(self, text: str) -> list[Occurrence]:
         if self._fresh:
             self._index()

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TypeVar
 
-from dsh_bridge.session import ToolCall, ToolKind
+from dsh_bridge.session import Reply, ToolCall, ToolKind
 from narrator._citations import CITATION
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level, placeholder
 from narrator._redaction.memory import Known, Memory, Occurrence
@@ -178,6 +178,9 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
         if call.kind is ToolKind.SHELL and len(call.subject) + len(call.output) < _SHORT_CALL:
             redactor._find(f"$ {call.subject}\n{call.output}")
     changes, kinds = redactor._redact_all(tree.strings)
+    cut_off = (r.text or r.reasoning for r in tree.instances(Reply) if r.interrupted)
+    if learn_cut_ends(redactor, cut_off):
+        changes, kinds = redactor._redact_all(tree.strings)
     for text, seq in zip(tree.strings, tree.seqs, strict=True) if changes else ():
         if seq is not None and text in kinds:
             for kind in kinds[text]:
@@ -192,6 +195,19 @@ def learn(redactor: Redactor, value: object) -> None:
     rehearsal = copy.copy(redactor)  # the same memory, with numbers and counts of its own
     rehearsal._placeholders, rehearsal._taken, rehearsal._seqs = {}, set(), {}
     protect(rehearsal, value)
+
+
+def learn_cut_ends(redactor: Redactor, texts: Iterable[str]) -> bool:
+    """Whether any of these texts, which broke off, ends in the start of a known credential."""
+    known = len(redactor._memory)
+    for text in texts:
+        redactor._memory.learn_cut_end(text)
+    return len(redactor._memory) > known
+
+
+def recognises(redactor: Redactor, text: str) -> bool:
+    """Whether `text` holds a value that is known already. Far quicker than redacting it."""
+    return bool(redactor._memory.recall(View(text).text))
 
 
 def hidden(redactor: Redactor) -> tuple[Hidden, ...]:

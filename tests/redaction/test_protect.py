@@ -4,7 +4,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks.redaction_cases import fill
-from dsh_bridge.session import Message, Outcome, Session, Speaker, Subagent, ToolCall, ToolKind
+from dsh_bridge.session import (
+    Message,
+    Outcome,
+    Reply,
+    Session,
+    Speaker,
+    Subagent,
+    ToolCall,
+    ToolKind,
+)
 from narrator._redaction import Hidden, Kind, Redactor, hidden, learn, protect
 from narrator._refs import Ref, walk
 
@@ -107,3 +116,10 @@ def test_a_learnt_value_counts_only_once_it_is_replaced():
     assert hidden(redactor) == ()
     assert protect(redactor, message(2, TOKEN)).value.text == "[REDACTED:SECRET:1]"
     assert hidden(redactor) == (Hidden(Kind.SECRET, 1, (2,)),)
+
+
+def test_a_reply_that_was_stopped_inside_a_secret_shows_none_of_it():
+    password = "kV9" + "mq2Lw7xRt4"
+    stopped = Reply(seq=1, time=0, turn=1, text=f"I will try {password[:9]}", interrupted=True)
+    _, reply = protect(Redactor(), (f"DB_PASSWORD={password}", stopped)).value
+    assert reply.text == "I will try [REDACTED:PASSWORD:2]"

@@ -152,3 +152,13 @@ def test_the_page_is_redacted_unless_asked_otherwise(host, llm):
     assert "DB_PASSWORD=[REDACTED:" in (page := written(host, session, ""))
     assert password not in page
     assert password in written(host, session, "--redact off")
+
+
+def test_a_response_that_breaks_off_inside_a_secret_shows_none_of_it(dsh, llm):
+    password, session = "kV9" + "mq2Lw7xRt4", dsh.new_session()
+    llm.turns.extend([Reply(f"I will try {password[:9]}", cut=True), Reply("Done.")])
+    dsh.turn(session, f"DB_PASSWORD={password}")
+    dsh.command(session, "/payload --format json --output broken-off")
+    text = next((dsh.workspace / "broken-off").iterdir()).read_text()
+    assert "I will try [REDACTED:PASSWORD:" in text
+    assert password[:6] not in text
