@@ -43,6 +43,7 @@ ZIPF = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
 QUERIES = {
     "the commonest English word": "the",
     "a rare English word": ENGLISH[15_000],
+    "the commonest word with a symbol": "the++",
     "three common English words": "the and of",
     "eight common English words": " ".join(ENGLISH[:8]),
     "a phrase of common words": "-".join(ENGLISH[:5]),

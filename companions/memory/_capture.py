@@ -6,8 +6,10 @@ difference whether it is the first try, a retry, or the first after a crash.
 
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
+
+import anyio
 
 from companions.memory._events import REMEMBERED, STUDIED, Event, entries_in, make_id
 from companions.memory._model import Cursor, Handoff, Record, Role
@@ -23,6 +25,27 @@ _SESSIONS_TO_PRIME = 10
 
 async def capture(call: Invocation, project: Project, session: str) -> bool:
     """Store what is new in a session. False if it is one that memory leaves alone."""
+    async with _scrubbing(project):
+        return await _capture(call, project, session)
+
+
+@asynccontextmanager
+async def _scrubbing(project: Project) -> AsyncIterator[None]:
+    """Afterwards, even if cancelled, take newly learnt secrets out of every session's records."""
+
+    def scrub(store: Store) -> None:
+        store.rewrite(project.secrets.are_in, project.secrets.hide)
+        project.secrets.has_news = False
+
+    try:
+        yield
+    finally:
+        if project.secrets.has_news:
+            with anyio.CancelScope(shield=True):
+                await project.use(scrub)
+
+
+async def _capture(call: Invocation, project: Project, session: str) -> bool:
     if not await _is_chosen(call, session):
         return False
     async with project.capturing:
@@ -41,17 +64,22 @@ async def sweep(call: Invocation, project: Project, progress: Progress | None = 
     revisions = {session: f"{revision} {presets}" for session, revision in found.items()}
     seen = await project.use(Store.visited) | project.unreadable
     changed = [session for session in revisions if seen.get(session) != revisions[session]]
-    for done, session in enumerate(changed):
-        if progress and len(changed) > 1:
-            await progress(done, len(changed))
-        try:
-            await capture(call, project, session)
-        except LogError:  # one bad log must not keep the others out
-            project.unreadable[session] = revisions[session]
-            continue
-        project.unreadable.pop(session, None)
-        await project.use(partial(Store.mark_visited, session=session, revision=revisions[session]))
+    async with _scrubbing(project):
+        for done, session in enumerate(changed):
+            if progress and len(changed) > 1:
+                await progress(done, len(changed))
+            await _visit(call, project, session, revisions[session])
     project.swept = True
+
+
+async def _visit(call: Invocation, project: Project, session: str, revision: str) -> None:
+    try:
+        await _capture(call, project, session)
+    except LogError:  # one bad log must not keep the others out
+        project.unreadable[session] = revision
+    else:
+        project.unreadable.pop(session, None)
+        await project.use(partial(Store.mark_visited, session=session, revision=revision))
 
 
 async def save_summary(call: Invocation, project: Project, summary: str) -> None:
@@ -107,10 +135,6 @@ async def _copy(
         async for events in batches:
             save = partial(_save, project, log.header, log.inherited or 0, events, start)
             await project.use(save)
-    if session in project.revealing:
-        await project.use(lambda store: store.mark_secrets(session))
-        await project.use(lambda store: store.rewrite(session, project.secrets.hide))
-        project.revealing.remove(session)
 
 
 def _save(
@@ -119,7 +143,7 @@ def _save(
     session, secrets = header["id"], project.secrets
     steps = read_steps(header, events)
     if secrets.study(steps):
-        project.revealing.add(session)
+        store.mark_secrets(session)
 
     new = [event for event in events if event["seq"] >= start and event["type"] in REMEMBERED]
     if not new:

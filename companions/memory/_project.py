@@ -22,7 +22,6 @@ class Project:
         self.secrets = Secrets(level)  # only for work that is given to `use`
         self.primed = False  # `secrets` has studied the project's recent sessions
         self.studied: dict[str, Cursor] = {}  # how far it knows each session
-        self.revealing: set[str] = set()  # sessions with a new secret, which older records may hold
         self.swept = False  # every session has been looked at since this process began
         self.unreadable: dict[str, str] = {}  # the revision of each log that dsh would not give
         self._one_at_a_time = anyio.CapacityLimiter(1)

@@ -17,6 +17,7 @@ from narrator._i18n import Refusal
 
 MAX_QUERY = 200
 _CANDIDATES = 100
+_CANDIDATES_FOR_SYMBOLS = 2000
 _COMMON = 500  # a word in this many records says little about any of them
 _EXCERPT = 240
 _LEAD = 60
@@ -66,6 +67,9 @@ def _with_all(store: Store, wanted: list[tuple[str, ...]], literal: str) -> list
     keys = store.matches(wanted, _CANDIDATES)
     if len(keys) == _CANDIDATES and len(wanted) > 1:  # the very sentence may be further back
         keys += store.matches([tuple(term for p in wanted for term in p)], _CANDIDATES)
+    if len(keys) == _CANDIDATES and wanted != [(literal,)] and sum(map(len, wanted)) == 1:
+        # The index knows `C++` only as `c`.
+        keys += store.holding(literal, store.matches(wanted, _CANDIDATES_FOR_SYMBOLS))[:_CANDIDATES]
     records = store.by_keys(sorted(set(keys), reverse=True))
     return sorted(records, key=lambda record: literal not in _one_line(folded(record.text)))
 

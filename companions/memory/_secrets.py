@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from companions.memory._model import Entry, Record
 from dsh_bridge.session import Step
-from narrator._redaction import PLACEHOLDER, Kind, Redactor, hidden, protect
+from narrator._redaction import PLACEHOLDER, Kind, Redactor, hidden, protect, recognises
 
 _UNNUMBERED = re.compile(rf"\[REDACTED:({'|'.join(Kind)})\]")
 
@@ -19,6 +19,7 @@ class Secrets:
 
     def __init__(self, level: str) -> None:
         self.level = level
+        self.has_news = False  # a value has been learnt that stored records may still hold
         self._redactor = Redactor(level)
 
     def study(self, steps: Sequence[Step]) -> bool:
@@ -28,7 +29,12 @@ class Secrets:
         """
         before = hidden(self._redactor)
         protect(self._redactor, tuple(steps))
-        return sum(k.count for k in hidden(self._redactor)) > sum(k.count for k in before)
+        learnt = sum(k.count for k in hidden(self._redactor)) > sum(k.count for k in before)
+        self.has_news |= learnt
+        return learnt
+
+    def are_in(self, text: str) -> bool:
+        return recognises(self._redactor, text)
 
     def hide(self, texts: list[str]) -> list[str]:
         # Without a number, the redactor would take a placeholder's kind for a label.

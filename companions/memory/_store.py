@@ -69,10 +69,12 @@ class Store:
             self._purge_file()
         return changes
 
-    def rewrite(self, session: str, revise: Callable[[list[str]], list[str]]) -> None:
-        """Put a session's texts through `revise`, and leave no trace of what it takes out."""
-        rows = self._db.execute("SELECT key, text FROM records WHERE session = ?", [session])
-        old = dict(rows.fetchall())
+    def rewrite(
+        self, chosen: Callable[[str], bool], revise: Callable[[list[str]], list[str]]
+    ) -> None:
+        """Put the chosen texts through `revise`, and leave no trace of what it takes out."""
+        rows = self._db.execute("SELECT key, text FROM records")
+        old = {key: text for key, text in rows if chosen(text)}
         revised = zip(old, revise(list(old.values())), strict=True)
         if changed := {key: text for key, text in revised if text != old[key]}:
             with transaction(self._db):
@@ -152,6 +154,10 @@ class Store:
         query = " ".join(f'"{" ".join(terms)}"' for terms in phrases)
         sql = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
         return [key for (key,) in self._db.execute(sql, [query, limit])]
+
+    def holding(self, text: str, keys: Iterable[int]) -> list[int]:
+        sql = "SELECT 1 FROM records WHERE key = ? AND instr(lower(text), ?)"
+        return [key for key in keys if self._db.execute(sql, [key, text]).fetchone()]
 
     def by_keys(self, keys: Iterable[int]) -> list[Record]:
         return [record for key in keys for record in self._records("WHERE key = ?", key)]

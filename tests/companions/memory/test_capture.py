@@ -165,3 +165,14 @@ async def test_a_summary_is_redacted_by_a_process_that_began_while_it_was_writte
     await capture(host.call, host.project, "s")
     await save_summary(host.call, host.project, f"They use {PASSWORD} there.")
     assert (await host.texts())[-1] == "They use [REDACTED:PASSWORD] there."
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+async def test_a_value_is_hidden_although_another_session_marks_it(host, at_once):
+    host.new_log("bare").prompt(f"Try {PASSWORD} first.")
+    if not at_once:
+        await host.texts()
+    host.new_log("marking").shell("cat .env", f"DB_PASSWORD={PASSWORD}")
+    host.logs["marking"].reply("Seen.")
+    assert await host.texts() == ["Try [REDACTED:PASSWORD] first.", "Seen."]
+    assert PASSWORD.lower()[2:].encode() not in host.path.read_bytes().lower()

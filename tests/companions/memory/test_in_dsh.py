@@ -63,7 +63,7 @@ def test_what_was_said_survives_a_restart_a_compaction_and_a_new_session(host, l
         e["seq"] for e in host.turn(session, MOVED) if MOVED in str(e["data"].get("content"))
     )
     found = host.memory(session, "recall 杭州")
-    assert f"{session} #{seq}\n  {MOVED}" in found
+    assert f"{session} #{seq}\n> {MOVED}" in found
     assert stat.S_IMODE(host.database.stat().st_mode) == 0o600
     assert stat.S_IMODE(host.database.parent.stat().st_mode) == 0o700
 

@@ -112,6 +112,11 @@ def test_the_very_sentence_comes_first_however_old_and_then_the_newest(store):
     assert search(store, "photos", 10).more
 
 
+def test_a_word_with_symbols_is_found_behind_many_newer_ones_without(store):
+    store.save(record("gcc -c main", n) for n in range(10, 300))
+    assert found(store, "C++")[0] == 4
+
+
 def test_an_excerpt_shows_the_match_and_pages_give_the_rest(store):
     long = record("filler " * 2000 + "Needle\nin it " + "filler " * 500, 9)
     store.save([long])
