@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import islice
 from pathlib import Path
+
+_MOST_FILES = 10_000
 
 
 class State(StrEnum):
@@ -21,12 +24,13 @@ class Document:
 
 
 def check_document(name: str, workspace: Path, since: float, *, confined: bool) -> Document:
-    """A folder stands for the newest file in it. `since` is the session's start, in seconds."""
+    """A folder stands for the newest file below it. `since` is the session's start, in seconds."""
     try:
         path = (workspace / Path(name).expanduser()).resolve()
         if confined and not path.is_relative_to(workspace.resolve()):
             return Document(name, State.OUTSIDE)
-        files = [file for file in path.iterdir() if file.is_file()] if path.is_dir() else [path]
+        inside = filter(Path.is_file, islice(path.rglob("*"), _MOST_FILES))
+        files = inside if path.is_dir() else [path]
         written = [stat.st_mtime for stat in map(Path.stat, files) if stat.st_size]
     except (FileNotFoundError, NotADirectoryError):
         return Document(name, State.MISSING)

@@ -14,10 +14,10 @@ from pathlib import Path
 import anyio
 
 from companions.compass._skipped import Skipped
-from narrator._settings import SETTINGS as NARRATOR_SETTINGS
 
 _PATIENCE_SECONDS = 5
-_REPORTS = NARRATOR_SETTINGS["properties"]["outputDir"]["default"]
+# As `file_stem` names them, in whichever folder.
+_REPORTS = [f"**/{kind}-*{'[0-9]' * 8}-{'[0-9]' * 6}*" for kind in ("trace", "payload")]
 
 _LIST_FILTERS = ("config", "--null", "--name-only", "--get-regexp", r"^filter\.")
 _STATUS = (
@@ -30,7 +30,8 @@ _STATUS = (
     "--ignore-submodules=dirty",  # looking inside one would start a git with that one's filters
     "--",
     ":/",
-    f":(exclude){_REPORTS}",  # or writing a hand-off would itself make switching look risky
+    # Or writing a hand-off would itself make switching look risky.
+    *(f":(top,exclude,glob){report}" for report in _REPORTS),
 )
 _LAST_COMMIT = ("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%h %s", "--")
 

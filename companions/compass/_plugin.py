@@ -113,7 +113,9 @@ async def badge(call: Invocation) -> Badge | None:
 def _reading(call: Invocation, request: Request, load: Load, found: Survey) -> Reading:
     thresholds = call.settings["thresholds"]
     with _explaining(request.lang):
-        cost = estimate_cost(load, call.settings["prices"], datetime.now(UTC))
+        cost = estimate_cost(
+            load, call.settings["prices"], thresholds["cacheHitDiscount"], datetime.now(UTC)
+        )
     return Reading(
         request=request,
         load=load,

@@ -21,13 +21,17 @@ class Cost:
     off_peak: bool | None  # None if all hours cost the same
 
 
-def estimate_cost(load: Load, prices: Mapping[str, Any], now: datetime) -> Cost | None:
+def estimate_cost(
+    load: Load, prices: Mapping[str, Any], discount: float, now: datetime
+) -> Cost | None:
+    """`discount` gives the price of a cached token while the user has set none."""
     if not prices["input"]:
         return None
     off_peak = _is_off_peak(prices, now) if prices["offPeakHours"] else None
     scale = (prices["offPeakRate"] if off_peak else 1) / 1e6
     hits = load.cache_hit_rate
-    request = load.tokens * (hits * prices["cachedInput"] + (1 - hits) * prices["input"])
+    cached = prices["cachedInput"] or prices["input"] * discount
+    request = load.tokens * (hits * cached + (1 - hits) * prices["input"])
     turn = request * load.requests_per_turn + load.output_per_turn * prices["output"]
     return Cost(
         currency=prices["currency"], request=request * scale, turn=turn * scale, off_peak=off_peak

@@ -65,14 +65,15 @@ async def survey_session(call: Invocation, found: Survey, redactor: Redactor) ->
     checks = call.settings["checks"]
     if checks["sessionResume"]:
         found = replace(found, saved=await to_thread.run_sync(_is_saved, call))
-    quotes_todos = not isinstance(found.todos, Skipped) and bool(found.todos)
-    if not checks["status"] and not quotes_todos:
+    quotable = (found.git, found.documents, found.todos, found.servers)
+    quotes = any(part and not isinstance(part, Skipped) for part in quotable)
+    if not checks["status"] and not quotes:
         return found
     try:
         session = await call.sessions.read()
     except LogError:
         return replace(found, status=Skipped("unreadable"))
-    if quotes_todos:  # a todo can hold a value that only another event shows to be a secret
+    if quotes:  # a todo or a commit can hold a value that only the session shows to be a secret
         await to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
     if checks["status"]:
         status = await to_thread.run_sync(closing_status, session, abandon_on_cancel=True)

@@ -20,7 +20,7 @@ plugin = Plugin(
     "trace-side",
     title=in_every_language("plugin.title", _PACKAGE),
     description=in_every_language("plugin.description", _PACKAGE),
-    uses=["chats"],
+    uses=["chats", "sessions"],
     settings=_SETTINGS,
     language_setting="lang",
 )

@@ -10,8 +10,9 @@ import anyio
 from companions.side._store import Side, Store
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, Invocation
-from narrator import Redactor
+from dsh_bridge.session import LogError
 from narrator._i18n import Refusal
+from narrator._redaction import Redactor, learn
 
 LIMIT = 8
 
@@ -52,6 +53,7 @@ class Receipt:
 class Sides:
     def __init__(self, call: Invocation, store: Store, main: str) -> None:
         self._chats = call.chats
+        self._sessions = call.sessions
         self._store = store
         self._main = main
 
@@ -104,13 +106,23 @@ class Sides:
                 raise Refusal("summary-stopped", number=side.number)
             if not turn.reply.strip():
                 raise Refusal("summary-empty", number=side.number)
-            # Credentials only: the main session needs the paths and addresses.
-            summary = await anyio.to_thread.run_sync(Redactor("minimal").redact, turn.reply.strip())
+            summary = await self._without_credentials(side, turn.reply.strip())
             note = await self._chats.add_note(note_text(side, summary))
             self._store.mark_brought_back(side, turn.number, note.id)
         finally:
             _summarising.discard(side.session)
         return Receipt(summary, note.waiting, cut_short=turn.ending == "max-tokens")
+
+    async def _without_credentials(self, side: Side, summary: str) -> str:
+        """Paths and addresses stay, since the main session needs them."""
+        try:
+            session = await self._sessions.read(side.session)
+        except LogError as error:
+            raise Refusal("summary-failed", number=side.number, code=error.problem.name) from None
+        redactor = Redactor("minimal")
+        # The summary may repeat, bare, a value that only a tool's result marks as a secret.
+        await anyio.to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
+        return redactor.redact(summary)
 
     async def close(self, side: Side) -> None:
         await self._chats.close(side.session)

@@ -20,6 +20,7 @@ export const chats = {
       chat.inbox.clear() // or a fork would carry out the prompts that are queued in the original
       // Even a fork needs these: it may end before they last changed.
       copyPermissions(ctx, main.session, chat.session)
+      await copyPlanMode(ctx, main.session, chat.session)
       copyModel(controller, main, chat)
       await controller.rename({ sessionId, title })
       if (!forkId && !message) await takeEmptyTurn(row, chat)
@@ -151,6 +152,13 @@ function copyPermissions(ctx, from, to) {
   const policy = ctx.get('approval')?.overrideOf(from)
   if (mode) to.append('sandbox/mode', { mode })
   if (policy) to.append('approval/policy', { policy })
+}
+
+/** No sandbox, but the user has asked that nothing be changed yet. */
+async function copyPlanMode(ctx, from, to) {
+  const isChoice = ({ type }) => type === 'plan/mode'
+  const choice = await withLog(ctx, from.id, ({ events }) => events.findLast(isChoice))
+  if (choice) to.append('plan/mode', { active: choice.data.active })
 }
 
 /** `selectModel` does the same, but then makes it the user's default too. */

@@ -157,3 +157,10 @@ def test_status_and_todos_join_the_checklist_and_no_secret_does(
         assert "[-] Closing status: Never checked" in text
         assert password not in text
         assert MODEL_KEY not in text
+
+
+def test_a_commit_is_redacted_by_what_the_session_shows(dsh, session, tmp_path):
+    password = "kV9" + "mq2Lw7xRt4"
+    repository(tmp_path, f"Use {password} there")
+    dsh.turn(session, f"DB_PASSWORD={password}")
+    assert "Use [REDACTED:PASSWORD:1] there" in compass(dsh, session)

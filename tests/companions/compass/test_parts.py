@@ -84,7 +84,7 @@ PRICES = DEFAULTS["prices"] | {"currency": "¥", "input": 2, "cachedInput": 0.2,
 
 
 def cost_at(time, **prices):
-    return estimate_cost(LOAD, PRICES | prices, datetime.fromisoformat(f"2026-01-05T{time}Z"))
+    return estimate_cost(LOAD, PRICES | prices, 0.5, datetime.fromisoformat(f"2026-01-05T{time}Z"))
 
 
 def test_no_price_is_built_in():
@@ -133,6 +133,16 @@ def test_documents(tmp_path):
     expected |= dict.fromkeys(["../up", "../none", "link", str(tmp_path / "up")], "outside")
     assert {n: check_document(n, workspace, 100, confined=True).state for n in expected} == expected
     assert check_document("../up", workspace, 100, confined=False).state == "current"
+
+
+def test_a_folder_stands_for_the_files_of_its_subfolders_too(tmp_path):
+    (tmp_path / "notes/2026").mkdir(parents=True)
+    (tmp_path / "notes/2026/plan.md").write_text("Next.")
+    assert check_document("notes", tmp_path, 0, confined=True).state == "current"
+
+
+def test_cached_tokens_are_not_free_because_their_price_is_unset():
+    assert cost_at("12:00", cachedInput=0) == cost_at("12:00", cachedInput=1)
 
 
 def test_a_server_is_found_only_in_its_own_workspace(tmp_path):

@@ -246,3 +246,21 @@ def test_no_credential_reaches_the_main_sessions_log(dsh, main, model):
     assert SECRET in context(model.asked("word word"))
     assert "/home/ada/app" in main.notes()[0]
     assert SECRET[:8] not in json.dumps(snapshot(dsh, main.id))
+
+
+def test_a_value_that_only_the_sides_talk_marks_is_not_brought_back(main, model):
+    password = "kV9" + "mq2Lw7xRt4"
+    main.open(f"DB_PASSWORD={password}")
+    model.summary = Reply(f"It accepts `{password}` now.")
+    main.run("/side back")
+    assert "It accepts `[REDACTED:PASSWORD:1]` now." in main.notes()[0]
+
+
+def test_a_session_in_plan_mode_gets_a_side_in_plan_mode(main, model):
+    main.open("Before.")
+    main.run("/plan")
+    main.open("After.")
+    planning = [
+        "You are in plan mode" in model.asked(words).text for words in ("Before.", "After.")
+    ]
+    assert planning == [False, True]
