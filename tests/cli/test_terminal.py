@@ -40,7 +40,10 @@ def terminal(cli):
         def type(self, text):
             os.write(ours, text.encode())
 
+    # A background job ignores Ctrl-C, and so would its children.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
     yield Terminal()
+    signal.signal(signal.SIGINT, inherited)
     started[0].kill()
     started[0].wait()
     os.close(ours)
