@@ -8,7 +8,7 @@ from tests.support.cli import Cli
 from tests.support.dsh import MODEL_KEY, UPLOAD_TOKEN, Dsh, dsh_executable
 from tests.support.https_server import HttpsServer
 from tests.support.model_server import MockLlm
-from tests.support.shared import REPOSITORY
+from tests.support.shared import REPOSITORY, SHARED, needs_shared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -86,8 +86,10 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport():
+def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and os.environ.get("NO_SKIPS"):
+    # The reference data is not ours to ship, so `.ci/run` cannot install it as it does the rest.
+    lacks_reference_data = needs_shared.mark in item.iter_markers() and not SHARED.is_dir()
+    if report.skipped and os.environ.get("NO_SKIPS") and not lacks_reference_data:
         report.outcome, report.longrepr = "failed", f"A skip is a failure here: {report.longrepr}"
     return report
