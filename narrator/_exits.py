@@ -56,7 +56,7 @@ class Stop(Exception):
         values = {name: _worded(value, t, redact) for name, value in self._values.items()}
         lines = [t(self._key, **values)]
         if self._suggestions:
-            lines.append(t("suggestion", names=", ".join(self._suggestions)))
+            lines.append(t("suggestion", names=", ".join(map(redact, self._suggestions))))
         return "\n".join(lines)
 
 

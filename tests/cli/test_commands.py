@@ -43,6 +43,14 @@ def test_a_mistyped_session_id_is_shown_with_the_right_one(cli):
     assert (run.code, real[:-1] + "9" in run.err, real in run.err) == (3, True, True)
 
 
+def test_a_suggested_name_is_redacted(cli):
+    for name in (TOKEN, "session-abc"):
+        Log(name).store(cli.home)
+    [project] = (cli.home / "sessions").iterdir()
+    run = cli.report(project)
+    assert (run.code, "session-abc" in run.err, TOKEN in run.err) == (3, True, False)
+
+
 def test_the_cause_of_a_bad_log_is_in_the_users_language(cli):
     (cli.folder / "log.jsonl").touch()
     assert "文件是空的" in cli("report", "log.jsonl", "--lang", "zh-CN").err
