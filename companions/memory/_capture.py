@@ -17,6 +17,7 @@ from companions.memory._project import Project
 from companions.memory._store import Store
 from dsh_bridge import Invocation
 from dsh_bridge.session import LogError, read_steps
+from dsh_bridge.session._fields import is_subagent
 
 Progress = Callable[[int, int], Awaitable[None]]
 
@@ -106,7 +107,7 @@ async def _is_chosen(call: Invocation, session: str) -> bool:
     async with call.sessions.log(session, types=["agent-preset/selected"]) as log:
         choices = [event["data"] async for page in log.pages for event in page]
     # In a subagent's session no person speaks, and nobody is shown the replies.
-    if log.header.get("origin") == "subagent":
+    if is_subagent(log.header):
         return False
     presets = [name.strip() for name in call.settings["presets"] if name.strip()]
     return not presets or [log.header, *choices][-1].get("agentPreset") in presets

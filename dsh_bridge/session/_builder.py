@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dsh_bridge.session._errors import LogError, Problem
-from dsh_bridge.session._fields import count, moment
+from dsh_bridge.session._fields import count, is_subagent, moment
 from dsh_bridge.session._history import HANDLERS, History
 from dsh_bridge.session._json import Json
 from dsh_bridge.session._model import Session, Step
@@ -30,7 +30,7 @@ class SessionBuilder:
         if inherited is None and version < 2:
             inherited = count(header.get("seedLength"))
         self._header = header
-        self._is_subagent = header.get("origin") == "subagent"
+        self._is_subagent = is_subagent(header)
         self._marks_inherited = inherited is None
         self._inherited = inherited or 0
         self._history = History(plain(header.get("cwd")), self._is_subagent)

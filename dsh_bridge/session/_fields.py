@@ -11,6 +11,10 @@ _MAX_COUNT = 10**12
 _NUMBER = (int, float)
 
 
+def is_subagent(header: Json) -> bool:
+    return header.get("origin") == "subagent"
+
+
 def moment(value: object) -> int:
     """Epoch milliseconds, or 0 for anything that is no date."""
     return int(value) if isinstance(value, _NUMBER) and 0 < value < _LAST_MOMENT else 0

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, subfolders
 from dsh_bridge.session._rows import Rows
 from dsh_bridge.session._text import plain
@@ -36,7 +37,7 @@ def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
     for log, _ in _newest_first(home):
         with suppress(LogError, OSError), log.open("rb") as file:
             rows = Rows(file)
-            is_own = rows.header.get("origin") != "subagent"
+            is_own = not is_subagent(rows.header)
             if is_own and _is_same_place(plain(rows.header.get("cwd")), here) and _has_turns(rows):
                 return log
     raise LogError(Problem.NOT_FOUND, "no session was held in this directory")
@@ -107,5 +108,5 @@ def _describe(log: Path, status: os.stat_result) -> StoredSession:
         updated_at=status.st_mtime_ns // 10**6,
         size=status.st_size,
         path=log,
-        is_subagent=header.get("origin") == "subagent",
+        is_subagent=is_subagent(header),
     )

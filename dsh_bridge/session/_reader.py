@@ -12,6 +12,7 @@ from pathlib import Path
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._builder import SessionBuilder
 from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
 from dsh_bridge.session._model import Session, Subagent
 from dsh_bridge.session._rows import Rows
@@ -41,7 +42,7 @@ def _log_at(path: Path) -> Path:
     if log := log_in(path):
         return log
     logs = [log for folder in subfolders(path) if (log := log_in(folder))]
-    own = list(islice(filterfalse(_is_subagents, logs), 5))
+    own = list(islice(filterfalse(_is_subagent_log, logs), 5))
     if len(own) == 1:
         return own[0]
     if logs:
@@ -50,9 +51,9 @@ def _log_at(path: Path) -> Path:
     raise LogError(Problem.NOT_FOUND, "the folder holds no session log")
 
 
-def _is_subagents(log: Path) -> bool:
+def _is_subagent_log(log: Path) -> bool:
     with suppress(LogError), log.open("rb") as file:
-        return Rows(file).header.get("origin") == "subagent"
+        return is_subagent(Rows(file).header)
     return False
 
 
