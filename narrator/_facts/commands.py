@@ -42,18 +42,14 @@ def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
     # A quiet commit shows only in the exit code, or in a `git log` or a count of files after it.
     logged = {subject: commit_hash for commit_hash, subject in _ONELINE.findall(call.output)[::-1]}
     refused = _REFUSED.search(call.output)
-    subjects = [
-        subject
-        for index, command in made.items()
-        for subject in [_subject(command)]
-        if _commits_quietly(command)
-        and (
-            (call.exit_code == 0 and index in line.decisive)
-            or (not refused and subject in logged)
-            or (not refused and command.then == "|" and _FILES_CHANGED.search(call.output))
-        )
-    ]
-    return [Commit(ref, logged.get(subject, ""), subject) for subject in subjects]
+    commits = []
+    for index, command in made.items():
+        subject = _subject(command)
+        succeeded = call.exit_code == 0 and index in line.decisive
+        shown = subject in logged or (command.then == "|" and _FILES_CHANGED.search(call.output))
+        if _commits_quietly(command) and (succeeded or (shown and not refused)):
+            commits.append(Commit(ref, logged.get(subject, ""), subject))
+    return commits
 
 
 def starts_by_amending(line: CommandLine) -> bool:

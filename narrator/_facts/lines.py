@@ -1,4 +1,4 @@
-"""What can be known of a command line before looking at its result."""
+"""The checks in a command line, and which of its commands an exit code speaks for."""
 
 import re
 from collections.abc import Iterator

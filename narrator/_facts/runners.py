@@ -312,7 +312,7 @@ def _parse(runner: Runner, arguments: tuple[str, ...]) -> _Parsed:
         **dict.fromkeys(runner.widening.split(), extras),
         **dict.fromkeys(runner.moving.split(), moves),
     }
-    remaining = iter(arguments)
+    valued, remaining = runner.valued.split(), iter(arguments)
     for word in remaining:
         option, has_value, value = word.partition("=")
         if not word.startswith("-"):
@@ -322,7 +322,7 @@ def _parse(runner: Runner, arguments: tuple[str, ...]) -> _Parsed:
             sorted_into[f"{option}="].append(f"{option}={value}")
         elif word in sorted_into:
             sorted_into[word].append(word)
-        elif word in runner.valued.split():
+        elif word in valued:
             next(remaining, "")
     directory = moves[-1].partition("=")[2].removesuffix("tsconfig.json") if moves else ""
     return _Parsed(words, filters, extras, directory or ".")
