@@ -208,6 +208,13 @@ def test_a_kill_while_reading_fails_that_command_alone(host, session, tmp_path):
     assert json.loads(text_of(host.command(session, "/read"))) == ["Say hello."]
 
 
+def test_a_question_that_is_left_open_times_out(host, session):
+    args = {"agentId": session, "line": "/ask-briefly Well?", "submittedAttachments": []}
+    with host.stream("$events") as receive:  # a page is there to answer, and does not
+        receive(30)
+        assert text_of(host.rpc("commands/execute", **args)["result"]) == "null"
+
+
 def test_a_kill_while_asking_sends_nothing_and_writes_nothing(host, session, llm):
     args = {"agentId": session, "line": "/trace-narrate --output asked", "submittedAttachments": []}
     with host.stream("$events") as receive, ThreadPoolExecutor(1) as pool:

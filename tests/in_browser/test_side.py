@@ -1,9 +1,12 @@
 """The side chat's panel."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.companions.side.support import Model, context
+from tests.support.browser import open_ui
 
 pytestmark = pytest.mark.browser
 
@@ -47,6 +50,23 @@ def test_a_side_is_talked_to_brought_back_and_closed_in_the_panel(dsh, ui, sessi
     dsh.turn(session, "And now?")
     main = context(model.asked("And now?"))
     assert ("The answer is 42." in main, "ANSWER in the side." in main) == (True, False)
+
+
+def test_where_dsh_cannot_embed_a_chat_the_side_opens_as_a_session(dsh, browser, model):
+    def without_embedding(route):
+        response = route.fetch()
+        check = "function canEmbed(ctx, { SessionProvider }) {"
+        route.fulfill(response=response, body=response.text().replace(check, f"{check} return"))
+
+    dsh.turn(main := dsh.new_session(), "Main talk.")
+    dsh.rpc("session/rename", request={"sessionId": main, "title": "No embedding"})
+    with open_ui(dsh, browser) as ui:
+        ui.page.route(re.compile("dsh-trace-narrator.*client"), without_embedding)
+        ui.page.reload()
+        ui.open_session("No embedding")
+        ui.send("/side Apart from that?")
+        expect(ui.page).to_have_title(re.compile("Apart from that"))
+        expect(ui.page.locator("[data-embedded-chat]")).to_have_count(0)
 
 
 def test_the_panel_shows_the_chosen_side_also_after_a_reload(ui, model, panel):
