@@ -237,7 +237,7 @@ def test_a_lone_surrogate_crosses_the_wire(dsh, llm):
 
 
 def test_the_facts_are_the_same_inside_dsh_and_from_the_file(dsh, llm, monkeypatch, capsys):
-    session, script = dsh.new_session(), {}
+    session, script = dsh.new_shell_session(), {}
     script["Fix it."] = [
         Reply(tool=("bash", {"command": "echo '1 failed'; exit 1", "description": "Test"})),
         Reply(tool=("write", {"file_path": f"{session}.py", "content": "x = 1\n"})),

@@ -1,9 +1,14 @@
 import os
+import shutil
 import subprocess
+
+import pytest
 
 from tests.support.model_server import Reply
 
 _IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+
+needs_git = pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 
 
 def git(folder, *arguments, check=True, **options):

@@ -10,7 +10,9 @@ from companions.compass import _git
 from companions.compass._git import GitState, read_git
 from companions.compass._skipped import Skipped
 from narrator._filing import file_stem
-from tests.companions.compass.support import git, repository
+from tests.companions.compass.support import git, needs_git, repository
+
+pytestmark = needs_git
 
 
 @pytest.fixture

@@ -4,7 +4,14 @@ import json
 
 import pytest
 
-from tests.companions.compass.support import compaction_point, git, grow, repository, sized
+from tests.companions.compass.support import (
+    compaction_point,
+    git,
+    grow,
+    needs_git,
+    repository,
+    sized,
+)
 from tests.support.dsh import MODEL_KEY
 from tests.support.model_server import Reply
 
@@ -45,6 +52,7 @@ def ask(dsh, llm, session, tokens, *calls):
     return [block.get("content", [block])[0]["text"] for block in blocks]
 
 
+@needs_git
 def test_the_advice_follows_the_session_and_the_workspace(dsh, llm, session, tmp_path):
     assert compass(dsh, session).startswith("Nothing to measure yet")
     point = compaction_point(dsh)
@@ -79,6 +87,7 @@ def test_the_advice_follows_the_session_and_the_workspace(dsh, llm, session, tmp
     assert llm.seen("plugin") == []
 
 
+@needs_git
 def test_settings_reach_the_verdict_the_checks_and_the_cost(dsh, llm, session, configure, tmp_path):
     repository(tmp_path / "app")
     grow(dsh, llm, session, 100_000)
@@ -113,6 +122,7 @@ def test_dsh_compacts_at_the_very_token_that_the_compass_names(dsh, llm, session
     assert "compacted once" in compass(dsh, session, "minimal")
 
 
+@needs_git
 def test_the_tool_is_off_until_asked_for_and_then_weighs_early_decisions(
     dsh, llm, session, configure, tmp_path
 ):
@@ -140,6 +150,7 @@ def test_the_tool_is_off_until_asked_for_and_then_weighs_early_decisions(
     assert "Invalid arguments" in refused
 
 
+@needs_git
 def test_status_and_todos_join_the_checklist_and_no_secret_does(
     dsh, llm, session, configure, tmp_path
 ):
@@ -159,6 +170,7 @@ def test_status_and_todos_join_the_checklist_and_no_secret_does(
         assert MODEL_KEY not in text
 
 
+@needs_git
 def test_a_commit_is_redacted_by_what_the_session_shows(dsh, session, tmp_path):
     password = "kV9" + "mq2Lw7xRt4"
     repository(tmp_path, f"Use {password} there")

@@ -46,7 +46,7 @@ def host(tmp_path_factory, model_server):
 def eventful(host, model_server):
     """A session in which all happens that makes a request hard to rebuild."""
     model_server.reset()
-    session = host.new_session()
+    session = host.new_shell_session()
 
     def turn(prompt, *replies, ending="completed"):
         model_server.turns.extend(replies)
