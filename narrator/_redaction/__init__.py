@@ -9,6 +9,7 @@ from narrator._redaction.redactor import (
     learn_cut_ends,
     protect,
     recognises,
+    unmatched,
 )
 
 __all__ = [
@@ -23,4 +24,5 @@ __all__ = [
     "learn_cut_ends",
     "protect",
     "recognises",
+    "unmatched",
 ]

@@ -15,6 +15,7 @@ from narrator._redaction.memory import Known, Memory, Occurrence
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.rules import RULES
 from narrator._redaction.scan import Scanner, compiled
+from narrator._redaction.terms import Terms
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View, plain
 
@@ -57,9 +58,11 @@ class Redactor:
         self._number = 0
         self._seqs: dict[Kind, dict[int, None]] = {}
         own = _terms(hide)
-        self._may_cut = not any("\n" in term for term in own + self._keep)
-        for term in own:
-            for spelling in (term, plain(View(term).text)):
+        self._may_cut = not any(re.search(r"\n|[.;)}]\s", term) for term in own + self._keep)
+        self._terms = Terms(map(_as_seen, own))
+        self._terms_found: set[str] = set()
+        for term in own:  # the memory finds a term where it is encoded
+            for spelling in (term, _as_seen(term)):
                 if spelling.strip():
                     self._memory.learn(Known(Kind.TERM, spelling))
 
@@ -125,12 +128,16 @@ class Redactor:
             is_json = text.startswith(_JSON_STARTS)
             literal = self._in_source(View(text, unescape=False), [])
             spans += [s for s in literal if not (is_json and _is_escaped(text, s.start))]
-        if any(span.known.kind is Kind.TERM for span in spans):
+        if terms := [span.known.value for span in spans if span.known.kind is Kind.TERM]:
+            self._terms_found.update(terms)
             spans = list(_around_our_marks(text, spans))
         return _merged(spans) if spans else spans
 
     def _in_source(self, view: View, found: list[Occurrence]) -> list[Occurrence]:
-        found = found + self._without_kept(view.text, self._memory.recall(view.text))
+        known = self._memory.recall(view.text)
+        for start, end, term in self._terms.find(view.text):
+            known.append(Occurrence(start, end, Known(Kind.TERM, term)))
+        found = found + self._without_kept(view.text, known)
         if not found:
             return found
         spans = view.in_source([(start, end) for start, end, _ in found])
@@ -210,6 +217,14 @@ def recognises(redactor: Redactor, text: str) -> bool:
     return bool(redactor._memory.recall(View(text).text))
 
 
+def unmatched(redactor: Redactor, terms: Iterable[str]) -> list[int]:
+    """The positions, from 1, of those of the redactor's `terms` that it has met nowhere."""
+    if redactor._level is Level.OFF:
+        return []
+    found = redactor._terms_found
+    return [n for n, term in enumerate(terms, 1) if found.isdisjoint((term, _as_seen(term)))]
+
+
 def hidden(redactor: Redactor) -> tuple[Hidden, ...]:
     """What has been hidden so far, by kind."""
     counts = Counter(kind for kind, _ in redactor._placeholders.values())
@@ -223,6 +238,10 @@ def hidden(redactor: Redactor) -> tuple[Hidden, ...]:
 def _terms(terms: Iterable[str]) -> list[str]:
     # A lone string is one term, not a list of letters.
     return [term for term in ([terms] if isinstance(terms, str) else terms) if term.strip()]
+
+
+def _as_seen(term: str) -> str:
+    return plain(View(term).text)
 
 
 def _blocks(text: str) -> Iterator[str]:
