@@ -8,14 +8,8 @@ from typing import Any
 
 from dsh_bridge._errors import HostError
 from dsh_bridge._services.channel import Channel
-from dsh_bridge.session import (
-    LogError,
-    Problem,
-    Session,
-    SessionBuilder,
-    Subagent,
-    link_subagents,
-)
+from dsh_bridge.session import LogError, Problem, Session, SessionBuilder
+from dsh_bridge.session._subagents import as_child, child_ids, link_subagents
 
 _PROBLEMS = {
     "NOT_FOUND": Problem.NOT_FOUND,
@@ -53,14 +47,14 @@ class Sessions:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
         root = await self._read_one(session_id or self._current)
         found: dict[str, Session] = {}
-        tried, wanted = {root.id}, _children(root)
+        tried, wanted = {root.id, ""}, child_ids(root)  # an old log leaves them unnamed
         while wanted:
             child_id = wanted.pop()
             if child_id not in tried:
                 tried.add(child_id)
                 with suppress(LogError):  # it stays in the tree, marked as missing
-                    found[child_id] = await self._read_one(child_id)
-                    wanted += _children(found[child_id])
+                    found[child_id] = as_child(await self._read_one(child_id))
+                    wanted += child_ids(found[child_id])
         return link_subagents(root, found)
 
     @asynccontextmanager
@@ -97,8 +91,3 @@ class Sessions:
                 for event in events:
                     builder.add(event)
         return builder.build()
-
-
-def _children(session: Session) -> list[str]:
-    ids = (step.session_id for step in session.steps if isinstance(step, Subagent))
-    return list(filter(None, ids))  # an old log does not name its children

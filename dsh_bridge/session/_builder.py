@@ -1,6 +1,8 @@
 """A log's header and events, checked and numbered, become a session."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
+from operator import attrgetter
 
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, is_subagent, moment
@@ -8,7 +10,7 @@ from dsh_bridge.session._history import HANDLERS, History
 from dsh_bridge.session._json import Json
 from dsh_bridge.session._model import Session, Step
 from dsh_bridge.session._text import plain
-from dsh_bridge.session._vocabulary import NEWEST_FORMAT, PACKED, ROUTINE
+from dsh_bridge.session._vocabulary import BOOKKEEPING, NEWEST_FORMAT, PACKED, ROUTINE
 
 _WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError)
 
@@ -31,11 +33,14 @@ class SessionBuilder:
             inherited = count(header.get("seedLength"))
         self._header = header
         self._is_subagent = is_subagent(header)
-        self._marks_inherited = inherited is None
+        self._marks = inherited is None  # whether an event marks where a fork's own ones begin
         self._inherited = inherited or 0
+        self._own_from = 0
         self._history = History(plain(header.get("cwd")), self._is_subagent)
         self._events = 0
         self._unknown = 0
+        self._renumbered = False
+        self._previous: Json | None = None
         self._next_seq = 0
         self._may_skip = True
 
@@ -49,62 +54,75 @@ class SessionBuilder:
             raise LogError(Problem.TOO_DEEP, f"event {self._events}") from None
 
     def build(self) -> Session:
-        header = self._header
+        header, history = self._header, self._history
+        steps = history.steps()
+        own = bisect_left(steps, self._own_from, key=attrgetter("seq"))
         return Session(
             id=plain(header.get("id")),
-            title=self._history.title,
+            title=history.title,
+            titled_in=history.titled_in,
             cwd=plain(header.get("cwd")),
             created_at=moment(header.get("createdAt")),
-            steps=self._history.steps(),
+            steps=steps[own:],
+            inherited=steps[:own],
+            own_from=self._own_from,
+            unshown=tuple(history.unshown),
             event_count=self._events,
             inherited_events=self._inherited,
             unknown_events=self._unknown,
+            renumbered=self._renumbered,
             parent_id=plain(header.get("parentSession")) if self._is_subagent else "",
         )
 
     def _add(self, event: Json) -> None:
-        kind = event["type"]
+        kind, history = event["type"], self._history
         handler = HANDLERS.get(kind)
-        if handler is None and kind not in ROUTINE and kind != "session/end-seed":
+        if handler is None and kind not in ROUTINE:
             self._skip_unknown(event)
             return
+        if self._repeats_a_number(event) and event == self._previous:
+            return  # a write that was made twice
         width = len(event["data"][PACKED[kind]]) if kind in PACKED else 1
         seq = self._number(event.get("seq"), width)
+        if self._events < self._inherited:
+            self._own_from = seq + width
         if handler is None:
-            if kind == "session/end-seed" and self._marks_inherited:
-                self._end_seed(event["data"])
-        elif (operation := event.get("surfaceOp", "append")) != "append":
-            # Compaction's stand-in for events that are still in the log, and so passed over.
-            if not isinstance(operation, dict):
-                raise ValueError
-        elif self._events >= self._inherited or kind in History.INHERITABLE:
-            history = self._history
+            if kind not in BOOKKEEPING:
+                history.passed_over(event.get("data"))
+            # Without `inherited`, this event only marks a resume.
+            elif kind == "session/end-seed" and self._marks and event["data"].get("inherited"):
+                self._inherited, self._own_from = self._events, seq
+        elif (operation := event.get("surfaceOp", "append")) == "append":
             history.seq, history.time = seq, moment(event.get("time") or event.get("time0"))
             handler(history, event["data"])
+        elif not isinstance(operation, dict):  # compaction's stand-in for events still in the log
+            raise ValueError
         self._events += width
+        self._previous = event
+
+    def _repeats_a_number(self, event: Json) -> bool:
+        """Two processes that write one log each count for themselves, and a restart counts anew."""
+        seq = event.get("seq", event.get("seq0"))
+        repeats = seq is not None and seq < self._next_seq
+        self._renumbered |= repeats
+        return repeats
 
     def _number(self, seq: object, width: int) -> int:
-        """dsh numbers events without gaps, so any other number means lost or repeated lines."""
-        expected = self._next_seq
-        if seq is not None and seq != expected:
-            if not (self._may_skip and count(seq) > expected):
-                raise LogError(Problem.DAMAGED, f"event {expected} is missing or out of order")
-            expected = count(seq)
-        self._next_seq, self._may_skip = expected + width, False
-        return expected
+        """The event's own number if that is still free. dsh leaves no gaps: one is lost lines."""
+        number = max(count(seq), self._next_seq)
+        if number > self._next_seq and not self._may_skip:
+            raise LogError(Problem.DAMAGED, f"event {self._next_seq} is missing or out of order")
+        self._next_seq, self._may_skip = number + width, False
+        return number
 
     def _skip_unknown(self, event: Json) -> None:
         if event["type"] == "session":
             raise LogError(Problem.DAMAGED, f"a second log starts after event {self._events}")
+        self._history.passed_over(event.get("data"))
         self._unknown += 1
         self._events += 1
         self._next_seq += "seq" not in event
         self._may_skip = True  # like a packed row, it may stand for several events
-
-    def _end_seed(self, data: Json) -> None:
-        if data.get("inherited"):  # without this, it only marks a resume
-            self._inherited = self._events
-            self._history = self._history.forked()
 
 
 def read_steps(header: Json, events: Iterable[Json]) -> tuple[Step, ...]:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, TypedDict
 
 from dsh_bridge.session import _fields as fields
+from dsh_bridge.session._calls import CallKey, Calls
 from dsh_bridge.session._json import Json
 from dsh_bridge.session._model import (
     Approval,
@@ -44,17 +46,16 @@ class _Place(TypedDict):
 class History:
     """The steps so far. `seq` and `time` are those of the event being handled."""
 
-    INHERITABLE = frozenset({"session/title", "working-directory/change"})
-
     def __init__(self, cwd: str, is_subagent: bool) -> None:
         self.seq = self.time = 0
-        self.title = ""
+        self.title, self.titled_in = "", 0
+        self.unshown: dict[str, None] = {}
         self._cwd = cwd
         self._is_subagent = is_subagent
-        self._turn = 0
+        self._turn = self._round = 0
         self._steps: dict[int, Any] = {}  # by seq, since later events complete earlier steps
         self._awaited: dict[tuple[str, object], int] = {}  # those steps' seqs, by dsh's ids
-        self._jobs: dict[str, int] = {}  # the seq of each background job's command
+        self._calls = Calls()
         self._children: set[str] = set()
         self._lists_children = False
         self._last_failure: int | None = None
@@ -62,17 +63,8 @@ class History:
         self._stream: FailedRequest | None = None
         self._stream_finished = False
 
-    def forked(self) -> History:
-        """An empty history that starts where this one stands."""
-        fork = History(self._cwd, self._is_subagent)
-        fork.title = self.title
-        return fork
-
     def steps(self) -> tuple[Step, ...]:
-        steps = dict(self._steps)
-        for seq in self._awaited.values():
-            if isinstance(steps[seq], OpenCall):
-                steps[seq] = steps[seq].finish(None, None, 0, self._jobs)
+        steps = self._steps | {call.seq: call for call in self._calls.all()}
         if self._stream:
             steps[self._stream.seq] = self._stream
         ordered = [steps[seq] for seq in sorted(steps)]
@@ -81,13 +73,18 @@ class History:
     def _here(self) -> _Place:
         return {"seq": self.seq, "time": self.time, "turn": self._turn}
 
-    def _keep(self, step: Step | OpenCall) -> None:
+    def _keep(self, step: Step) -> None:
         self._steps[step.seq] = step
+
+    def passed_over(self, data: object) -> None:
+        """What makes no step can still name a secret that the steps hold bare."""
+        self.unshown[plain(json.dumps(data, ensure_ascii=False))] = None
 
     # Turns and messages
 
     def turn_started(self, data: Json) -> None:
         self._turn = max(fields.count(data.get("turn")), self._turn + 1)
+        self._round += 1
         self._keep(TurnStart(**self._here()))
 
     def turn_ended(self, data: Json) -> None:
@@ -108,7 +105,7 @@ class History:
         else:
             speaker = Speaker.NOTICE if origin in NOTICES else Speaker.CONTEXT
         if origin == "tool-jobs" and (job := _JOB_NOTICE.match(text)):
-            self._job_ended(self._jobs.get(job[1]), job_exit_code(text))
+            self._calls.job_ended(job[1], job_exit_code(text))
         names = fields.attachments(content)
         self._keep(
             Message(
@@ -162,6 +159,7 @@ class History:
         if self._stream:
             self._failed(self._stream)
         self._last_failure = None
+        self._round += 1
 
     def _failed(self, request: FailedRequest) -> None:
         self._retried()
@@ -178,44 +176,34 @@ class History:
     # Tools
 
     def call(self, data: Json) -> None:
-        self._open(("call", data["callId"]), data, None)
+        self._open((False, data.get("callId") or ""), data, None)
 
     def result(self, data: Json) -> None:
         result = read_result(data)
-        self._close(("call", result.call_id), result)
+        self._close((False, result.call_id), result)
 
     def nested_call(self, data: Json) -> None:
-        outer = ("call", data.get("rootCallId") or data.get("parentCallId"))
-        self._open(("nested", data.get("subCallId")), data, self._awaited.get(outer, self.seq))
+        outer = self._calls.waiting((False, data.get("rootCallId") or data.get("parentCallId", "")))
+        self._open((True, data.get("subCallId")), data, self.seq if outer is None else outer)
 
     def nested_result(self, data: Json) -> None:
-        key = ("nested", data.get("subCallId"))
-        if key not in self._awaited:
+        key = (True, data.get("subCallId"))
+        if self._calls.waiting(key) is None:
             self.nested_call(data)
         self._close(key, read_result(data))
 
-    def _open(self, key: tuple[str, object], data: Json, outer_seq: int | None) -> None:
-        if key in self._awaited:  # some providers reuse ids; the earlier call has no result
-            self._keep(self._steps[self._awaited[key]].finish(None, None, 0, self._jobs))
+    def _open(self, key: CallKey, data: Json, outer_seq: int | None) -> None:
         name, arguments = plain(data["name"]), data.get("arguments", "")
-        self._keep(OpenCall(self.seq, self.time, self._turn, self._cwd, name, arguments, outer_seq))
-        self._awaited[key] = self.seq
+        place = self.seq, self.time, self._turn, self._round, self._cwd
+        self._calls.open(key, OpenCall(*place, name, arguments, outer_seq))
 
-    def _close(self, key: tuple[str, object], result: Result) -> None:
-        if (seq := self._awaited.pop(key, None)) is not None:
-            call = self._steps[seq].finish(result, self.seq, self.time, self._jobs)
-            self._keep(call)
-            if call.job_seq is not None:
-                self._job_ended(call.job_seq, job_exit_code(call.output))
+    def _close(self, key: CallKey, result: Result) -> None:
+        if not self._calls.close(key, result, self.seq, self.time):
+            self.passed_over(result.text)
 
     def job_settled(self, data: Json) -> None:
-        seq = self._jobs.get(data.get("jobId", ""))
-        if seq is not None and (match := _JOB_DETAIL.match(plain(data.get("detail")))):
-            self._job_ended(seq, int(match[1]))
-
-    def _job_ended(self, seq: int | None, exit_code: int | None) -> None:
-        if seq is not None and exit_code is not None:
-            self._keep(replace(self._steps[seq], exit_code=exit_code))
+        if match := _JOB_DETAIL.match(plain(data.get("detail"))):
+            self._calls.job_ended(data.get("jobId", ""), int(match[1]))
 
     def todos(self, data: Json) -> None:
         items = [Todo(plain(t["content"]), t.get("status") == "completed") for t in data["todos"]]
@@ -257,7 +245,9 @@ class History:
             self._keep(Subagent(**self._here(), session_id=child, label=plain(data.get("label"))))
 
     def titled(self, data: Json) -> None:
-        self.title = plain(data.get("title") or data.get("label")) or self.title
+        if title := plain(data.get("title") or data.get("label")):
+            self.passed_over(self.title)
+            self.title, self.titled_in = title, self._turn
 
     def moved(self, data: Json) -> None:
         self._cwd = plain(data.get("cwd")) or self._cwd

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_bridge.session._errors import LogError, Problem
-from dsh_bridge.session._fields import is_subagent
-from dsh_bridge.session._layout import folder_name, log_in, subfolders
+from dsh_bridge.session._fields import count, is_subagent
+from dsh_bridge.session._layout import folder_name, log_in, project_name, subfolders
 from dsh_bridge.session._rows import Rows
 from dsh_bridge.session._text import plain
+from dsh_bridge.session._vocabulary import NEWEST_FORMAT
 
 _TITLE_SEARCH = 2**18  # dsh titles a session during its first turn
 
@@ -32,15 +33,30 @@ def list_sessions(home: Path) -> list[StoredSession]:
 
 
 def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
-    """The log of the newest session that a person had in `cwd`. Blank ones are passed over."""
+    """The log of the newest session that a person had in `cwd`. Blank ones are passed over.
+
+    One that cannot be read is not: reading it then says why, where an older one would mislead.
+    """
     here = os.path.abspath(cwd)  # noqa: PTH100
+    unreadable: dict[str, Path] = {}  # each project's newest, since only its folder says whose
     for log, _ in _newest_first(home):
-        with suppress(LogError, OSError), log.open("rb") as file:
-            rows = Rows(file)
-            is_own = not is_subagent(rows.header)
-            if is_own and _is_same_place(plain(rows.header.get("cwd")), here) and _has_turns(rows):
+        project = log.parent.parent.name
+        try:
+            if _is_held_in(here, log):
+                return unreadable.get(project, log)
+        except (LogError, OSError):
+            if project == project_name(here):
                 return log
+            unreadable.setdefault(project, log)
     raise LogError(Problem.NOT_FOUND, "no session was held in this directory")
+
+
+def _is_held_in(here: str, log: Path) -> bool:
+    with log.open("rb") as file:
+        rows = Rows(file)
+        if is_subagent(rows.header) or not _is_same_place(plain(rows.header.get("cwd")), here):
+            return False
+        return count(rows.header.get("version")) > NEWEST_FORMAT or _has_turns(rows)
 
 
 def _is_same_place(workspace: str, here: str) -> bool:
@@ -54,7 +70,7 @@ def _has_turns(rows: Rows) -> bool:
     try:
         return any(isinstance(row, dict) and row.get("type") == "turn/start" for row in rows)
     except LogError:
-        return True  # better to report the damage than to pick an older session in silence
+        return True
 
 
 def find_session(home: Path, id_or_prefix: str) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_bridge.session._errors import LogError, Problem
 
 _LOG_NAME = re.compile(r"session(?:\.v(\d{1,9}))?\.jsonl(\.zstd?)?", re.IGNORECASE)
+_SEPARATORS = re.compile(r"[/\\:]+")
 _UNSAFE = re.compile(r"[^A-Za-z0-9._-]|\A\.\.?\Z")
 
 
@@ -41,6 +42,11 @@ def folder_name(session_id: str) -> str:
         return "~" + units.upper()
 
     return _UNSAFE.sub(escape, session_id)
+
+
+def project_name(cwd: str) -> str:
+    """The folder of the sessions held in `cwd`. Several directories can share one."""
+    return f"--{(folder_name(_SEPARATORS.sub('-', cwd)).lstrip('-') or 'root')[:251]}--"
 
 
 def os_problem(error: OSError) -> LogError:

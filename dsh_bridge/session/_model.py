@@ -181,16 +181,21 @@ class Subagent(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Session:
-    """A session's own steps in order: no copies, and nothing that a fork inherited."""
+    """A session's steps in order, with no copies. What a fork took over is kept apart."""
 
     id: str
     title: str
     cwd: str
     created_at: int
     steps: tuple[Step, ...]
+    inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
+    own_from: int = 0  # every step with a lower `seq` is inherited
+    unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
+    titled_in: int = 0  # the turn in which it got its title
     number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
     event_count: int = 0
     inherited_events: int = 0
     unknown_events: int = 0
+    renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
     parent_id: str = ""  # the session that started this one as a subagent

@@ -14,9 +14,9 @@ from dsh_bridge.session._builder import SessionBuilder
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
-from dsh_bridge.session._model import Session, Subagent
+from dsh_bridge.session._model import Session
 from dsh_bridge.session._rows import Rows
-from dsh_bridge.session._subagents import link_subagents
+from dsh_bridge.session._subagents import as_child, child_ids, link_subagents
 
 _BUFFER = 2**18
 
@@ -88,14 +88,14 @@ def _with_descendants(
     tried, parents = {root.id, ""}, [root]
     while parents:
         parent = parents.pop()
-        ids = [step.session_id for step in parent.steps if isinstance(step, Subagent)]
+        ids = child_ids(parent)
         if "" in ids:
             ids += candidates(parent.id)
         for child_id in ids:
             if child_id not in tried:
                 tried.add(child_id)
                 with suppress(LogError, OSError):  # it stays in the tree, marked as missing
-                    found[child_id] = read(child_id)
+                    found[child_id] = as_child(read(child_id))
                     parents.append(found[child_id])
     return link_subagents(root, found)
 

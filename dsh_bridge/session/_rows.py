@@ -71,6 +71,8 @@ class Rows:
                 line = line.removeprefix(codecs.BOM_UTF8)
             if line and not line.isspace():
                 yield number, line
+            if not line.endswith(b"\n"):
+                return  # if the file has grown since, what follows is only the rest of this line
 
     def _read_header(self) -> Json:
         number, line = next(self._lines, (0, b""))

@@ -10,6 +10,20 @@ _STARTED = re.compile(r"started subagent (\S+)\s*\Z")
 _DELEGATING_TOOLS = ("subagent", "subagent_fork")
 
 
+def child_ids(session: Session) -> list[str]:
+    """Of the subagents that it started or, as a person's fork, inherited. Empty if unnamed."""
+    return [step.session_id for step in _conversation(session) if isinstance(step, Subagent)]
+
+
+def as_child(session: Session) -> Session:
+    """Less the copy of its parent that a forked subagent starts with."""
+    return replace(session, inherited=())
+
+
+def _conversation(session: Session) -> tuple[Step, ...]:
+    return session.steps if session.parent_id else session.inherited + session.steps
+
+
 def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:
     """`root` with its descendants filled in from `sessions`, and numbered depth first.
 
@@ -22,7 +36,7 @@ def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:
     def enter(session: Session, number: int) -> tuple[Session, int, Iterator[Step], list[Step]]:
         return session, number, _name_children(session, offspring.get(session.id, [])), []
 
-    seen, linked = {root.id}, 0
+    seen, linked, unshown = {root.id}, 0, dict.fromkeys(root.unshown)
     stack = [enter(root, 0)]  # not recursion, so that depth has no limit
     while True:
         session, number, pending, done = stack[-1]
@@ -34,13 +48,16 @@ def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:
                 done.append(step)
                 if child := sessions.get(step.session_id):
                     linked += 1
-                    stack.append(enter(child, linked))
+                    unshown |= dict.fromkeys(child.unshown)
+                    stack.append(enter(replace(as_child(child), unshown=()), linked))
                     break
         else:
             stack.pop()
-            session = replace(session, number=number, steps=tuple(done))
+            own = tuple(step for step in done if step.seq >= session.own_from)
+            inherited = tuple(done[: len(done) - len(own)]) or session.inherited
+            session = replace(session, number=number, steps=own, inherited=inherited)
             if not stack:
-                return session
+                return replace(session, unshown=tuple(unshown))
             *_, siblings = stack[-1]
             start = siblings[-1]
             assert isinstance(start, Subagent)
@@ -69,11 +86,11 @@ def with_unlisted_subagents(steps: list[Step]) -> list[Step]:
 
 def _name_children(parent: Session, children: list[Session]) -> Iterator[Step]:
     """Match the subagents that a log leaves unnamed to the sessions that call it their parent."""
-    starts = [step for step in parent.steps if isinstance(step, Subagent)]
+    starts = [step for step in _conversation(parent) if isinstance(step, Subagent)]
     named = {start.session_id for start in starts}
     unclaimed = [child for child in children if child.id not in named]
     labels = {start.label for start in starts}
-    for step in parent.steps:
+    for step in _conversation(parent):
         if isinstance(step, Subagent) and not step.session_id:
             alike = [child for child in unclaimed if child.title == step.label]
             others = [child for child in unclaimed if child.title not in labels]

@@ -48,7 +48,7 @@ def read_result(data: Json) -> Result:
         content = body.get("content") or []
     meta = data.get("meta")
     return Result(
-        body.get("toolCallId") or body.get("callId"),
+        body.get("toolCallId") or body.get("callId") or "",
         block_text(content),
         body.get("isError") is True,
         meta if isinstance(meta, dict) else {},
@@ -62,6 +62,7 @@ class OpenCall:
     seq: int
     time: int
     turn: int
+    round: int  # calls of one round are made together, and all end before the next
     cwd: str
     name: str
     raw_arguments: Any  # JSON text as the model wrote it; an object in code mode

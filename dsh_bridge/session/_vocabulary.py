@@ -5,15 +5,33 @@ NEWEST_FORMAT = 4
 # Rows of formats v0 and v1 that stand for one event per item of this list.
 PACKED = {"text-chunks": "texts", "reasoning-chunks": "texts", "tool-call-chunks": "args"}
 
-# Events that repeat others or only keep dsh's books. Any type not handled or listed is unknown.
-ROUTINE = frozenset(
+# Events that only keep dsh's books, and hold no text of their own.
+BOOKKEEPING = frozenset(
     {
         "agent-preset/selected",
-        "agent/inbox/spliced",
         "approval/policy",
         "compaction/end",
         "compaction/prune",
         "compaction/start",
+        "image/offload",
+        "llm/retry-started",
+        "model/selection",
+        "permission/preset",
+        "plan/mode",
+        "sandbox/mode",
+        "session-log-deepseek/delivery-accepted",
+        "session/end-seed",
+        "session/title-llm-request",
+        "step/start",
+        "subagent/model-selection-policy",
+        "workspace/changes",
+    }
+)
+
+# Events that make no step. Any type that is neither handled nor listed here is unknown.
+ROUTINE = BOOKKEEPING | frozenset(
+    {
+        "agent/inbox/spliced",
         "deliverables/presented",
         "developer/message",
         "feedback/message-delete",
@@ -22,20 +40,10 @@ ROUTINE = frozenset(
         "goal/change",
         "hook/invoked",
         "hook/result",
-        "image/offload",
         "job/registered",
-        "llm/retry-started",
-        "model/selection",
-        "permission/preset",
-        "plan/mode",
         "request/context",
         "request/header",
-        "sandbox/mode",
         "schedule/change",
-        "session-log-deepseek/delivery-accepted",
-        "session/title-llm-request",
-        "step/start",
-        "subagent/model-selection-policy",
         "system/message",
         "team/member",
         "team/message/delivered",
@@ -45,7 +53,6 @@ ROUTINE = frozenset(
         "tool-workflow/run-end",
         "tool-workflow/run-start",
         "web/deepseek-search-llm-request",
-        "workspace/changes",
     }
 )
 

@@ -113,7 +113,6 @@ def test_a_broken_line_is_named_but_not_quoted(log, refusal):
     "spoil",
     [
         pytest.param(lambda lines: lines[:9] + lines[10:], id="a line lost"),
-        pytest.param(lambda lines: lines[:10] + lines[9:], id="a line twice"),
         pytest.param(lambda lines: lines + lines, id="two logs joined"),
         pytest.param(lambda lines: [*lines[:9], b"[1]\n", *lines[9:]], id="no event"),
     ],

@@ -175,6 +175,13 @@ class Log:
         self.event("command/done", {**key, "kind": "success", "text": reply})
         return seq
 
+    def branch(self):
+        """From here on this is a branch, which has inherited all so far."""
+        self.end()
+        self.header |= {"isSeeded": True, "createdAt": self.time}
+        self.header.setdefault("parentSession", "session-parent")
+        return self.event("session/end-seed", {"inherited": True})
+
     def title(self, text):
         data = {"title": text, "messageSeqs": [], "source": {"kind": "user"}}
         return self.event("session/title", data)

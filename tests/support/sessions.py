@@ -1,5 +1,6 @@
 """Sessions that several tests use."""
 
+import copy
 import subprocess
 import sys
 
@@ -40,3 +41,18 @@ def generated_log(path, *arguments):
     """Run the shared generator. Returns what it prints: the true counts, as JSON."""
     command = [sys.executable, SHARED / "logs" / "make_session.py", "-o", path, *arguments]
     return subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
+
+
+def two_writers(**header):
+    """One process closes a call as interrupted. Another, with the same numbers, carries on."""
+    log = Log(**header)
+    log.prompt("Migrate")
+    call = log.call("bash", {"command": "make migrate", "description": "Run"})
+    other = copy.deepcopy(log)
+    log.result(call, "The call was interrupted.", error=True)
+    log.end("interrupted")
+    other.result(call, "migrated")
+    other.prompt("Now tidy the view")
+    other.reply("Tidied.")
+    log.events += other.events[call + 1 :]
+    return log
