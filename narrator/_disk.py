@@ -2,7 +2,9 @@
 
 import errno
 import os
+import re
 import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,8 @@ from pathlib import Path
 from narrator._exits import Reason
 
 _NAMED = {"ENOENT", "EACCES", "ENOSPC", "EROFS", "ENOTDIR", "EISDIR", "ENAMETOOLONG"}
+_DRAFT = re.compile(r"\.(?:(?P<pid>\d{1,9})-)?[a-z0-9_]{8}\.part")
+_DRAFT_SECONDS = 3600  # after which its process id may be another's
 _ALIKE = {"EPERM": "EACCES", "EDQUOT": "ENOSPC", "EFBIG": "ENOSPC", "EEXIST": "ENOTDIR"}
 
 
@@ -40,7 +44,8 @@ def create_file(path: Path, text: str | Iterable[str]) -> None:
     """Make a file with mode 0600 that appears whole or not at all, and replaces nothing."""
     with suppress(FileExistsError):  # a file in the folder's place; the next line says so
         path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=".part")
+    _remove_abandoned_drafts(path.parent)
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=f".{os.getpid()}-", suffix=".part")
     draft = Path(name)
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -56,3 +61,15 @@ def create_file(path: Path, text: str | Iterable[str]) -> None:
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """A run that was killed could not remove its own."""
+    for draft in folder.glob(".*.part"):
+        if name := _DRAFT.fullmatch(draft.name):
+            from psutil import pid_exists
+
+            with suppress(OSError):
+                is_old = time.time() - draft.stat().st_mtime > _DRAFT_SECONDS
+                if is_old or (name["pid"] and not pid_exists(int(name["pid"]))):
+                    draft.unlink()

@@ -3,13 +3,15 @@
 import errno
 import re
 from collections.abc import AsyncIterator, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 
+import anyio
+
 import dsh_bridge
 from dsh_bridge import Delta, HostError, Invocation, ModelError, ServiceUnavailable
-from dsh_bridge.session import LogError, Problem, Session
+from dsh_bridge.session import LogError, Problem, Session, find_session, read_session
 from narrator._disk import SandboxDenied, check_folder
 from narrator._http import NetworkError
 from narrator._ports import Consent, Model, Question, Request
@@ -30,7 +32,22 @@ _ERRNOS = {
 class DshHost:
     call: Invocation
 
+    @property
+    def current_session(self) -> str:
+        return self.call.session_id
+
     async def read_session(self, source: str) -> Session:
+        try:
+            return await self._read_through_dsh(source)
+        except LogError as refusal:
+            # dsh will not open a log in which two writers repeat numbers. We can.
+            with suppress(LogError):
+                if source and refusal.problem is Problem.UNREADABLE:
+                    log = await anyio.to_thread.run_sync(find_session, self.call.home, source)
+                    return await anyio.to_thread.run_sync(read_session, log, abandon_on_cancel=True)
+            raise
+
+    async def _read_through_dsh(self, source: str) -> Session:
         if "sessions" not in self.call.services:
             raise LogError(Problem.UNREADABLE, "sessionQuery")
         try:

@@ -14,6 +14,7 @@ from narrator._http import origin
 from narrator._redaction import Level
 from narrator._settings import with_flags
 from narrator._upload import Destination
+from narrator._words import plain_dash
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class Options:
     schema_dir: Path
     level: Level
     hide: tuple[str, ...]
+    typed_terms: tuple[str, ...]  # those of `hide` that this run's flags gave
     keep: tuple[str, ...]
     format: str
     full: bool
@@ -55,10 +57,11 @@ def resolve_options(arguments: Arguments, stored: Mapping[str, Any], home: Path)
         schema_dir=home / expand(settings["schemaDir"], home),
         level=Level(settings["redact"]),
         hide=tuple(settings["hideTerms"]),
+        typed_terms=tuple(flags.get("--hide", ())),
         keep=tuple(settings["keepTerms"]),
         format=settings["format"],
         full=detail == "full" or (detail == "auto" and settings["format"] != "md"),
-        output=expand(settings["outputDir"], home),
+        output=plain_dash(expand(settings["outputDir"], home)),
         no_llm="--no-llm" in flags,
         dry_run="--dry-run" in flags,
         model=settings["model"],

@@ -53,6 +53,8 @@ def warnings_about(report: Report, t: Translator) -> list[str]:
         warnings.append(t("hidden.off"))
     if flagged:
         warnings.append(t("warning.flagged", count=flagged, total=verdicts.total()))
+    if session.renumbered:
+        warnings.append(t("report.notice.renumbered"))
     if session.torn:
         warnings.append(t("warning.torn"))
     if missing:

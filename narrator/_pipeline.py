@@ -11,7 +11,7 @@ from dsh_bridge import ModelError
 from dsh_bridge._faults import describe_fault
 from dsh_bridge.session import LogError, Reply
 from narrator._audit import AuditLine
-from narrator._consent import Cost, question, what_was_hidden
+from narrator._consent import about_unmatched, question, session_name, what_was_hidden
 from narrator._disk import reason_for
 from narrator._exits import Cause, Exit, Stop
 from narrator._filing import file_stem, unwritable, write_new
@@ -19,7 +19,7 @@ from narrator._i18n import Translator
 from narrator._options import Options
 from narrator._outcome import Outcome, Written, lead_line, warnings_about
 from narrator._ports import Consent, Host, Model
-from narrator._redaction import Redacted, Redactor, hidden, protect
+from narrator._redaction import Redacted, Redactor, hidden, protect, unmatched
 from narrator._render import headline, render
 from narrator._report import Narration, Report, Schema, SummaryStatus, Trace
 from narrator._schema.find import find_schema
@@ -53,12 +53,15 @@ class _Run:
         self.redactor = Redactor(self.options.level, hide=self.options.hide, keep=self.options.keep)
         self.now = datetime.now().astimezone()
         self.warnings: list[str] = []
+        self.unmatched: list[int] = []
 
     async def run(self) -> Outcome:
         found = await find_schema(self.options.schema, self.options.schema_dir, self.host)
         await self._check_writable()
         trace = await self._read()
         schema = redact_schema(self.redactor, found)
+        self.unmatched = unmatched(self.redactor, self.options.typed_terms)
+        self.warnings += about_unmatched(self.unmatched, self.t)
         if self.options.dry_run:
             return await self._dry_run(trace, schema)
 
@@ -138,7 +141,7 @@ class _Run:
             return await self._audit(trace, confirmed=False)
         consent = Consent.REFUSED
         try:
-            consent = await self._ask(job.model_name if job else "", job.cost if job else None)
+            consent = await self._ask(trace, job)
         finally:
             with anyio.CancelScope(shield=True):
                 line = await self._audit(trace, confirmed=consent is Consent.GIVEN)
@@ -146,15 +149,21 @@ class _Run:
             raise Stop(Exit.DECLINED, "declined" if consent is Consent.REFUSED else "nobody-to-ask")
         return line
 
-    async def _ask(self, model: str, cost: Cost | None) -> Consent:
+    async def _ask(self, trace: Redacted[Trace], job: "Job | None") -> Consent:
         if not self.options.ask_first:
             return Consent.GIVEN
         await self.host.progress(self.t("stage.asking"))
-        level, found = self.options.level, hidden(self.redactor)
-        upload_to = self.options.upload.origin if self.options.upload else ""
-        return await self.host.ask(
-            question(self.t, level=level, hidden=found, model=model, cost=cost, upload_to=upload_to)
+        asked = question(
+            self.t,
+            session=session_name(trace.value.session, self.host.current_session, self.t),
+            level=self.options.level,
+            hidden=hidden(self.redactor),
+            unmatched=self.unmatched,
+            model=job.model_name if job else "",
+            cost=job.cost if job else None,
+            upload_to=self.options.upload.origin if self.options.upload else "",
         )
+        return await self.host.ask(asked)
 
     async def _audit(self, trace: Redacted[Trace], *, confirmed: bool) -> AuditLine:
         line = AuditLine(

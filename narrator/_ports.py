@@ -36,7 +36,7 @@ class Model(Protocol):
 
 @dataclass(frozen=True)
 class Question:
-    """Plain text, none of it from the session."""
+    """Plain text. `text` may hold the session's redacted title, and the rest nothing of it."""
 
     text: str
     details: tuple[str, ...]
@@ -52,6 +52,10 @@ class Consent(Enum):
 
 class Host(Protocol):
     """Paths are as the user gave them, and file operations raise `OSError`."""
+
+    @property
+    def current_session(self) -> str:
+        """The id of the session that the user is looking at, if any."""
 
     async def read_session(self, source: str) -> Session:
         """Raises `LogError`."""

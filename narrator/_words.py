@@ -42,5 +42,10 @@ def plain_flags(words: Iterable[str], taking_values: Collection[str]) -> list[st
     return plain
 
 
+def plain_dash(word: str) -> str:
+    """`-`, which stands for standard input or output, however it was typed."""
+    return "-" if word.strip() and not word.strip().strip(_DASHES) else word
+
+
 def _unquoted(word: str) -> str:
     return word[1:-1] if word[:1] + word[-1:] in ("“”", "‘’") else word

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
+from narrator._cli.terminal import show, tell
 from narrator._exits import Exit, Stop, nearest
 from narrator._flags import (
     LANG,
@@ -58,9 +59,6 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print(f"\n{t('cancelled')}", file=sys.stderr, flush=True)
         os._exit(Exit.DECLINED)  # a worker thread may still be reading or redacting
-    except BrokenPipeError:  # such as `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return Exit.OK
     except Exception as error:
         from dsh_bridge._faults import describe_fault
 
@@ -75,12 +73,12 @@ def _run(words: Sequence[str], t: Translator) -> int:
             close = ["report"] if is_source else nearest(name, _COMMANDS)
             raise Stop(Exit.USAGE, "usage.unknown-command", name=name, suggestions=close)
         wants_version = "--version" in parse(words, (Flag("--version"), LANG), operand=False).flags
-        print(_version() if wants_version else t("help.main"))
+        show(_version() if wants_version else t("help.main"))
         return Exit.OK
     command = _COMMANDS[name]
     arguments = parse(rest, command.flags, operand=command.operand)
     if "--help" in arguments.flags:
-        print(t(f"help.{name}", flags=describe(command.flags, t)))
+        show(t(f"help.{name}", flags=describe(command.flags, t)))
         return Exit.OK
     for flag in arguments.flags.keys() & {"--hide", "--keep"}:
         arguments.flags[flag] = [_as_text(term) for term in arguments.flags[flag]]
@@ -112,7 +110,6 @@ def _version() -> str:
 
 
 def _fail(stop: Stop, t: Translator) -> int:
-    from narrator._cli.terminal import tell
     from narrator._redaction import Redactor
 
     # It can quote what was typed. Paths stay readable: this is the user's own terminal.

@@ -37,8 +37,8 @@ def run(arguments: Arguments, t: Translator) -> int:
         if verdict == "problem":
             problems += 1
             lines.append("    " + t(f"doctor.{phrase}.fix", install=install, **values))
-        print(terminal.printable("\n".join(lines)), flush=True)
-    print(t("doctor.problems", count=problems) if problems else t("doctor.healthy"))
+        terminal.show(terminal.printable("\n".join(lines)))
+    terminal.show(t("doctor.problems", count=problems) if problems else t("doctor.healthy"))
     return Exit.USAGE if problems else Exit.OK
 
 

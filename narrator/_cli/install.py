@@ -25,7 +25,7 @@ PLUGINS = (  # as in pyproject.toml, which a wheel does not carry
 def run(arguments: Arguments, t: Translator) -> int:
     profile = chosen_profile(arguments)
     try:
-        print(_remove(profile, t) if "--remove" in arguments.flags else _add(profile, t))
+        terminal.show(_remove(profile, t) if "--remove" in arguments.flags else _add(profile, t))
     except DamagedProfile:
         raise Stop(Exit.USAGE, "install.damaged-profile", path=profile.manifest) from None
     except OSError as error:

@@ -33,7 +33,7 @@ def run(arguments: Arguments, t: Translator) -> int:
         )
         for session, (session_id, cwd, title) in zip(sessions, texts, strict=True)
     ]
-    print(_table([t("list.columns").split("|"), *rows]), flush=True)
+    terminal.show(_table([t("list.columns").split("|"), *rows]))
     return Exit.OK
 
 

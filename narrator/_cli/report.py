@@ -45,7 +45,7 @@ def run(arguments: Arguments, t: Translator) -> int:
         for line in (*(outcome.lines if options.dry_run else ()), *outcome.warnings):
             terminal.tell(line)
     if outcome.path != _STDOUT:
-        print(outcome.path, flush=True)
+        terminal.show(outcome.path)
     if "--open" in flags and not webbrowser.open(Path(outcome.path).resolve().as_uri()):
         terminal.tell(t("warning.no-browser"))
     return outcome.code
@@ -60,6 +60,7 @@ def _has_news(code: Exit) -> bool:
 class _TerminalHost:
     home: Path
     arguments: Arguments
+    current_session: str = ""
 
     async def read_session(self, source: str) -> Session:
         def read() -> Session:
@@ -101,7 +102,10 @@ class _TerminalHost:
         return connect(name or last_used, flags.get("--base-url"), flags.get("--api-key-env"))
 
     async def ask(self, question: Question) -> Consent:
-        return terminal.ask(question)
+        text = "\n".join((question.text, *question.details))
+        if (agreed := terminal.confirm(text, question.send, question.cancel)) is None:
+            return Consent.NOBODY_ANSWERED
+        return Consent.GIVEN if agreed else Consent.REFUSED
 
     async def upload_token(self) -> str | None:
         return os.environ.get(self.arguments.flags["--auth-env"])

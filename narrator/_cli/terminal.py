@@ -6,7 +6,7 @@ import signal
 import sys
 from pathlib import Path
 
-from narrator._ports import Consent, Question
+from narrator._exits import Exit, Reason, Stop
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLEAR_LINE = "\r\x1b[K"
@@ -31,27 +31,42 @@ def show_progress(text: str) -> None:
         print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
 
 
+def show(line: str) -> None:
+    print_document(f"{line}\n")
+
+
 def print_document(text: str) -> None:
     """Exactly, unless it goes to a terminal."""
     show_progress("")
+    if sys.stdout is None:  # it was closed
+        raise Stop(Exit.WRITE, "write.stdout", reason=Reason("disk.other"))
     if sys.stdout.isatty():
         text = printable(text.replace("\r\n", "\n"))
-    sys.stdout.buffer.write(text.encode())
-    sys.stdout.buffer.flush()
+    try:
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        from narrator._disk import reason_for
+
+        # Python would try the rest again at exit, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # such as `| head`, which has all that it wants
+            raise Stop(Exit.WRITE, "write.stdout", reason=reason_for(error)) from None
 
 
-def ask(question: Question) -> Consent:
+def confirm(question: str, yes: str, no: str) -> bool | None:
+    """None if there is nobody to ask."""
     if not (sys.stdin and sys.stdin.isatty()):
-        return Consent.NOBODY_ANSWERED
+        return None
     # The event loop's own handler would wait for this read to end.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        tell("\n".join((question.text, *question.details)))
-        print(f"[y] {question.send}  [N] {question.cancel}: ", end="", file=sys.stderr, flush=True)
+        tell(question)
+        print(f"[y] {yes}  [N] {no}: ", end="", file=sys.stderr, flush=True)
         typed = sys.stdin.buffer.readline().strip().lower()
     except KeyboardInterrupt:
         typed = b""
         print(file=sys.stderr)
     finally:
         signal.signal(signal.SIGINT, previous)
-    return Consent.GIVEN if typed in (b"y", b"yes") else Consent.REFUSED
+    return typed in (b"y", b"yes")

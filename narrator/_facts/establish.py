@@ -151,7 +151,7 @@ def _unfinished_turn(session: Session) -> Ref | None:
 
 
 def _count(session: Session) -> Counts:
-    steps = session.steps
+    steps = [step for step in session.steps if step.seq >= session.own_from]
     usages = [step.usage for step in steps if isinstance(step, (Reply, FailedRequest))]
     calls = [step for step in steps if isinstance(step, ToolCall)]
     direct = [call.outcome for call in calls if call.outer_seq is None]

@@ -34,7 +34,7 @@ class Result(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Counts:
-    """The session's own events; subagents are counted apart."""
+    """The session's own events; subagents are counted apart, and inherited ones not at all."""
 
     turns: int
     human_messages: int
@@ -96,6 +96,7 @@ class TurnSpan:
     ref: Ref
     started_at: int
     active_ms: int
+    inherited: bool  # from the session that this one was branched from
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,6 +1,6 @@
 """When things happened, and how long the agent was at work."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -29,18 +29,24 @@ class Timing(NamedTuple):
 
 
 def measure(session: Session) -> Timing:
-    """Active is the time inside turns, less what they spent waiting for a person."""
+    """Active is the time inside turns, less what they spent waiting for a person.
+
+    A branch's inherited turns have their spans, and add nothing to its times.
+    """
     spans, ends = [], []
     for _, group in groupby(session.steps, key=lambda step: step.turn):
-        steps = list(_until_turn_end(group))
+        steps = _until_turn_end(group)
         if steps and isinstance(first := steps[0], TurnStart):
             times = [time for step in steps for time in _times(step) if time]
             start, end = (times[0], max(times)) if times else (0, 0)
             active = end - start - _waited(steps, start, end)
-            spans.append(TurnSpan(first.turn, Ref(session.number, first.seq), start, active))
+            ref, inherited = Ref(session.number, first.seq), first.seq < session.own_from
+            spans.append(TurnSpan(first.turn, ref, start, active, inherited))
             ends.append(end)
 
-    timed = [(span, end) for span, end in zip(spans, ends, strict=True) if end]
+    timed = [
+        (span, end) for span, end in zip(spans, ends, strict=True) if end and not span.inherited
+    ]
     within = sum(end - span.started_at - span.active_ms for span, end in timed)
     between = sum(
         max(later.started_at - end, 0)
@@ -50,7 +56,7 @@ def measure(session: Session) -> Timing:
     return Timing(
         started_at=min((span.started_at for span, _ in timed), default=session.created_at),
         ended_at=max((end for _, end in timed), default=session.created_at),
-        active_ms=sum(span.active_ms for span in spans),
+        active_ms=sum(span.active_ms for span, _ in timed),
         idle_ms=within + between,
         turns=tuple(spans),
     )
@@ -71,12 +77,11 @@ def in_order_of_time(session: Session) -> Iterable[tuple[Ref, Step]]:
     return ((ref, step) for _, ref, step in timed)
 
 
-def _until_turn_end(steps: Iterable[Step]) -> Iterator[Step]:
-    for step in steps:
-        if not isinstance(step, SlashCommand):  # one may be typed long after a crash
-            yield step
-        if isinstance(step, TurnEnd):
-            return
+def _until_turn_end(turn: Iterable[Step]) -> list[Step]:
+    # A command may be typed long after a crash. With two writers a turn can end twice.
+    steps = [step for step in turn if not isinstance(step, SlashCommand)]
+    ends = [position for position, step in enumerate(steps, 1) if isinstance(step, TurnEnd)]
+    return steps[: ends[-1]] if ends else steps
 
 
 def _times(step: Step) -> tuple[int, ...]:

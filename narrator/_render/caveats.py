@@ -31,6 +31,11 @@ def notices(source: Source) -> list[Notice]:
         found.append(
             Notice("plain", say("notice.turns", turns=turns, count=len(report.selected_turns)))
         )
+    if inherited := tuple(source.inherited_turns):
+        text = say("notice.inherited", turns=_ranges(source, inherited), count=len(inherited))
+        found.append(Notice("plain", text))
+    if any(session.renumbered for session in source.sessions):
+        found.append(Notice("plain", say("notice.renumbered")))
     if any(session.torn for session in source.sessions):
         found.append(Notice("plain", say("notice.torn")))
     if missing := sum(run.counts is None for run in source.facts.subagents):
@@ -114,7 +119,8 @@ def _session(source: Source) -> str:
     if unknown := sum(each.unknown_events for each in source.sessions):
         parts.append(say("session.unknown", count=unknown))
     if session.inherited_events:
-        parts.append(say("session.inherited", count=session.inherited_events))
+        key = "session.inherited.left_out" if session.parent_id else "session.inherited"
+        parts.append(say(key, count=session.inherited_events))
     if tokens.prompt or tokens.output:
         parts.append(say("model.tokens", input=f"{tokens.prompt:,}", output=f"{tokens.output:,}"))
     if facts.idle_ms >= 60_000:

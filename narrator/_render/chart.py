@@ -74,7 +74,7 @@ def draw_chart(source: Source) -> Chart | None:
     if not lanes and len(sizes) < 2:
         return None
     peak = max((size for _, size in sizes), default=0)
-    ticks = [facts.active_ms // 2, facts.active_ms] if axis.is_timed else []
+    ticks = [axis.active_ms // 2, axis.active_ms] if axis.is_timed else []
     return Chart(
         _bands(source, axis),
         lanes,
@@ -90,7 +90,8 @@ class _Axis:
     def __init__(self, source: Source) -> None:
         self._source = source
         turns = source.facts.turns
-        self.is_timed = source.facts.active_ms >= 2000
+        self.active_ms = sum(turn.active_ms for turn in turns)  # inherited ones too
+        self.is_timed = self.active_ms >= 2000
         lengths = [turn.active_ms if self.is_timed else 1 for turn in turns]
         total = sum(lengths) or 1
         self.edges = [100 * edge / total for edge in accumulate(lengths, initial=0)]
@@ -124,7 +125,7 @@ def _marks(source: Source, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
         x, ref = group[len(group) // 2]
         entry = describe(source, ref)
         more = source.say("more", count=len(group) - 1) if len(group) > 1 else ""
-        turn = source.say("turn", turn=source.turn_of(ref))
+        turn = source.turn_name(source.turn_of(ref))
         # A brief report does not list failed calls, so their commands stay out of it.
         what = [entry.label, entry.subject, entry.note] if source.report.full else []
         marks.append(Mark(round(x, 2), ref, " · ".join(filter(None, [turn, *what, more]))))

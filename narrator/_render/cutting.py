@@ -8,8 +8,14 @@ from narrator._redaction import PLACEHOLDER
 GAP = "[…]"
 _LONGEST_PLACEHOLDER = 40
 _AROUND_CLUE = 160
-# Whitespace, with the control characters that could break a line or reorder it.
-_BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+# Whitespace, with the control characters that could break a line.
+_BLANK = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
+
+
+def in_true_order(text: str, form: str = "⟨U+{:04X}⟩") -> str:
+    """Name each bidirectional override, which could make `gpj.exe` read `exe.jpg`."""
+    return _REORDERING.sub(lambda control: form.format(ord(control[0])), text)
 
 
 def one_line(text: str, limit: int = 200) -> str:
@@ -17,7 +23,7 @@ def one_line(text: str, limit: int = 200) -> str:
     if len(text) <= limit and text.isprintable():
         return text.strip()
     start = text[: outside_placeholder(text, limit * 4)]
-    line = _BLANK.sub(" ", start).strip()
+    line = in_true_order(_BLANK.sub(" ", start).strip())
     if len(line) <= limit and len(start) == len(text):
         return line
     return line[: outside_placeholder(line, limit)].rstrip() + "…"

@@ -58,6 +58,10 @@ def _meta(source: Source) -> Json:
         "detail": "full" if report.full else "brief",
         "selectedTurns": list(report.selected_turns),
         "torn": session.torn,
+        **_present(
+            inheritedTurns=sorted(source.inherited_turns),
+            renumbered=any(each.renumbered for each in source.sessions),
+        ),
         "hidden": [{"kind": hidden.kind.value, "count": hidden.count} for hidden in report.hidden],
         "narration": {
             "model": narration.model,
@@ -70,6 +74,11 @@ def _meta(source: Source) -> Json:
             },
         },
     }
+
+
+def _present(**values: object) -> Json:
+    """Keys for what few sessions have are left out of the others' reports."""
+    return {key: value for key, value in values.items() if value}
 
 
 def _facts(source: Source, facts: Facts) -> Json:
@@ -184,13 +193,14 @@ def _events(refs: Iterable[Ref]) -> list[Json]:
 
 def _steps(source: Source, ref: Ref) -> Iterator[Json]:
     step = source.steps[ref]
+    marks = _present(inherited=source.origin(ref).seq < source.session.own_from)
     for entry in _entries(step):
         whole = entry["text"]
         routine = entry["kind"] in _ROUTINE_KINDS and ref not in source.cited
         limit = _ROUTINE_LIMIT if routine else _WORDS_LIMIT
         text = shorten(whole, limit, source.cited.get(ref, ()))
         cut = {} if text == whole else {"text": text, "truncated": True}
-        yield {"seq": step.seq, "turn": step.turn, **entry, **cut}
+        yield {"seq": step.seq, "turn": step.turn, **entry, **cut, **marks}
 
 
 def _entries(step: log.Step) -> Iterator[Json]:

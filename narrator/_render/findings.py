@@ -27,6 +27,7 @@ class Figure(NamedTuple):
 
 class OutlineItem(NamedTuple):
     turn: int
+    name: str
     prompt: str
     result: str
     skipped: int  # the turns left out just before this one
@@ -125,6 +126,7 @@ def outline(source: Source) -> list[OutlineItem]:
     return [
         OutlineItem(
             turn,
+            source.turn_name(turn),
             one_line(asked[turn], 160),
             _turn_result(source, list(paths[turn]), last_checks.get(turn)),
             skipped if skipped > 2 and position == _OUTLINE_START else 0,
@@ -213,7 +215,7 @@ def _fact(source: Source, ref: Ref) -> Entry:
     entry = describe(source, ref)
     step = source.steps[ref]
     if isinstance(step, TurnStart | TurnEnd):  # out of the timeline, it must say which turn
-        entry.label = source.say("turn", turn=step.turn)
+        entry.label = source.turn_name(step.turn)
         entry.note, entry.tone = entry.note or source.say("step.never_ended"), entry.tone or "warn"
     return entry
 

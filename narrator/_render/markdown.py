@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from narrator._refs import Ref
 from narrator._render import caveats, findings, templates
-from narrator._render.cutting import shorten
+from narrator._render.cutting import GAP, in_true_order, shorten
 from narrator._render.diffs import changed_files
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
@@ -29,15 +30,43 @@ _LEAST_EXCERPT = 80
 Blocks = Iterator[str]
 
 
+class _Fill(NamedTuple):
+    """How much a pull request's text holds."""
+
+    transcript: bool = False
+    excerpt: int | None = 400  # characters of each cited event; None for not even its line
+    items: int | None = 50  # of a list of files or todos
+    story: int | None = None  # characters of the summary
+
+
+_GITHUB_LIMIT = 65_536
+_PR_FILLS = (
+    _Fill(transcript=True),
+    _Fill(),
+    _Fill(excerpt=0),
+    _Fill(excerpt=None, items=10),
+    *(_Fill(excerpt=None, items=0, story=story) for story in (50_000, 25_000, 0)),
+)
+
+
 def render_markdown(source: Source) -> str:
     purpose = source.schema.name if source.schema.built_in else ""
     layout = purpose if purpose in ("pr", "handoff") else "report"
     environment = templates.environment(finalize=_paragraphs)
     environment.filters["inline"] = inline
-    text = environment.get_template(f"{layout}.md.j2").render(
-        md=_Writer(source, linked=layout != "pr"), say=source.say, headline=source.headline
-    )
-    return f"{text.rstrip()}\n"
+    template = environment.get_template(f"{layout}.md.j2")
+    for fill in _PR_FILLS:
+        writer = _Writer(source, linked=layout != "pr", transcript=fill.transcript)
+        text = template.render(md=writer, say=source.say, headline=source.headline, fill=fill)
+        text = f"{in_true_order(text).rstrip()}\n"
+        if layout != "pr" or _length_in_a_form(text) <= _GITHUB_LIMIT:
+            break
+    return text
+
+
+def _length_in_a_form(text: str) -> int:
+    """A browser counts in UTF-16, and sends each line break as two characters."""
+    return len(text.encode("utf-16-le", "replace")) // 2 + text.count("\n")
 
 
 def _paragraphs(blocks: str | Blocks) -> str:
@@ -49,11 +78,11 @@ def _paragraphs(blocks: str | Blocks) -> str:
 class _Writer:
     """The sections that the templates arrange. All text in them is escaped."""
 
-    def __init__(self, source: Source, *, linked: bool) -> None:
+    def __init__(self, source: Source, *, linked: bool, transcript: bool) -> None:
         self._source = source
         self._say = source.say
         self._linked = linked  # headings in a pull request get no anchors
-        self._timeline = build_timeline(source) if source.report.full else None
+        self._timeline = build_timeline(source) if source.report.full and transcript else None
 
     def dateline(self) -> str:
         return inline(" · ".join(filter(None, [self._say("name"), caveats.dateline(self._source)])))
@@ -64,6 +93,16 @@ class _Writer:
 
     def byline(self) -> str:
         return inline(caveats.byline(self._source))
+
+    def within(self, characters: int | None, blocks: Blocks) -> Blocks:
+        """As many as fit, and of a list as many of its items."""
+        for block in blocks:
+            if characters is not None and (characters := characters - len(block)) < 0:
+                is_list = block.startswith(("- ", "1. "))
+                yield block[:characters].rpartition("\n")[0] if is_list else ""
+                yield GAP
+                return
+            yield block
 
     # The summary
 
@@ -100,7 +139,7 @@ class _Writer:
             if item.skipped:
                 yield self._say("outline.skipped", count=item.skipped)
             text = " — ".join(filter(None, [item.prompt, item.result]))
-            yield self._labelled(self._say("turn", turn=item.turn), inline(text))
+            yield self._labelled(item.name, inline(text))
 
     def _block(self, block: Block, level: int = 0) -> Blocks:
         """Within a list, `level` is 0 and fields get bold labels instead of headings."""
@@ -156,10 +195,7 @@ class _Writer:
     def changes(self, level: int, diff_characters: int = 0, most: int | None = None) -> Blocks:
         changed = changed_files(self._source, diff_characters)
         yield self._heading(level, "changes")
-        counted = [f"{code(file.path)} +{file.added} −{file.removed}" for file in changed[:most]]
-        if more := len(changed) - len(counted):
-            counted.append(self._say("more", count=more))
-        yield _bullets(counted)
+        yield self._first(most, [f"{code(f.path)} +{f.added} −{f.removed}" for f in changed])
         yield self._say("changes.shell" if changed else "changes.none")
         for file in changed:
             if file.diffs:
@@ -185,10 +221,16 @@ class _Writer:
         for lines in findings.record(self._source):
             yield from self._lines(level, lines)
 
-    def todos(self, level: int) -> Blocks:
+    def todos(self, level: int, most: int | None = None) -> Blocks:
         if todos := findings.todos(self._source):
             yield self._heading(level, "todos")
-            yield _bullets(f"[{'x' if todo.done else ' '}] {inline(todo.text)}" for todo in todos)
+            yield self._first(most, [f"[{'x' if t.done else ' '}] {inline(t.text)}" for t in todos])
+
+    def _first(self, most: int | None, items: list[str]) -> str:
+        shown = items[:most]
+        if more := len(items) - len(shown):
+            shown.append(self._say("more", count=more))
+        return _bullets(shown)
 
     def _lines(self, level: int, lines: findings.Lines) -> Blocks:
         if lines.entries:
@@ -201,7 +243,7 @@ class _Writer:
     def evidence(
         self, level: int, characters: int, *, in_all: int = 0, heading: bool = True
     ) -> Blocks:
-        if in_all:
+        if in_all and characters:
             share = in_all // max(len(self._source.cited), 1)
             characters = max(_LEAST_EXCERPT, min(characters, share))
         excerpts = findings.evidence(self._source, characters)

@@ -3,11 +3,13 @@
 import re
 from functools import cache
 from typing import TYPE_CHECKING
+from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
 
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _MAY_BE_MARKDOWN = re.compile(
@@ -39,4 +41,20 @@ def _parser() -> "MarkdownIt":
             return bool(_SAFE_LINK.match(url))
 
     # Without `reference`, a line such as `[1]: see below` stays in the text.
-    return Parser("js-default", {"html": False, "breaks": True}).disable(["image", "reference"])
+    parser = Parser("js-default", {"html": False, "breaks": True}).disable(["image", "reference"])
+    parser.inline.ruler.at("emphasis", _emphasis)
+    return parser
+
+
+def _emphasis(state: "StateInline", silent: bool) -> bool:
+    """CommonMark ends `**原因：**` only before a space, which Chinese and Japanese do not write."""
+    from markdown_it.rules_inline import emphasis
+
+    start, known = state.pos, len(state.delimiters)
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start] or " ", state.src[state.pos : state.pos + 1] or " "
+    if state.src[start] == "*" and {*map(east_asian_width, before + after)} & {"W", "F"}:
+        for delimiter in state.delimiters[known:]:
+            delimiter.open, delimiter.close = not after.isspace(), not before.isspace()
+    return True

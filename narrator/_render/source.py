@@ -61,6 +61,14 @@ class Source:
     def turn_of(self, ref: Ref) -> int:
         return self.origin(ref).turn
 
+    def turn_name(self, number: int) -> str:
+        key = "turn.inherited" if number in self.inherited_turns else "turn"
+        return self.say(key if number else "turn.before", turn=number)
+
+    @cached_property
+    def inherited_turns(self) -> frozenset[int]:
+        return frozenset(span.number for span in self.facts.turns if span.inherited)
+
     @cached_property
     def _origins(self) -> dict[int, Step]:
         origins: dict[int, Step] = {}

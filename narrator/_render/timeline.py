@@ -59,9 +59,7 @@ def build_timeline(source: Source) -> Timeline:
         entry.depth = depths[ref.agent] + (getattr(step, "outer_seq", None) is not None)
         number = source.turn_of(ref)
         if number not in turns:
-            turns[number] = Turn(
-                number, source.say("turn" if number else "turn.before", turn=number), ""
-            )
+            turns[number] = Turn(number, source.turn_name(number), "")
         turns[number].entries.append(entry)
     return Timeline(sorted(turns.values(), key=lambda turn: turn.number), _LEVELS[level])
 
@@ -151,7 +149,7 @@ def _turns(source: Source) -> dict[int, Turn]:
             format_duration(span.active_ms, source.t) if began else "",
             source.say("comma").join(used),
         ]
-        name = source.say("turn", turn=span.number)
+        name = source.turn_name(span.number)
         turns[span.number] = Turn(span.number, name, " · ".join(filter(None, details)))
         day = began[:10]
     return turns

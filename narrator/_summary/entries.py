@@ -153,8 +153,8 @@ class _Projection:
             case Reply(text=text) if text.strip():
                 worth = Worth.ANSWER if ref in self._answers else Worth.ASIDE
                 return "subagent" if ref.agent else "assistant", _piece(worth, text)
-            case SlashCommand(name=name) if name != "trace-narrate":
-                return "slash command", _piece(Worth.ASIDE, f"/{name} {step.arguments}")
+            case SlashCommand():
+                return "slash command", _piece(Worth.ASIDE, f"/{step.name} {step.arguments}")
             case Compaction():
                 return "earlier context was compacted to", _piece(Worth.OUTPUT, step.summary)
         return None

@@ -56,6 +56,8 @@ def _overview(facts: Facts, t: Translator) -> Iterable[str]:
         f"{counts.tool_calls} tool calls, {len(facts.files)} files changed by editing tools, "
         f"{len(facts.commits)} commits, {len(facts.subagents)} subagents"
     )
+    if inherited := [span.number for span in facts.turns if span.inherited]:
+        yield f"Branched after turn {inherited[-1]}: times, turns and calls count from there"
 
 
 def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:

@@ -116,3 +116,46 @@ def test_help_loads_none_of_the_heavy_libraries():
     code = "import sys; from narrator._cli import main; main(['report', '-h']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"anyio", b"jinja2", b"jsonschema", b"httpx"} & set(loaded.split())
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["report", EXAMPLE, "--no-llm", "--output", "-"],
+        ["report", EXAMPLE, "--no-llm"],
+        ["redact", EXAMPLE],
+        ["report", "--help"],
+    ],
+    ids=["report", "path", "redact", "help"],
+)
+def test_a_full_stdout_is_exit_7(cli, words):
+    with Path("/dev/full").open("wb") as full:
+        command = [PROGRAM, *words, "--lang", "en"]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, check=False)
+    assert done.returncode == 7
+    assert done.stderr == b"Standard output cannot be written: there is no space left.\n"
+
+
+def test_the_draft_of_a_killed_run_goes_with_the_next_run(cli):
+    dies = (
+        "import os; os.fsync = lambda _: os._exit(9); from narrator._cli import console; console()"
+    )
+    flags = ["report", EXAMPLE, "--dry-run", "--output", "out"]
+    audit = "from narrator._audit import AuditLog; AuditLog.append = lambda *_: None; "
+    subprocess.run([sys.executable, "-c", audit + dies, *flags], check=False)
+    folder = cli.folder / "out"
+    assert len(list(folder.glob(".*.part"))) == 1
+    kept = {folder / f".{os.getpid()}-abcd1234.part", folder / "video.part", folder / ".mine.part"}
+    for path in (*kept, old := folder / ".abcd1234.part"):
+        path.touch()
+    for path in (old, folder / "video.part", folder / ".mine.part"):
+        os.utime(path, (0, 0))
+    assert cli(*flags).code == 0
+    assert set(folder.glob("*.part")) == kept
+
+
+@pytest.mark.parametrize("dash", ["–", "——", "－"])
+def test_any_dash_means_stdout(cli, dash):
+    assert cli.report(EXAMPLE, "--no-llm", "--output", dash).out.startswith("{")
+    assert not (cli.folder / dash).exists()

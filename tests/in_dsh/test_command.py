@@ -7,25 +7,13 @@ import time
 import pytest
 
 from narrator._cli import main
+from tests.in_dsh.support import report, send, written
 from tests.support.answers import summary_reply
 from tests.support.dsh import UPLOAD_TOKEN
 from tests.support.https_server import Response
 from tests.support.model_server import Reply
 
 KEY = "sk-ant-api03-" + "Qm7xT2vLp9Rk4Wd8" * 5
-
-
-def send(questions):
-    return questions[0]["options"][0]["label"]
-
-
-def written(dsh, result):
-    return dsh.workspace / re.search(r"[\w./-]*trace-\w+-\d{8}-[\w.-]+", result["text"])[0]
-
-
-def report(dsh, session, flags="--no-llm"):
-    result = dsh.command(session, f"/trace-narrate --format json {flags}", send)
-    return json.loads(written(dsh, result).read_text())
 
 
 def audit_lines(dsh, session):

@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from dsh_bridge.session import ToolCall
 from narrator._render import render
 from narrator._render.escaping import cell, inline
 from tests.render import example, samples
 from tests.render.reports import report_of
+from tests.support.sessions import long_log
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 GITHUB_LINKS = re.compile(r"#\d|GH-\d|@\w|https?://|www\.", re.IGNORECASE)
@@ -126,3 +128,23 @@ def test_the_lines_of_a_summary_stay_apart():
     text = render(report_of(example.SESSION, summary), "md")
     lines = ["First `a` part.", "Second part:", "\\- one", "\\- two"]
     assert "\n\n".join(f"{line} **(No citation)**" for line in lines) in text
+
+
+@pytest.mark.parametrize("crowd", ["todos", "transcript", "citations", "summary"])
+def test_a_pull_requests_text_sheds_until_it_fits_and_says_so(crowd):
+    log = long_log({"transcript": 150, "citations": 400}.get(crowd, 1))
+    if crowd == "todos":
+        log.todos(pending=[f"todo {n} " + "😀 word " * 40 for n in range(400)])
+    session = log.session()
+    calls = [step.seq for step in session.steps if isinstance(step, ToolCall)]
+    changes = {
+        "citations": [f"Part [#{seq}]" for seq in calls],
+        "summary": [f"Change {n}. " + "word " * 60 for n in range(400)],
+    }.get(crowd, ["One change"])
+    summary = {"why": "The reason.", "changes": changes}
+    text = render(report_of(session, summary, schema="pr", full=crowd == "transcript"), "md")
+    assert len(text.replace("\n", "\r\n").encode("utf-16-le")) // 2 <= 65_536
+    assert "to fit GitHub" in text
+    assert "The reason." in text
+    assert changes[0].split(" [")[0].strip() in text
+    assert text.endswith("</details>\n")

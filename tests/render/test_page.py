@@ -187,3 +187,15 @@ def test_the_first_and_last_of_20000_messages_are_shown(show):
     assert prompts.count() == 20_000
     assert (prompts.first.inner_text(), prompts.last.inner_text()) == ("甲", "乙")
     assert prompts.last.is_visible()
+
+
+@pytest.mark.parametrize("lang", ["en", "zh-CN"])
+def test_a_long_command_leaves_its_result_readable_on_a_phone(show, lang):
+    log = Log()
+    log.prompt("Test")
+    files = " ".join(f"tests/integration/test_checkout_{n}.py" for n in range(6))
+    log.shell(f"python -m pytest {files}", "2 failed in 0.3s", exit_code=1)
+    log.reply("Two fail.")
+    page = show(report_of(log.session(), lang=lang), width=375)
+    box = page.locator(".proof em").bounding_box()
+    assert box["width"] > 1.5 * box["height"]

@@ -264,3 +264,12 @@ def test_a_session_in_plan_mode_gets_a_side_in_plan_mode(main, model):
         "You are in plan mode" in model.asked(words).text for words in ("Before.", "After.")
     ]
     assert planning == [False, True]
+
+
+def test_a_value_that_was_marked_before_a_fork_is_not_brought_back(dsh, main, model):
+    password = "kV9" + "mq2Lw7xRt4"
+    dsh.turn(main.id, f"DB_PASSWORD={password}")
+    main.open("--fork Does it work?")
+    model.summary = Reply(f"It accepts `{password}` now.")
+    main.run("/side back")
+    assert "It accepts `[REDACTED:PASSWORD:1]` now." in main.notes()[0]
