@@ -33,6 +33,7 @@ class ToolKind(StrEnum):
     EDIT = "edit"
     READ = "read"  # reads and searches
     TODO = "todo"
+    QUESTION = "question"  # it waits for a person
     CODE = "code"  # code mode's outer call
     OTHER = "other"
 
@@ -141,6 +142,7 @@ class ToolCall(Step):
     edits: tuple[Edit, ...] = ()  # empty unless the call succeeded
     outer_seq: int | None = None  # the code-mode call that this one is nested in
     cwd: str = ""  # what relative paths start from
+    keeps_directory: bool = False  # its shell stays open, so a `cd` holds for later calls
     background: bool = False  # it outlived its call, so `exit_code` tells more than `outcome`
     job_seq: int | None = None  # the background command whose output this call fetched
 

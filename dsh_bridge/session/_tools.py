@@ -14,6 +14,7 @@ _KINDS = {
     **dict.fromkeys(["bash", "pwsh"], ToolKind.SHELL),
     **dict.fromkeys(["edit", "write", "str_replace_editor", "apply_patch"], ToolKind.EDIT),
     **dict.fromkeys(["read", "read_image", "grep", "glob"], ToolKind.READ),
+    **dict.fromkeys(["ask_user_question", "exit_plan_mode"], ToolKind.QUESTION),
     "todo_write": ToolKind.TODO,
     "run_code": ToolKind.CODE,
 }
@@ -25,6 +26,7 @@ _EXIT = re.compile(
     r"|(?:shell )?killed by signal: \w+)\]"
     r"(?:\s*\(Omitted [^\n]*\)|\nThe persistent [^\n]*)?\s*\Z"
 )
+_PERSISTENT_SHELL = "[Command finished with exit code"  # only that shell ends its output so
 _CUT_SHORT = re.compile(r"\n\[(?:timed out after \d+ms\]|stopped: |shell exited\])")
 _MOVED_TO_JOB = re.compile(r"\n\[still running after \d+ms; moved to background job (\S+)\]\n")
 _STARTED_JOB = re.compile(r"started background job (\S+)\s*\Z")
@@ -108,6 +110,7 @@ class OpenCall:
             edits=edits,
             outer_seq=self.outer_seq,
             cwd=self._directory(arguments.get("workdir")),
+            keeps_directory=result is not None and _PERSISTENT_SHELL in result.text[-100:],
             background=job is not None,
             job_seq=jobs.get(plain(arguments.get("job_id"))) if self.name == "job_output" else None,
         )

@@ -36,7 +36,6 @@ from narrator._refs import Ref
 _S = TypeVar("_S", bound=Step)
 
 _STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.MAX_TOKENS)
-_PERSISTENT_SHELL = "[Command finished with exit code"  # only that shell ends its output so
 
 
 def establish_facts(session: Session) -> Facts:
@@ -98,7 +97,7 @@ class _Shells:
         self._directories: dict[int, str] = {}
 
     def read(self, agent: int, call: ToolCall) -> CommandLine:
-        if _PERSISTENT_SHELL not in call.output[-100:]:
+        if not call.keeps_directory:
             return self._parse(call.subject, call.cwd)
         line = self._parse(call.subject, self._directories.get(agent, call.cwd))
         if ": cd: " not in call.output:

@@ -11,13 +11,12 @@ from dsh_bridge.session import (
     Step,
     Subagent,
     ToolCall,
+    ToolKind,
     TurnEnd,
     TurnStart,
 )
 from narrator._facts.model import TurnSpan
 from narrator._refs import Ref, walk
-
-_ASKS_A_PERSON = ("ask_user_question", "exit_plan_mode")
 
 
 class Timing(NamedTuple):
@@ -95,7 +94,7 @@ def _waited(steps: list[Step], start: int, end: int) -> int:
     for step in steps:
         if isinstance(step, Approval):
             until = min(step.decided_at, end)
-        elif isinstance(step, ToolCall) and step.name in _ASKS_A_PERSON:
+        elif isinstance(step, ToolCall) and step.kind is ToolKind.QUESTION:
             until = step.ended_at
         else:
             continue
