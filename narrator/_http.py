@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from contextlib import aclosing, asynccontextmanager
+from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
 from narrator._exits import Reason
@@ -15,12 +15,27 @@ if TYPE_CHECKING:
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
 
+Trouble = Literal[
+    "address",
+    "blocked",
+    "broken",
+    "certificates",
+    "connect",
+    "encoded",
+    "proxy",
+    "silent",
+    "tls",
+    "token",
+    "too-big",
+]
+
 
 class NetworkError(Exception):
     """httpx's own messages can quote a header or an address, so only the kind is kept."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: Trouble) -> None:
         super().__init__(kind)
+        self.kind = kind
         self.reason = Reason(f"network.{kind}")
 
 
@@ -50,37 +65,65 @@ def bearer(token: str) -> dict[str, str]:
 
 @asynccontextmanager
 async def request(
-    method: str, url: str, *, headers: Mapping[str, str] | None = None, body: bytes | None = None
+    method: str,
+    url: str,
+    *,
+    headers: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    silence: float | None = None,
 ) -> AsyncIterator["httpx.Response"]:
-    """Follows no redirect. The caller sets the deadline: httpx has none for a whole exchange."""
-    import httpx
+    """Follows no redirect, and gives up after `silence` seconds without a byte.
 
+    The caller sets the deadline: httpx has none for a whole exchange.
+    """
     # A small compressed body can be a huge one.
     headers = {"Accept-Encoding": "identity", **(headers or {})}
-    try:
-        async with (
-            _client() as client,
-            client.stream(method, url, headers=headers, content=body) as response,
-        ):
+    async with _client() as client:
+        try:
+            sent = client.build_request(method, url, headers=headers, content=body, timeout=silence)
+            response = await client.send(sent, stream=True)
+        except Exception as error:  # httpx lets those of ssl, socksio and anyio through
+            raise NetworkError(_trouble(error, url)) from None
+        async with aclosing(response):
             yield response
-    except (httpx.InvalidURL, UnicodeError):
-        raise NetworkError("address") from None
-    except httpx.ProxyError:
-        raise NetworkError("proxy") from None
-    except httpx.ConnectError as error:
-        raise NetworkError("tls" if "SSL" in str(error) else "connect") from None
-    except httpx.HTTPError:
-        raise NetworkError("broken") from None
+
+
+def _trouble(error: Exception, url: str) -> Trouble:
+    import httpx
+
+    if isinstance(error, httpx.InvalidURL | UnicodeError):
+        return "address"
+    if "SSL" in str(error):
+        return "tls"
+    if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+        return "silent"
+    if _is_proxied(url):
+        return "proxy"
+    return "connect" if isinstance(error, httpx.ConnectError | httpx.ConnectTimeout) else "broken"
+
+
+def _is_proxied(url: str) -> bool:
+    from urllib.request import getproxies, proxy_bypass
+
+    parts = urlsplit(url)
+    if {parts.hostname, f"[{parts.hostname}]"} & set(_LOOPBACK):
+        return False
+    return bool(getproxies().keys() & {parts.scheme, "all"}) and not proxy_bypass(parts.netloc)
 
 
 async def chunks(response: "httpx.Response", limit: int) -> AsyncIterator[bytes]:
-    if response.headers.get("content-encoding", "identity") != "identity":
+    import httpx
+
+    if response.headers.get("content-encoding", "").lower() not in ("", "identity"):
         raise NetworkError("encoded")
-    async for chunk in response.aiter_raw():
-        limit -= len(chunk)
-        if limit < 0:
-            raise NetworkError("too-big")
-        yield chunk
+    try:
+        async for chunk in response.aiter_raw():
+            limit -= len(chunk)
+            if limit < 0:
+                raise NetworkError("too-big")
+            yield chunk
+    except (httpx.HTTPError, OSError) as error:
+        raise NetworkError("silent" if isinstance(error, httpx.ReadTimeout) else "broken") from None
 
 
 async def whole_body(response: "httpx.Response", limit: int) -> bytes:
@@ -95,7 +138,7 @@ def _client() -> "httpx.AsyncClient":
         os.environ[name] = os.environ[name].replace("[::1]", "::1")
     direct = dict.fromkeys(f"all://{host}" for host in _LOOPBACK)
     try:
-        return httpx.AsyncClient(timeout=None, mounts=direct)
+        return httpx.AsyncClient(mounts=direct)
     except (ValueError, httpx.InvalidURL):
         raise NetworkError("proxy") from None
     except OSError:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeVar
 
 import anyio
 
-from dsh_bridge import ModelError
 from dsh_bridge._faults import describe_fault
 from dsh_bridge.session import LogError, Reply
 from narrator._audit import AuditLine
@@ -108,7 +107,7 @@ class _Run:
         last_used = next((reply.model for reply in replies if reply.model), "")
         try:
             return await self.host.model(self.options.model, last_used), None
-        except ModelError as error:
+        except Exception as error:
             return None, explain(error, self.redactor, self.t).value
 
     async def _prepare(

@@ -1,5 +1,6 @@
 """The models that dsh is set up for."""
 
+import re
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
@@ -8,6 +9,12 @@ from typing import Any
 from dsh_bridge._errors import ModelError
 from dsh_bridge._services.channel import Channel
 from dsh_bridge.session import Usage
+
+# Most of dsh's adapters have no code for these, and tell them only in a message.
+_DECLINED = {
+    "CONTENT_FILTER": r"(?:reason|stopped with):? (?:content_filter|sensitive)$",
+    "REFUSAL": r"reason:? refusal$|^The model refused",
+}
 
 
 @dataclass(frozen=True)
@@ -106,9 +113,11 @@ def _usage(counts: Mapping[str, int]) -> Usage:
 
 def _model_error(failure: Mapping[str, Any]) -> ModelError:
     wait_ms = failure.get("providerRetryAfterMs")
+    message = failure.get("message", "")
+    declined = (code for code, pattern in _DECLINED.items() if re.search(pattern, message))
     return ModelError(
-        failure.get("code", "UNKNOWN"),
-        failure.get("message", ""),
+        next(declined, failure.get("code", "UNKNOWN")),
+        message,
         status=failure.get("status"),
         retry_after=None if wait_ms is None else wait_ms / 1000,
     )

@@ -1,13 +1,14 @@
 """A model behind any server that speaks OpenAI's chat completions."""
 
 import json
-import os
 import re
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager, suppress
+from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 
@@ -17,29 +18,34 @@ from narrator import _http
 from narrator._ports import Request
 from narrator._redaction import Redacted
 
-_DEEPSEEK = "https://api.deepseek.com"
+_SILENCE_SECONDS = 120  # a local model can take this long to read a request
 _MAX_STREAM_BYTES = 64 * 2**20  # every token comes in an envelope of its own
 _MAX_FRAME_BYTES = 8 * 2**20
-_CODES = {401: "AUTH", 402: "QUOTA", 403: "AUTH", 408: "TIMEOUT", 413: "CONTEXT_WINDOW_EXCEEDED"}
+_MAX_COUNT = 2**40  # sums of them must stay exact in JSON
+_STATUS_CODES = {
+    **dict.fromkeys((301, 302, 303, 307, 308), "REDIRECT"),
+    401: "AUTH",
+    402: "QUOTA",
+    403: "AUTH",
+    407: "network.proxy",
+    408: "TIMEOUT",
+    413: "CONTEXT_WINDOW_EXCEEDED",
+    429: "RATE_LIMIT",
+}
+_FINISH_CODES = {
+    "content_filter": "CONTENT_FILTER",
+    "sensitive": "CONTENT_FILTER",
+    "refusal": "REFUSAL",
+    "error": "SERVER",
+    "insufficient_system_resource": "SERVER",  # DeepSeek's word for "overloaded"
+}
+_NETWORK_CODES = {
+    "broken": "TRANSPORT",
+    "silent": "TIMEOUT",
+    "token": "INVALID_CREDENTIAL",
+    "too-big": "ANSWER_TOO_BIG",
+}
 _OVERFLOW = re.compile(r"context.{0,12}(?:length|window|size)|(?:prompt|input) is too long", re.I)
-
-
-def connect(model: str, base_url: str | None, key_variable: str | None) -> "ChatModel":
-    default_url = os.environ.get("DEEPSEEK_BASE_URL", "").strip() or _DEEPSEEK
-    url = base_url or default_url
-    if not _http.origin(url):
-        raise ModelError("BAD_ADDRESS")
-    at_default = _http.origin(url) == _http.origin(default_url)
-    variable = key_variable or ("DEEPSEEK_API_KEY" if at_default else "")
-    key = os.environ.get(variable, "").strip()
-    if not key and (key_variable or _http.origin(url) == _DEEPSEEK):
-        # Its name is not repeated where it could be the key itself, typed in the wrong place.
-        raise ModelError("NO_KEY_VARIABLE" if key_variable else "NO_KEY")
-    if at_default:
-        model = re.sub(r"^deepseek(?:-official)?/", "", model)  # dsh's name for the provider
-    if not model:
-        raise ModelError("NO_MODEL")
-    return ChatModel(url, model, key)
 
 
 class ChatModel:
@@ -47,15 +53,17 @@ class ChatModel:
 
     def __init__(self, base_url: str, model: str, key: str) -> None:
         self.name = f"{model} ({_http.origin(base_url).partition('://')[2]})"
-        path, mark, query = base_url.partition("?")
-        self._url = (
-            f"{path.rstrip('/').removesuffix('/chat/completions')}/chat/completions{mark}{query}"
-        )
+        parts = urlsplit(base_url)
+        root = parts.path.rstrip("/").removesuffix("/chat/completions")
+        self._url = parts._replace(path=f"{root}/chat/completions").geturl()
         self._model = model
         self._key = key
         # Servers differ in what they accept. A field that one refuses is not sent to it again.
         self._limit_field = "max_tokens"
-        self._optional: dict[str, object] = {"stream_options": {"include_usage": True}}
+        self._optional: dict[str, object] = {
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
         if "deepseek" in f"{model} {base_url}".lower():
             self._optional["thinking"] = {"type": "disabled"}
 
@@ -67,7 +75,9 @@ class ChatModel:
             while True:
                 sent = self._body(request.value)
                 body = json.dumps(sent, ensure_ascii=False).encode()
-                async with _http.request("POST", self._url, headers=headers, body=body) as response:
+                async with _http.request(
+                    "POST", self._url, headers=headers, body=body, silence=_SILENCE_SECONDS
+                ) as response:
                     if response.status_code == 200:
                         async with aclosing(self._deltas(response)) as deltas:
                             yield deltas
@@ -76,15 +86,14 @@ class ChatModel:
                 if not self._adapt(error, sent):
                     raise error
         except _http.NetworkError as error:
-            code = {"network.too-big": "ANSWER_TOO_BIG", "network.broken": "TRANSPORT"}
-            raise ModelError(code.get(error.reason, error.reason)) from None
+            raise ModelError(_NETWORK_CODES.get(error.kind, f"network.{error.kind}")) from None
 
     def _body(self, request: Request) -> dict[str, object]:
         messages = [
             {"role": "system", "content": request.system},
             {"role": "user", "content": request.prompt},
         ]
-        required = {"model": self._model, "messages": messages, "stream": True}
+        required = {"model": self._model, "messages": messages}
         return {**required, self._limit_field: request.max_tokens, **self._optional}
 
     def _adapt(self, error: ModelError, sent: Mapping[str, object]) -> bool:
@@ -94,13 +103,13 @@ class ChatModel:
         if "max_completion_tokens" in error.message and "max_tokens" in sent:
             self._limit_field = "max_completion_tokens"
             return True
-        refused = [field for field in ("thinking", "stream_options") if field in sent]
-        if not any(field in error.message for field in refused):
-            return False
+        words = set(re.findall(r"\w+", error.message, re.ASCII))
+        if "stream_options" not in words and words & {"stream", "streaming", "Streaming"}:
+            words |= {"stream", "stream_options"}
+        refused = words & sent.keys() & {"thinking", "stream", "stream_options"}
         for field in refused:
-            if field in error.message:
-                self._optional.pop(field, None)
-        return True
+            self._optional.pop(field, None)
+        return bool(refused)
 
     async def _refusal(self, response: httpx.Response) -> ModelError:
         body = b""
@@ -117,53 +126,63 @@ class ChatModel:
         message = str(error.get("message", error) if isinstance(error, dict) else error)
         if "insufficient_quota" in str(error):  # OpenAI sends this with a 429
             code = "QUOTA"
-        elif status in _CODES:
-            code = _CODES[status]
-        elif status == 429:
-            code = "RATE_LIMIT"
+        elif status in _STATUS_CODES:
+            code = _STATUS_CODES[status]
+        elif "content_filter" in str(error):  # Azure's filter stops the request itself
+            code = "CONTENT_FILTER"
         elif _OVERFLOW.search(str(error)):
             code = "CONTEXT_WINDOW_EXCEEDED"
         else:
             code = "SERVER" if status is None or status >= 500 else "INVALID_REQUEST"
         message = message.replace(self._key, "[REDACTED]") if len(self._key) > 7 else message
-        message = message.encode(errors="replace").decode()
         return ModelError(code, message, status=status, retry_after=retry_after)
 
     async def _deltas(self, response: httpx.Response) -> AsyncGenerator[Delta]:
-        if "json" in response.headers.get("content-type", ""):  # it does not stream
-            for delta, _ in self._read_frame(await _http.whole_body(response, _MAX_FRAME_BYTES)):
-                yield delta
+        content_type = response.headers.get("content-type", "").lower()
+        if "json" in content_type:  # it does not stream
+            delta, _ = self._read_frame(await _http.whole_body(response, _MAX_FRAME_BYTES), True)
+            yield delta
             return
-        finished, usage = False, None
+        is_stream, finished, usage = "event-stream" in content_type, False, None
         async with aclosing(_data_lines(response)) as lines:
             async for data in lines:
                 if data == b"[DONE]":
                     finished = True
                     break
-                for delta, is_last in self._read_frame(data):
-                    finished |= is_last
-                    usage = delta.usage or usage  # some servers send a running total each time
-                    yield Delta(delta.text, delta.reasoning, truncated=delta.truncated)
+                delta, is_last = self._read_frame(data, False)
+                is_stream, finished = True, finished or is_last
+                usage = delta.usage or usage  # some servers send a running total each time
+                yield replace(delta, usage=None)
         if not finished:
-            raise ModelError("STREAM_CLOSED")
+            raise ModelError("STREAM_CLOSED" if is_stream else "NOT_A_MODEL")
         yield Delta(usage=usage)
 
-    def _read_frame(self, data: bytes) -> Iterator[tuple[Delta, bool]]:
+    def _read_frame(self, data: bytes, is_whole: bool) -> tuple[Delta, bool]:
+        """What it adds to the answer, and whether that ends it."""
         try:
             frame = json.loads(data)
             if frame.get("error"):
                 raise self._error(None, frame)
-            choice = (frame.get("choices") or [{}])[0]
-            part = choice.get("delta") or choice.get("message") or {}
-            text = part.get("content") or ""
-            reasoning = part.get("reasoning_content") or part.get("reasoning") or ""
+            choice = (frame["choices"] if is_whole else frame.get("choices") or [{}])[0]
             finish = choice.get("finish_reason")
-            delta = Delta(text + "", reasoning + "", _usage(frame.get("usage")), finish == "length")
+            if finish in _FINISH_CODES:
+                raise ModelError(_FINISH_CODES[finish], finish)
+            text, reasoning = _said(choice.get("delta") or choice.get("message") or {})
         except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
             raise ModelError("NOT_A_MODEL") from None
-        if finish == "insufficient_system_resource":  # DeepSeek's word for "overloaded"
-            raise ModelError("SERVER", finish)
-        yield delta, finish is not None
+        return Delta(text, reasoning, _usage(frame.get("usage")), finish == "length"), bool(finish)
+
+
+def _said(message: Any) -> tuple[str, str]:
+    """The answer and the reasoning. Content is text, or a list of parts."""
+    content = message.get("content") or ""
+    parts = content if isinstance(content, list) else [{"text": content}]
+    if any(part.get("refusal") for part in (message, *parts)):
+        raise ModelError("REFUSAL")
+    text = "".join(part.get("text") or "" for part in parts if part.get("type", "text") == "text")
+    thoughts = [message.get("reasoning_content") or message.get("reasoning")]
+    thoughts += [part.get("thinking") for part in parts]
+    return text, "".join(str(thought) for thought in thoughts if thought)
 
 
 async def _data_lines(response: httpx.Response) -> AsyncGenerator[bytes]:
@@ -185,10 +204,21 @@ async def _data_lines(response: httpx.Response) -> AsyncGenerator[bytes]:
 def _usage(counts: Any) -> Usage | None:
     if not counts:
         return None
-    details = counts.get("prompt_tokens_details") or {}
-    cached = int(counts.get("prompt_cache_hit_tokens") or details.get("cached_tokens") or 0)
-    prompt, output = (int(counts.get(key) or 0) for key in ("prompt_tokens", "completion_tokens"))
-    return Usage(max(prompt - cached, 0), output, cached)
+    try:
+        details = counts.get("prompt_tokens_details") or {}
+        cached = _count(counts.get("prompt_cache_hit_tokens") or details.get("cached_tokens"))
+        prompt, output = (_count(counts.get(key)) for key in ("prompt_tokens", "completion_tokens"))
+    except (ValueError, TypeError, AttributeError):
+        raise ModelError("BAD_USAGE") from None
+    # The prompt's count should include the cached tokens, but a smaller one cannot.
+    return Usage(prompt - cached if prompt >= cached else prompt, output, cached)
+
+
+def _count(value: Any) -> int:
+    count = float(str(value or 0))  # by way of text, where no integer is too large
+    if not abs(count) < _MAX_COUNT:
+        raise ValueError
+    return max(int(count), 0)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -197,5 +227,5 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         return float(value)
     try:
         return parsedate_to_datetime(value).timestamp() - time.time()
-    except ValueError:
+    except (ValueError, OverflowError, OSError):
         return None

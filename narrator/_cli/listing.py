@@ -6,6 +6,7 @@ from datetime import datetime
 
 from dsh_bridge.session import list_sessions
 from narrator._cli import terminal
+from narrator._cli.saved import saved_terms
 from narrator._exits import Exit
 from narrator._flags import Arguments
 from narrator._i18n import Translator
@@ -22,7 +23,8 @@ def run(arguments: Arguments, t: Translator) -> int:
         terminal.tell(t("list.empty", path=home))
         return Exit.OK
     # A title is often the start of a prompt, key and all.
-    texts = protect(Redactor("minimal"), [(s.id, s.cwd, s.title) for s in sessions]).value
+    redactor = Redactor("minimal", hide=saved_terms(home))
+    texts = protect(redactor, [(s.id, s.cwd, s.title) for s in sessions]).value
     rows = [
         (
             _cell(session_id),

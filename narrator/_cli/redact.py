@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dsh_bridge._settings import with_defaults
 from narrator._cli import terminal
+from narrator._cli.saved import saved_terms
 from narrator._disk import reason_for
 from narrator._exits import Exit, Stop
 from narrator._flags import Arguments
@@ -14,7 +15,8 @@ from narrator._settings import SETTINGS, with_flags
 
 
 def run(arguments: Arguments, t: Translator) -> int:
-    settings = with_flags(with_defaults(SETTINGS, {}), arguments.flags)
+    stored = with_defaults(SETTINGS, {"hideTerms": saved_terms(terminal.dsh_home())})
+    settings = with_flags(stored, arguments.flags)
     name = arguments.operand or "-"
     try:
         data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()

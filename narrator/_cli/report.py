@@ -13,6 +13,7 @@ from dsh_bridge._settings import with_defaults
 from dsh_bridge.session import Session, find_session, latest_session, read_session
 from narrator import _disk, _http
 from narrator._cli import terminal
+from narrator._cli.saved import saved_terms
 from narrator._exits import Exit, Stop
 from narrator._flags import Arguments
 from narrator._i18n import Translator
@@ -31,8 +32,8 @@ def run(arguments: Arguments, t: Translator) -> int:
             raise Stop(Exit.USAGE, "usage.variable-name", flag=flag)
     if "--base-url" in flags and not _http.origin(flags["--base-url"]):
         raise Stop(Exit.USAGE, "usage.base-url")
-    stored = with_defaults(SETTINGS, {"upload": {"authEnv": flags.get("--auth-env")}})
-    options = resolve_options(arguments, stored, home)
+    stored = {"hideTerms": saved_terms(home), "upload": {"authEnv": flags.get("--auth-env")}}
+    options = resolve_options(arguments, with_defaults(SETTINGS, stored), home)
     if options.output == _STDOUT and "--open" in flags:
         raise Stop(Exit.USAGE, "usage.nothing-to-open")
 
@@ -95,10 +96,10 @@ class _TerminalHost:
         return str(Path(folder, name))
 
     async def model(self, name: str, last_used: str) -> Model:
-        from narrator._cli.chat_model import connect
+        from narrator._cli.model_choice import connect
 
-        flags = self.arguments.flags
-        return connect(name or last_used, flags.get("--base-url"), flags.get("--api-key-env"))
+        url, key_variable = map(self.arguments.flags.get, ("--base-url", "--api-key-env"))
+        return connect(name or last_used, url, key_variable, self.home)
 
     async def ask(self, question: Question) -> Consent:
         return terminal.ask(question)

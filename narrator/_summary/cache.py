@@ -13,6 +13,7 @@ from narrator._ports import Request
 from narrator._redaction import PLACEHOLDER, Redacted
 
 _MAX_BYTES = 4 * 2**20
+_VERSION = 2  # notes without one may be on a request that the server had cut
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class NoteCache:
             self._drop_oldest()
 
     def _path(self, request: Request) -> Path:
-        key = json.dumps([self.model, request.system, request.prompt])
+        key = json.dumps([_VERSION, self.model, request.system, request.prompt])
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.txt"
 
     def _drop_oldest(self) -> None:

@@ -11,11 +11,15 @@ from narrator._ports import Model, Request
 from narrator._redaction import Redacted
 from narrator._summary.answer import without_thinking
 from narrator._summary.briefing import LEAST_BUDGET
+from narrator._summary.tokens import estimate, fewest
 
 _MAX_ANSWER_BYTES = 2**20
 _MAX_RETRIES = 2  # for each of: a passing fault, an overflow, and reasoning that ate the limit
-_PASSING = {"RATE_LIMIT", "SERVER", "STREAM_CLOSED", "TRANSPORT", "TIMEOUT", "STALLED"}
-_HOPELESS = {"AUTH", "QUOTA", "NO_ADAPTER", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL"}
+_PASSING = {"RATE_LIMIT", "SERVER", "STREAM_CLOSED", "TRANSPORT", "TIMEOUT", "network.connect"}
+_HOPELESS = {"AUTH", "QUOTA", "NO_ADAPTER", "MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "REDIRECT"}
+_OVERFLOWS = {"CONTEXT_WINDOW_EXCEEDED", "REQUEST_CUT"}
+_LEAST_REAL_COUNT = 1000  # scripted servers make up smaller ones
+_USUAL_CONTEXTS = {2**power - spare for power in range(11, 18) for spare in (0, 1)}
 _MOST_TOKENS = 32_768
 
 
@@ -23,8 +27,7 @@ _MOST_TOKENS = 32_768
 class Patience:
     """In seconds."""
 
-    silence: float = 120  # a local model can take this long to read a request
-    answer: float = 600
+    answer: float = 600  # silence is for the client to judge: only it sees keep-alive comments
     first_backoff: float = 1
     longest_wait: float = 30  # a provider that asks for more is given up on
 
@@ -43,6 +46,7 @@ class Caller:
         self.requests = 0
         self.usage = Usage()
         self.hopeless: ModelError | None = None  # once set, no more requests are made
+        self.context: int | None = None  # the tokens that the server was seen to cut a request to
         self._model = model
         self._patience = patience
 
@@ -50,15 +54,15 @@ class Caller:
         """Raises `ModelError` once retrying is of no use."""
         waits = overflows = widenings = 0
         while not self.hopeless:
+            if self.context:
+                budget = min(budget, _room_in(self.context, request_within(budget).value))
             request = _widened(request_within(budget), widenings)
             try:
                 text, truncated = await self._once(request)
             except ModelError as error:
-                overflowed = error.code == "CONTEXT_WINDOW_EXCEEDED"
-                if error.code in _HOPELESS:
-                    self.hopeless = error
-                elif overflowed and overflows < _MAX_RETRIES:
-                    overflows, budget = overflows + 1, max(budget // 2, LEAST_BUDGET)
+                if error.code in _OVERFLOWS and overflows < _MAX_RETRIES and budget > LEAST_BUDGET:
+                    sent = min(budget, estimate(request.value.prompt))
+                    overflows, budget = overflows + 1, max(sent // 2, LEAST_BUDGET)
                 elif error.code == "REASONING_ONLY" and widenings < _MAX_RETRIES:
                     widenings += 1
                 else:
@@ -70,11 +74,12 @@ class Caller:
 
     async def _wait_or_give_up(self, error: ModelError, waits: int) -> None:
         seconds = max(error.retry_after or 0, self._patience.first_backoff * 2**waits)
-        if error.code not in _PASSING or waits == _MAX_RETRIES:
-            raise error
-        if seconds > self._patience.longest_wait:
-            raise error
-        await anyio.sleep(seconds)
+        may_pass = error.code in _PASSING and waits < _MAX_RETRIES
+        if may_pass and seconds <= self._patience.longest_wait:
+            return await anyio.sleep(seconds)
+        if error.code in _HOPELESS or error.code.startswith("network."):
+            self.hopeless = error
+        raise error
 
     async def _once(self, request: Redacted[Request]) -> tuple[str, bool]:
         self.requests += 1
@@ -89,26 +94,41 @@ class Caller:
             raise
 
     async def _collect(self, request: Redacted[Request]) -> tuple[str, bool]:
-        pieces, size, reasoned, truncated = [], 0, False, False
-        with anyio.move_on_after(self._patience.silence) as silence:
-            async with self._model.stream(request) as deltas:
-                async for delta in deltas:
-                    silence.deadline = anyio.current_time() + self._patience.silence
-                    size += len((delta.text + delta.reasoning).encode(errors="replace"))
-                    if size > _MAX_ANSWER_BYTES:
-                        raise ModelError("ANSWER_TOO_BIG")
-                    pieces.append(delta.text)
-                    reasoned |= bool(delta.reasoning)
-                    truncated |= delta.truncated
-                    self.usage += delta.usage or Usage()
-        if silence.cancelled_caught:
-            raise ModelError("STALLED")
+        pieces, size, reasoned, truncated, read = [], 0, False, False, 0
+        async with self._model.stream(request) as deltas:
+            async for delta in deltas:
+                size += len((delta.text + delta.reasoning).encode(errors="replace"))
+                if size > _MAX_ANSWER_BYTES:
+                    raise ModelError("ANSWER_TOO_BIG")
+                pieces.append(delta.text)
+                reasoned |= bool(delta.reasoning)
+                truncated |= delta.truncated
+                if delta.usage:
+                    self.usage, read = self.usage + delta.usage, delta.usage.prompt
+        if read == self.context or _was_cut(request.value, read):
+            self.context = read
+            raise ModelError("REQUEST_CUT")
         # The halves of a surrogate pair can arrive in different deltas.
         whole = "".join(pieces).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         text = without_thinking(whole)
         if truncated and (reasoned or text != whole or not text.strip()):
             raise ModelError("REASONING_ONLY")
         return text, truncated
+
+
+def _was_cut(request: Request, read: int) -> bool:
+    """Ollama cuts a request to its context and answers all the same. Only its count tells.
+
+    A slight cut is within the estimate's error, and shows as a count that just fills a context.
+    """
+    text = request.system + request.prompt
+    return _LEAST_REAL_COUNT <= read < (estimate if read in _USUAL_CONTEXTS else fewest)(text)
+
+
+def _room_in(context: int, request: Request) -> int:
+    """The budget that leaves room for the instructions and an answer."""
+    answer = min(request.max_tokens, context // 4)
+    return max(context - answer - estimate(request.system), LEAST_BUDGET)
 
 
 def _widened(request: Redacted[Request], times: int) -> Redacted[Request]:

@@ -1,6 +1,7 @@
 """Saying why a model gave no answer."""
 
-from dsh_bridge import ModelError
+from dsh_bridge import HostError, ModelError
+from dsh_bridge._faults import describe_fault, first_cause
 from narrator._i18n import Translator
 from narrator._redaction import Redacted, Redactor, protect
 from narrator._summary.tokens import clip
@@ -8,16 +9,31 @@ from narrator._summary.tokens import clip
 _DETAIL_TOKENS = 80
 
 
-def explain(error: ModelError, redactor: Redactor, t: Translator) -> Redacted[str]:
-    key = f"model.{error.code}" if f"model.{error.code}" in t else "model.other"
+def explain(failure: Exception, redactor: Redactor, t: Translator) -> Redacted[str]:
+    """Any exception can be explained, so that none costs the user the report of the facts."""
+    error = first_cause(failure)
+    if not isinstance(error, HostError):
+        return protect(redactor, "").derive(
+            lambda _: t("model.unexpected", fault=describe_fault(error))
+        )
+    status = f"HTTP {error.status}" if isinstance(error, ModelError) and error.status else ""
     # A refusal of a key often quotes part of it, which no rule would recognise.
-    quoted = "" if error.code == "AUTH" else error.message
+    quoted = "" if error.code in ("AUTH", "INVALID_CREDENTIAL") else error.message
 
-    def word(safe: tuple[str, str]) -> str:
+    def word(safe: tuple[str, ...]) -> str:
         code, message = safe
-        status = f"HTTP {error.status}" if error.status else ""
-        details = (code if key == "model.other" else "", status, " ".join(message.split()))
+        lead = _phrase(error.code, t)
+        details = ("" if lead else code, status, " ".join(message.split()))
         detail = clip(": ".join(filter(None, details)), _DETAIL_TOKENS, tail_share=0)
-        return t("with-detail", text=t(key), detail=detail) if detail else t(key)
+        text = lead or t("model.other")
+        return t("with-detail", text=text, detail=detail) if detail else text
 
-    return protect(redactor, (error.code, quoted)).derive(word)
+    plain = tuple(str(text).encode(errors="replace").decode() for text in (error.code, quoted))
+    return protect(redactor, plain).derive(word)
+
+
+def _phrase(code: str, t: Translator) -> str:
+    """Ours for this code, if there is one: dsh and its providers have codes of their own."""
+    if code.startswith("network.") and code in t:
+        return t("model.network", reason=t(code))
+    return t(f"model.{code}") if code.isupper() and f"model.{code}" in t else ""

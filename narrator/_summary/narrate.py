@@ -59,6 +59,13 @@ class Narrator:
         self._cached = 0
 
     async def narrate(self) -> Redacted[Narration]:
+        try:
+            return await self._narrate()
+        except Exception as error:
+            self._errors[len(self._parts) + 1] = self._explain(error)
+            return self._without_summary(SummaryStatus.NO_LLM)
+
+    async def _narrate(self) -> Redacted[Narration]:
         if self._briefing.value.is_split:
             await self._take_all_notes()
             if not any(self._notes.values()):
@@ -164,7 +171,7 @@ class Narrator:
             return self._t("model.EMPTY_RESPONSE")
         return self._t("with-detail", text=self._t("model.invalid"), detail=fault)
 
-    def _explain(self, error: ModelError) -> str:
+    def _explain(self, error: Exception) -> str:
         return explain(error, self._redactor, self._t).value
 
     def _with_summary(self, answer: Mapping[str, Any]) -> Redacted[Narration]:
@@ -180,10 +187,13 @@ class Narrator:
         return self._without_summary(SummaryStatus.OK).beside(summary).derive(check)
 
     def _without_summary(self, status: SummaryStatus, raw_output: str = "") -> Redacted[Narration]:
+        errors = [error for _, error in sorted(self._errors.items())]
+        if context := self._caller.context:
+            errors.append(self._t("model.small-context", tokens=f"{context:,}"))
         narration = Narration(
             status=status,
             raw_output=raw_output,
-            errors=tuple(dict.fromkeys(error for _, error in sorted(self._errors.items()))),
+            errors=tuple(dict.fromkeys(errors)),
             model=self._model.name,
             reading=self._reading(),
             requests=self._caller.requests,

@@ -24,11 +24,21 @@ def _tenths(byte: int) -> int:
 _TENTHS = bytes(map(_tenths, range(256)))
 _HALF_PLACEHOLDER_AT_END = re.compile(r"\[R[A-Z_:0-9]{0,30}$")
 _HALF_PLACEHOLDER_AT_START = re.compile(r"^[A-Z_:]{0,22}\d{0,9}\]")
+# Tokenizers split text into such pieces first, and no token spans two. Where a script has no
+# spaces, the largest vocabularies average under two characters a token, and under four for Thai.
+_PIECE = re.compile(
+    r"[\u3040-\ud7ff]{1,3}|[\u0e00-\u17ff]{1,6}|\d{1,3}|[^\W\d_\u0e00-\u17ff\u3040-\ud7ff]+|\n\s*"
+)
 
 
 def estimate(text: str) -> int:
     """Rounded up, so the estimates of pieces never add up to less than that of the whole."""
     return -(-sum(text.encode().translate(_TENTHS)) // 10)
+
+
+def fewest(text: str) -> int:
+    """A bound that errs low, even for padding, rules and Cyrillic, whose tokens are long."""
+    return min(len(_PIECE.findall(text)), estimate(text) * 6 // 10)
 
 
 def longest_text(tokens: int) -> int:
