@@ -5,6 +5,7 @@ from pathlib import Path
 
 from dsh_bridge._settings import with_defaults
 from narrator._cli import terminal
+from narrator._cli.saved import saved_terms
 from narrator._consent import about_unmatched
 from narrator._disk import reason_for
 from narrator._exits import Exit, Stop
@@ -16,7 +17,8 @@ from narrator._words import plain_dash
 
 
 def run(arguments: Arguments, t: Translator) -> int:
-    settings = with_flags(with_defaults(SETTINGS, {}), arguments.flags)
+    stored = with_defaults(SETTINGS, {"hideTerms": saved_terms(terminal.dsh_home())})
+    settings = with_flags(stored, arguments.flags)
     name = plain_dash(arguments.operand or "-")
     try:
         data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
