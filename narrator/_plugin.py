@@ -1,5 +1,6 @@
 """`/trace-narrate`, as dsh sees it."""
 
+import time
 from dataclasses import replace
 from typing import Literal
 
@@ -10,8 +11,9 @@ from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._facts.model import Status
 from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS, describe, language, parse
+from narrator._handoffs import Handoff, note_handoff
 from narrator._i18n import Translator, in_every_language
-from narrator._options import resolve_options
+from narrator._options import Options, resolve_options
 from narrator._outcome import Outcome
 from narrator._pipeline import narrate
 from narrator._redaction import Redactor
@@ -47,6 +49,7 @@ async def trace_narrate(call: Invocation) -> str:
     t = Translator(language(call.text.split(), call.settings["lang"]))
     # dsh logs and uploads the reply, whichever level was chosen for the report.
     guard = Redactor()
+    started = time.time()
     try:
         arguments = parse(split_words(call.text), (*REPORT_FLAGS, *TERMINAL_FLAGS))
         if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
@@ -65,6 +68,8 @@ async def trace_narrate(call: Invocation) -> str:
     except anyio.get_cancelled_exc_class():
         raise CommandError(_marked(t("cancelled"), Exit.DECLINED)) from None
 
+    if outcome.code is Exit.OK and _hands_off(options, call.session_id):
+        note_handoff(call.home, call.session_id, Handoff(outcome.path, started))
     await _show_card(call, outcome, guard, t)
     if not outcome.lines and not outcome.warnings and outcome.status:
         # dsh cuts a reply of one line short, and can expand only a longer one.
@@ -73,6 +78,12 @@ async def trace_narrate(call: Invocation) -> str:
     if outcome.code not in (Exit.OK, Exit.MODEL):
         raise CommandError(reply)
     return reply
+
+
+def _hands_off(options: Options, session_id: str) -> bool:
+    """Whether the run writes a hand-off for the whole of this session."""
+    is_this = session_id.startswith((options.source, f"session-{options.source}"))
+    return options.schema == "handoff" and is_this and not (options.turns or options.dry_run)
 
 
 def _marked(text: str, code: Exit) -> str:

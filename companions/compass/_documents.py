@@ -11,6 +11,7 @@ _MOST_FILES = 10_000
 class State(StrEnum):
     CURRENT = "current"
     STALE = "stale"  # older than the session, so it cannot tell of it
+    OVERTAKEN = "overtaken"  # the narrator's, and the agent has worked on since
     EMPTY = "empty"
     MISSING = "missing"
     UNREADABLE = "unreadable"

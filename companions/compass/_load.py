@@ -36,6 +36,12 @@ async def read_open_todos(call: Invocation) -> tuple[str, ...]:
     return tuple(todo["content"] for todo in todos if todo.get("status") != "completed")
 
 
+async def has_worked_since(call: Invocation, seconds: float) -> bool:
+    """Whether the agent has used a tool since then, other than to ask the compass."""
+    calls = await _events(call, ["tool/call"], last=_MOST_REQUESTS)
+    return any(e["time"] > seconds * 1000 and e["data"]["name"] != "context_compass" for e in calls)
+
+
 def measure(
     gauge: Gauge, point: CompactionPoint | None, recent: Sequence[Event], summaries: Sequence[Event]
 ) -> Load:

@@ -6,7 +6,7 @@ from anyio import to_thread
 
 from companions.compass._documents import Document, State, check_document
 from companions.compass._git import GitState, read_git
-from companions.compass._load import read_open_todos
+from companions.compass._load import has_worked_since, read_open_todos
 from companions.compass._model import Work
 from companions.compass._request import Request
 from companions.compass._servers import Server, find_servers
@@ -15,10 +15,12 @@ from dsh_bridge import Invocation
 from dsh_bridge.session import Ending, LogError, Session, TurnEnd, TurnStart, find_session
 from narrator._facts import establish_facts
 from narrator._facts.model import Status
+from narrator._handoffs import latest_handoff
 from narrator._redaction import Redactor, learn
 
 _OFF = Skipped("off")
 _ELSEWHERE = Skipped("elsewhere")
+_SAY_NOTHING = {State.UNREADABLE, State.OUTSIDE, State.OVERTAKEN}  # on whether switching is safe
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,7 @@ class Survey:
 
     def work(self, request: Request) -> Work:
         documents = () if isinstance(self.documents, Skipped) else self.documents
-        states = {document.state for document in documents} - {State.UNREADABLE, State.OUTSIDE}
+        states = {document.state for document in documents} - _SAY_NOTHING
         return Work(
             committed=None if isinstance(self.git, Skipped) else not self.git.changes,
             open_todos=0 if isinstance(self.todos, Skipped) else len(self.todos),
@@ -93,13 +95,26 @@ def closing_status(session: Session) -> Status:
 
 async def _documents(call: Invocation, request: Request) -> tuple[Document, ...] | Skipped:
     confined = {request.models_document: True} | dict.fromkeys(request.documents, False)
-    if not (names := list(filter(None, confined))):
-        return Skipped("unnamed")
+    names = list(filter(None, confined))
     async with call.sessions.log(types=[]) as log:
         since = log.header.get("createdAt", 0) / 1000
-    return await to_thread.run_sync(
+    named = await to_thread.run_sync(
         lambda: tuple(check_document(n, call.workspace, since, confined=confined[n]) for n in names)
     )
+    return (*named, *await _narrators_document(call)) or Skipped("unnamed")
+
+
+async def _narrators_document(call: Invocation) -> list[Document]:
+    """The last hand-off that `/trace-narrate` wrote for this session, if it is still there."""
+    if not (handoff := await to_thread.run_sync(latest_handoff, call.home, call.session_id)):
+        return []
+    document = await to_thread.run_sync(
+        lambda: check_document(handoff.path, call.workspace, 0, confined=False)
+    )
+    if document.state is not State.CURRENT:
+        return []
+    is_overtaken = await has_worked_since(call, handoff.as_of)
+    return [replace(document, state=State.OVERTAKEN) if is_overtaken else document]
 
 
 def _is_saved(call: Invocation) -> bool | Skipped:

@@ -176,3 +176,36 @@ def test_a_commit_is_redacted_by_what_the_session_shows(dsh, session, tmp_path):
     repository(tmp_path, f"Use {password} there")
     dsh.turn(session, f"DB_PASSWORD={password}")
     assert "Use [REDACTED:PASSWORD:1] there" in compass(dsh, session)
+
+
+@needs_git
+def test_a_hand_off_by_the_narrator_counts_until_the_work_goes_on(dsh, llm, session, tmp_path):
+    def narrate(words):
+        assert dsh.command(session, f"/trace-narrate {words} --yes")["kind"] == "success"
+
+    (repository(tmp_path) / "a.txt").write_text("Not committed.")
+    grow(dsh, llm, session, int(compaction_point(dsh) * 0.6))
+    other = dsh.new_session()
+    dsh.turn(other, "Something else.")
+    for no_hand_off in ("--dry-run", "--no-llm --turns 1", f"--no-llm {other}"):
+        narrate(f"--schema handoff {no_hand_off}")
+    narrate("--schema pr --no-llm")
+    assert "(Red)" in compass(dsh, session)
+
+    narrate("--schema handoff --no-llm --format md --output 'my notes'")
+    [written] = (tmp_path / "my notes").iterdir()
+    text = compass(dsh, session)
+    assert "(Yellow)" in text
+    assert f"[x] Hand-off document: my notes/{written.name}" in text
+    assert "(Red)" in compass(dsh, session, "no-handoff")
+    away = written.rename(tmp_path / "away")
+    assert "(Red)" in compass(dsh, session)
+    away.rename(written)
+
+    grow(dsh, llm, session, int(compaction_point(dsh) * 0.6))
+    assert "(Yellow)" in compass(dsh, session)
+    llm.turns.append(Reply(tool=("write", {"file_path": "b.txt", "content": "More."})))
+    grow(dsh, llm, session, int(compaction_point(dsh) * 0.6))
+    text = compass(dsh, session)
+    assert "(Red)" in text
+    assert f"[ ] Hand-off document: my notes/{written.name} does not cover" in text
