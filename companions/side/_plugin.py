@@ -1,14 +1,19 @@
 """`/side` and its panel, as dsh sees them."""
 
 import json
+from contextlib import suppress
 from importlib.resources import files
+
+from anyio import to_thread
 
 from companions.side import _wording as wording
 from companions.side._request import Request, parse
 from companions.side._sides import Sides
 from companions.side._store import Side, Store
-from dsh_bridge import ChatList, CommandError, Invocation, Plugin
+from dsh_bridge import ChatList, CommandError, HostError, Invocation, Plugin
+from dsh_bridge.session import LogError
 from narrator._i18n import Refusal, Translator, in_every_language
+from narrator._redaction import Redactor, learn
 
 _PACKAGE = "companions.side"
 _PANEL = "sides"
@@ -33,6 +38,7 @@ plugin = Plugin(
 )
 async def side_command(call: Invocation) -> str:
     t = Translator(call.settings["lang"], _PACKAGE)
+    request = None
     try:
         request = parse(call.text)
         if request.verb == "help":
@@ -43,7 +49,10 @@ async def side_command(call: Invocation) -> str:
         verbs = {"open": _open, "list": _list, "back": _back, "close": _close}
         return await verbs[request.verb](call, Sides(call, store, call.session_id), request, t)
     except Refusal as refusal:
-        raise _worded(refusal, t) from None
+        error = _worded(refusal, t)
+        if request is None or request.message:
+            error = await _with_what_was_typed(call, error, t)
+        raise error from None
 
 
 @plugin.chat_panel(_PANEL, title=in_every_language("plugin.title", _PACKAGE))
@@ -61,6 +70,21 @@ async def side_panel(call: Invocation) -> ChatList:
 def _worded(refusal: Refusal, t: Translator) -> CommandError:
     """dsh logs it, so no refusal's values may hold a user's text."""
     return CommandError(t(f"error.{refusal.key}", **refusal.values))
+
+
+async def _with_what_was_typed(
+    call: Invocation, error: CommandError, t: Translator
+) -> CommandError:
+    """dsh has emptied the input box. The card stays on this machine, so it hides less."""
+    redactors, typed = (Redactor("minimal"), Redactor()), f"/side {call.text.strip()}"
+    with suppress(LogError):  # only the session may show a value in it to be a secret
+        session = await call.sessions.read()
+        for redactor in redactors:
+            await to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
+    on_card, in_reply = (redactor.redact(typed) for redactor in redactors)
+    title, *advice = str(error).split("\n")
+    await call.card.finish(title, lines=[*advice, t("you-typed"), on_card])
+    return CommandError(f"{error}\n{t('you-typed')}\n{in_reply}")
 
 
 def _panel_in_a_side(side: Side, t: Translator) -> ChatList:
@@ -83,7 +107,10 @@ async def _open(call: Invocation, sides: Sides, request: Request, t: Translator)
     def title_of(number: int) -> str:
         return f"{t('session-title', number=number)} {topic}".rstrip()
 
-    side = await sides.open(title_of, request.message, fork=request.fork)
+    try:
+        side = await sides.open(title_of, request.message, fork=request.fork)
+    except HostError as error:
+        raise Refusal("not-opened", code=error.code) from error
     title = t("opened", number=side.number)
     start = t("opened.forked" if side.forked else "opened.clean")
     warnings = [t("opened.nothing-to-fork")] if request.fork and not side.forked else []

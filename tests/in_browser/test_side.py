@@ -82,3 +82,9 @@ def test_the_panel_shows_the_chosen_side_also_after_a_reload(ui, model, panel):
     ui.page.reload()
     expect(rows).to_have_count(2)
     expect(chat).to_contain_text("The first question.")
+
+
+def test_a_refused_message_can_be_copied_from_its_card(ui, model):
+    ui.run("/side why is <b>/home/ada/app</b> slow --fork")
+    expect(ui.cards.first).to_contain_text("Put --fork before the message")
+    expect(ui.cards.first.get_by_text("/side why is <b>/home/ada/app</b> slow")).to_be_visible()

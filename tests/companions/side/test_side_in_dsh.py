@@ -1,6 +1,7 @@
 """`/side` in a real dsh."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -218,6 +219,7 @@ def test_the_ninth_side_is_refused_although_all_are_asked_for_at_once(dsh, main)
     refusals = [result["text"] for result in results if result["kind"] == "error"]
     assert len(refusals) == 1
     assert "at most 8" in refusals[0]
+    assert main.refused("/side One too many.").endswith("\n/side One too many.")
     main.run("/side close 3")
     assert "#9" in main.run("/side")
 
@@ -264,3 +266,24 @@ def test_a_session_in_plan_mode_gets_a_side_in_plan_mode(main, model):
         "You are in plan mode" in model.asked(words).text for words in ("Before.", "After.")
     ]
     assert planning == [False, True]
+
+
+def test_a_refused_message_is_shown_back_without_its_secrets(dsh, main):
+    password = "kV9" + "mq2Lw7xRt4"
+    dsh.turn(main.id, f"DB_PASSWORD={password}")
+    side = main.open("Detour.")
+    for session, line in (
+        (main.id, "/side --frok why,\n  and how"),
+        (main.id, "/side why --fork"),
+        (main.id, "/side close it"),
+        (side, "/side one level deeper"),
+    ):
+        assert command(dsh, session, line)["text"].endswith(f"\n{line}")
+
+    refusal = main.refused(f"/side -v does {SECRET} or {password} work for ada@acme.io?")
+    assert re.sub(r":\d+", "", refusal).endswith(
+        "does [REDACTED:API_KEY] or [REDACTED:PASSWORD] work for [REDACTED:EMAIL]?"
+    )
+    cards = "".join(file.read_text() for file in dsh.home.glob("dsh-bridge/cards/*/*.json"))
+    assert "work for ada@acme.io?" in cards
+    assert SECRET not in cards + json.dumps(snapshot(dsh, main.id))
