@@ -13,6 +13,7 @@ from companions.memory._project import project_of
 from companions.memory._search import excerpt, search
 from companions.memory._store import Store
 from companions.memory._transfer import export_to, import_from
+from companions.side import side_sessions
 from dsh_bridge import HostError, Invocation
 from narrator._i18n import Refusal, Translator
 from narrator._redaction import Redactor
@@ -69,8 +70,10 @@ class Command:
     async def _resume(self, text: str) -> list[str]:
         self._require(not text, "resume")
         await self._catch_up()
-        t = self._t
-        state = await self._project.use(lambda store: reading.resume(store, self._call.session_id))
+        t, call = self._t, self._call
+        state = await self._project.use(
+            lambda store: reading.resume(store, call.session_id, side_sessions(call.home))
+        )
         if handoff := state.handoff:
             lines = [t("resume.handoff", time=_local(handoff.time), session=handoff.session)]
             if state.summary:

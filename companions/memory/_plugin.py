@@ -106,4 +106,4 @@ async def session_resume(call: Invocation, arguments: dict[str, Any]) -> str:
     latest messages. Use it when asked to carry on. A summary is a model's account, so check it
     against the messages, and do not assume that a request is still open or has been met."""
     with _explained(call):
-        return await tools.answer(call, lambda store: tools.resume(store, call.session_id))
+        return await tools.answer(call, lambda store: tools.resume(store, call))

@@ -16,10 +16,10 @@ T = TypeVar("T")
 
 
 class Project:
-    def __init__(self, path: Path, level: str) -> None:
+    def __init__(self, path: Path, level: str, name: str = "") -> None:
         self.path = path
         self.capturing = anyio.Lock()
-        self.secrets = Secrets(level)  # only for work that is given to `use`
+        self.secrets = Secrets(level, name)  # only for work that is given to `use`
         self.primed = False  # `secrets` has studied the project's recent sessions
         self.studied: dict[str, Cursor] = {}  # how far it knows each session
         self.swept = False  # every session has been looked at since this process began
@@ -42,5 +42,5 @@ _projects: dict[Path, Project] = {}
 def project_of(call: Invocation) -> Project:
     path, level = database_path(call.home, call.workspace), call.settings["redact"]
     if path not in _projects or _projects[path].secrets.level != level:
-        _projects[path] = Project(path, level)
+        _projects[path] = Project(path, level, call.workspace.name)
     return _projects[path]

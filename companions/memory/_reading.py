@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Set
 from dataclasses import dataclass
 
 import anyio
@@ -69,12 +70,15 @@ def page_of(record: Record, number: int = 1) -> Page:
     return Page(record, record.text[(number - 1) * _PAGE : number * _PAGE], number, count)
 
 
-def resume(store: Store, session: str) -> Resumption:
-    """Where work stood: in this session if it has been compacted, else in the one before it."""
-    handoff = store.best_handoff(session)
+def resume(store: Store, session: str, sides: Set[str] = frozenset()) -> Resumption:
+    """Where work stood: in this session if it has been compacted, else in the one before it.
+
+    A side chat is a detour, and counts only for whoever asks in it.
+    """
+    handoff = store.best_handoff(session, besides=sides - {session})
     summary = store.record(handoff.id) if handoff else None
     is_own = handoff is not None and handoff.session == session
-    source = session if is_own else store.latest_session(besides=session) or session
+    source = session if is_own else store.latest_session(besides=sides | {session}) or session
     return Resumption(
         handoff,
         page_of(summary) if summary else None,

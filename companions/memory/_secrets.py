@@ -6,7 +6,15 @@ from dataclasses import replace
 
 from companions.memory._model import Entry, Record
 from dsh_bridge.session import Step
-from narrator._redaction import PLACEHOLDER, Kind, Redactor, hidden, protect, recognises
+from narrator._redaction import (
+    PLACEHOLDER,
+    Kind,
+    Redactor,
+    hidden,
+    protect,
+    recognises,
+    spare_words,
+)
 
 _UNNUMBERED = re.compile(rf"\[REDACTED:({'|'.join(Kind)})\]")
 
@@ -17,10 +25,11 @@ class Secrets:
     So a number could not stand for the same value after a restart, and placeholders have none.
     """
 
-    def __init__(self, level: str) -> None:
+    def __init__(self, level: str, project: str = "") -> None:
         self.level = level
         self.has_news = False  # a value has been learnt that stored records may still hold
         self._redactor = Redactor(level)
+        spare_words(self._redactor, project)  # what is taken out of a record is gone for good
 
     def study(self, steps: Sequence[Step]) -> bool:
         """Learn from all that a log shows, and say whether any value was new.

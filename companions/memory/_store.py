@@ -1,5 +1,6 @@
 """Reading and writing one project's memory. All the SQL of today's format is here."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from companions.memory._terms import indexed
 _KEYS_PER_MS = 2**18  # a record's key is its time and a counter, whenever it is stored
 _RECORDS = "SELECT id, session, seq, time, role, text FROM records"
 _HANDOFFS = "SELECT id, session, seq, time, applied FROM handoffs"
+_BESIDES = "WHERE session NOT IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -162,8 +164,8 @@ class Store:
     def by_keys(self, keys: Iterable[int]) -> list[Record]:
         return [record for key in keys for record in self._records("WHERE key = ?", key)]
 
-    def latest_session(self, besides: str) -> str | None:
-        found = self._records("WHERE session != ? ORDER BY key DESC LIMIT 1", besides)
+    def latest_session(self, besides: Iterable[str]) -> str | None:
+        found = self._records(f"{_BESIDES} ORDER BY key DESC LIMIT 1", json.dumps([*besides]))
         return next((record.session for record in found), None)
 
     def latest_messages(self, session: str, limit: int) -> list[Record]:
@@ -178,10 +180,11 @@ class Store:
     def latest_handoff(self, session: str) -> Handoff | None:
         return next(self._handoffs("WHERE session = ? ORDER BY seq DESC LIMIT 1", session), None)
 
-    def best_handoff(self, session: str) -> Handoff | None:
+    def best_handoff(self, session: str, besides: Iterable[str]) -> Handoff | None:
         """The latest that has a summary, else the latest; of equals, that session's own."""
         order = "id IN (SELECT id FROM records) DESC, session = ? DESC, time DESC"
-        return next(self._handoffs(f"ORDER BY {order} LIMIT 1", session), None)
+        clause = f"{_BESIDES} ORDER BY {order} LIMIT 1"
+        return next(self._handoffs(clause, json.dumps([*besides]), session), None)
 
     def cursor(self, session: str) -> Cursor | None:
         row = self._db.execute("SELECT * FROM cursors WHERE session = ?", [session]).fetchone()

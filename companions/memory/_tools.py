@@ -11,6 +11,7 @@ from companions.memory._model import Record
 from companions.memory._project import project_of
 from companions.memory._search import excerpt, search
 from companions.memory._store import Store
+from companions.side import side_sessions
 from dsh_bridge import Invocation
 
 Data = dict[str, object]
@@ -47,8 +48,8 @@ def read(store: Store, arguments: Mapping[str, Any]) -> Data:
     return _page(reading.page_of(record, int(arguments.get("page", 1))))
 
 
-def resume(store: Store, session: str) -> Data:
-    state = reading.resume(store, session)
+def resume(store: Store, call: Invocation) -> Data:
+    state = reading.resume(store, call.session_id, side_sessions(call.home))
     handoff = state.handoff and {
         "session": state.handoff.session,
         "event": state.handoff.seq,

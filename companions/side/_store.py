@@ -38,6 +38,14 @@ class Side:
     note: str = ""
 
 
+def side_sessions(home: Path) -> set[str]:
+    """The id of every side, open or closed. Without a readable list they are ordinary sessions."""
+    try:
+        return Store(home).sessions()
+    except Refusal:
+        return set()
+
+
 class Store:
     def __init__(self, home: Path) -> None:
         self._path = home / "trace-side" / "sides.db"
@@ -47,6 +55,12 @@ class Store:
 
     def side(self, session: str) -> Side | None:
         return next(iter(self._open_sides("session", session)), None)
+
+    def sessions(self) -> set[str]:
+        if not self._path.exists():
+            return set()
+        with self._database() as database:
+            return {session for (session,) in database.execute("SELECT session FROM sides")}
 
     def next_number(self, main: str) -> int:
         """Never one that has been used, or an old card's button would reach another side."""

@@ -9,6 +9,7 @@ from narrator._redaction.redactor import (
     learn_cut_ends,
     protect,
     recognises,
+    spare_words,
     unmatched,
 )
 
@@ -24,5 +25,6 @@ __all__ = [
     "learn_cut_ends",
     "protect",
     "recognises",
+    "spare_words",
     "unmatched",
 ]

@@ -2,7 +2,7 @@
 
 import base64
 import string
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 from urllib.parse import quote, quote_plus, unquote
@@ -15,6 +15,7 @@ from narrator._redaction.names import mentions_secret
 from narrator._redaction.rules.homes import is_ordinary_word, is_used_as_name
 from narrator._redaction.scan import compiled, listed, low_bytes, run_start
 from narrator._redaction.view import NESTED_QUOTES
+from narrator._redaction.weak import is_used_as_password
 
 _PIECE = 12  # a long random value is looked for in pieces, and so is found where it was cut
 _LONGEST = 2048  # characters of one value that are indexed
@@ -40,6 +41,7 @@ class _Fit(Enum):
     ANYWHERE = auto()
     WORD = auto()  # not as part of a longer word or number
     NAME = auto()  # a user name that is also an ordinary word: only where it is used as a name
+    PASSWORD = auto()  # the same for a password
     PIECE = auto()  # as far as the text agrees with the whole spelling
     BASE64 = auto()  # with the rest of the encoded run
 
@@ -58,6 +60,7 @@ class Memory:
         self._fresh: list[bytes] = []
         self._automata: list[tuple[list[bytes], BytesAhoCorasick]] = []
         self.minds_escapes = False  # whether `\n` and the like may really start a known word
+        self.is_spared: Callable[[str], bool] = lambda _: False  # see `spare_words`
 
     def __len__(self) -> int:
         return len(self._needles)
@@ -66,7 +69,10 @@ class Memory:
         if known in self._known:
             return
         self._known.add(known)
-        for text, needle in _needles(known):
+        fit = _fit(known)
+        if fit and known.kind in (Kind.PASSWORD, Kind.SECRET) and self.is_spared(known.value):
+            fit = _Fit.PASSWORD
+        for text, needle in _needles(known, fit):
             key = text.lower()
             if key not in self._needles:
                 self._needles[key] = needle
@@ -111,13 +117,12 @@ class Memory:
         self._automata.append((patterns, BytesAhoCorasick(patterns, implementation=kind)))
 
 
-def _needles(known: Known) -> Iterator[tuple[str, _Needle]]:
+def _needles(known: Known, fit: _Fit | None) -> Iterator[tuple[str, _Needle]]:
     value = known.value[:_LONGEST]
     if known.kind is Kind.PRIVATE_KEY:
         for line in compiled(r"[A-Za-z0-9+/]{40,}").findall(known.value):
             yield from _pieces(known, line[:_LONGEST])
         return
-    fit = _fit(known)
     if fit is None:
         return
     data = value.encode(errors="replace")
@@ -129,7 +134,7 @@ def _needles(known: Known) -> Iterator[tuple[str, _Needle]]:
             yield from _pieces(known, spelling)
         if len(spelling) <= 64 or fit is not _Fit.PIECE:
             yield spelling, _Needle(known, _Fit.ANYWHERE if fit is _Fit.PIECE else fit)
-    if len(data) >= 6 and known.kind is not Kind.USER:
+    if len(data) >= 6 and known.kind is not Kind.USER and fit is not _Fit.PASSWORD:
         # Encoded after other bytes, a value starts at any of three places in a group.
         for shift in range(3):
             encoded = base64.b64encode(bytes(shift) + data[:24]).decode()
@@ -183,6 +188,8 @@ def _fitted(text: str, start: int, end: int, needle: _Needle, reach: int) -> tup
     if needle.fit is not _Fit.ANYWHERE and _is_inside_word(text, start, end):
         return None
     if needle.fit is _Fit.NAME and not is_used_as_name(text, start, end):
+        return None
+    if needle.fit is _Fit.PASSWORD and not is_used_as_password(text, start, end):
         return None
     return start, end
 

@@ -18,6 +18,7 @@ from narrator._redaction.scan import Scanner, compiled
 from narrator._redaction.terms import Terms
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View, plain
+from narrator._redaction.weak import could_be_a_name
 
 T = TypeVar("T")
 
@@ -210,6 +211,12 @@ def learn_cut_ends(redactor: Redactor, texts: Iterable[str]) -> bool:
     for text in texts:
         redactor._memory.learn_cut_end(text)
     return len(redactor._memory) > known
+
+
+def spare_words(redactor: Redactor, project: str) -> None:
+    """Hide a password that is a word, or the project's name, only where it is called a password."""
+    names = {project.lower().replace("_", "-").replace("-", joint) for joint in ("-", "_", "")}
+    redactor._memory.is_spared = lambda value: could_be_a_name(value) or value.lower() in names
 
 
 def recognises(redactor: Redactor, text: str) -> bool:

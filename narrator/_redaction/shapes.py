@@ -88,6 +88,12 @@ def _is_word(piece: str) -> bool:
     return len(piece) > 2 and not _VOWELS.isdisjoint(piece) and _odd_pairs(piece) <= len(piece) // 7
 
 
+def is_pronounceable(piece: str) -> bool:
+    """Looser than a word, as product names are: `zabbix`, `nginxproxy`."""
+    is_even = _odd_pairs(piece) <= min(4, (len(piece) - 1) // 2)
+    return len(piece) < 4 or (is_even and not compiled("[^aeiouy]{6}").search(piece))
+
+
 def is_wordy(value: str) -> bool:
     """Whether its letters mostly spell words, as in an identifier, a path or `Summer2024`."""
     if ("_" in value or "-20" in value) and compiled(_EVENLY_CUT).match(value, 0, _SAMPLE):

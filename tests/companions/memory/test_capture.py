@@ -176,3 +176,36 @@ async def test_a_value_is_hidden_although_another_session_marks_it(host, at_once
     host.logs["marking"].reply("Seen.")
     assert await host.texts() == ["Try [REDACTED:PASSWORD] first.", "Seen."]
     assert PASSWORD.lower()[2:].encode() not in host.path.read_bytes().lower()
+
+
+async def around_its_marking(host, value, texts):
+    """What is stored of `texts`, said before and after a tool shows `value` to be a password."""
+    log = host.new_log("s")
+    for _ in range(2):
+        for text in texts:
+            log.prompt(text.format(value))
+        stored = await host.texts()
+        log.shell("cat compose.yml", f"DEFAULT_PASS: {value}\nJWT_SECRET: {value}")
+    assert stored[: len(texts)] == stored[len(texts) :]
+    return stored[: len(texts)]
+
+
+@pytest.mark.parametrize(
+    "word",
+    ["rabbitmq", "InfluxDB", "elasticsearch", "zabbix", "pgadmin4", "k8s-demo", "acme-web-shop"],
+)
+async def test_a_word_is_hidden_only_where_it_is_called_a_password(host, word):
+    plain = ["We use {}.", "image: {}:3", "The password for {} is weak.", "Reset the {} password."]
+    marked = ["DB_PASS={}", "The password is {}.", "密码是 `{}`", "Use {} as the password."]
+    marked += ["The password for the admin is **{}**", "amqp://bob:{}@host", "パスワードは{}です"]
+    assert await around_its_marking(host, word, plain + marked) == [
+        *(text.format(word) for text in plain),
+        *(text.format("[REDACTED:PASSWORD]") for text in marked),
+    ]
+
+
+@pytest.mark.parametrize(
+    "value", ["Summer" + "2024", "rabbitmq" + "!", "xkcd" + "qwrt", "plum-horse-" + "battery-tiger"]
+)
+async def test_what_is_more_than_a_word_is_hidden_everywhere(host, value):
+    assert await around_its_marking(host, value, ["Try {} now"]) == ["Try [REDACTED:PASSWORD] now"]

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from benchmarks.memory_kills import Trial
+from companions.side._store import Store as SideStore
 from tests.bridge.support import wait_until
 from tests.support.memory import ROW, MemoryDsh, ids_in, is_compaction
 from tests.support.model_server import Reply
@@ -135,6 +136,37 @@ def test_a_fork_adds_only_its_own_messages(host):
     host.turn(fork, "Own future.")
     records = [(r["session"], r["text"]) for r in host.exported(fork) if r["role"] == "user"]
     assert records == [(session, "Shared past."), (fork, "Own future.")]
+
+
+def test_work_did_not_stop_in_a_side_chat(host):
+    session = host.new_session()
+    host.turn(session, "The main work.")
+    host.command(session, "/side")
+    side = SideStore(host.home).sides_of(session)[0].session
+    host.turn(side, f"A detour. {LONG}")
+    assert host.command(side, "/compact")["kind"] == "success"
+    assert SUMMARY in host.memory(side, "resume")
+    host.command(session, "/side close")
+
+    for asking in (session, host.new_session()):
+        resumed = host.memory(asking, "resume")
+        assert "The main work." in resumed
+        assert side not in resumed
+    assert side in host.memory(session, "recall detour")
+
+
+def test_a_password_that_is_a_word_does_not_take_the_word_with_it(host, llm):
+    project = host.workspace.name
+    session = host.new_session()
+    host.turn(session, before := f"Let {project} queue with RabbitMQ.")
+    host.memory(session, "status")
+    compose = f"RABBITMQ_DEFAULT_PASS: rabbitmq\nPOSTGRES_PASSWORD: {project}\n"
+    (host.workspace / "compose.yml").write_text(compose)
+    look = ("read", {"file_path": "compose.yml"})
+    llm.turns.extend([Reply(tool=look), Reply("rabbitmq runs, and its password is rabbitmq.")])
+    host.turn(session, "Look.")
+    first, *_, last = (text for _, text in said(host, session))
+    assert (first, last) == (before, "rabbitmq runs, and its password is [REDACTED:PASSWORD].")
 
 
 def test_other_presets_and_other_projects_are_left_out(host):

@@ -1,0 +1,33 @@
+"""Passwords that are also a word or a product's name, and the places that show them to be one."""
+
+from narrator._redaction import shapes
+from narrator._redaction.names import TRANSLATIONS, Promise
+from narrator._redaction.scan import compiled, line_before
+from narrator._redaction.values import QUOTES
+
+_WORD = r"(?:[A-Z]?[a-z]+(?:[A-Z][a-z]{2,}){0,2}[A-Z]{0,3}|[A-Z]+)(?:\d[a-z]?|\d\d)?"
+_NAME = rf"{_WORD}(?:[-_. ](?:{_WORD}|\d)){{0,2}}"
+_TRANSLATED = "|".join(
+    word for word, promise in TRANSLATIONS.items() if promise is Promise.PASSWORD
+)
+_LABEL = rf"(?i:password|passwd|passphrase|pwd|\bpass|secret)|{_TRANSLATED}"
+_MARKS = rf"[ *{QUOTES}“”‘’「」]{{0,5}}"
+_LABEL_BEFORE = (
+    rf"(?:(?:{_LABEL}){_MARKS}"
+    r"(?:(?:(?:for|of) (?:\S+ ){1,4})?(?:(?:is|was|now|still|set|changed|to) ?)+:?"
+    r"|[就还也都设改]?[是为為成はを]|[:：=])?"
+    rf"|(?i:log ?in|sign ?in|creds|credentials|账号)[^/]{{1,40}}/){_MARKS}$"
+)
+_LABEL_AFTER = rf"{_MARKS}(?:(?:as|is) (?:\w+ ){{0,2}}|作为|就?是|[をが])(?:{_LABEL})"
+
+
+def could_be_a_name(value: str) -> bool:
+    """Whether it reads as up to three words: `rabbitmq`, `InfluxDB`, `k8s-demo`."""
+    is_spelt_so = len(value) <= 40 and compiled(_NAME).fullmatch(value) is not None
+    return is_spelt_so and all(map(shapes.is_pronounceable, shapes.words(value)))
+
+
+def is_used_as_password(text: str, start: int, end: int) -> bool:
+    """As in "the password is X" and "use X as the password", but not "the password for X"."""
+    before = line_before(text, start, 80)
+    return bool(compiled(_LABEL_BEFORE).search(before) or compiled(_LABEL_AFTER).match(text, end))
