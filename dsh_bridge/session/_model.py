@@ -33,6 +33,7 @@ class ToolKind(StrEnum):
     EDIT = "edit"
     READ = "read"  # reads and searches
     TODO = "todo"
+    QUESTION = "question"  # it waits for a person
     CODE = "code"  # code mode's outer call
     OTHER = "other"
 
@@ -141,6 +142,7 @@ class ToolCall(Step):
     edits: tuple[Edit, ...] = ()  # empty unless the call succeeded
     outer_seq: int | None = None  # the code-mode call that this one is nested in
     cwd: str = ""  # what relative paths start from
+    keeps_directory: bool = False  # its shell stays open, so a `cd` holds for later calls
     background: bool = False  # it outlived its call, so `exit_code` tells more than `outcome`
     job_seq: int | None = None  # the background command whose output this call fetched
 
@@ -181,16 +183,21 @@ class Subagent(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Session:
-    """A session's own steps in order: no copies, and nothing that a fork inherited."""
+    """A session's steps in order, with no copies. What a fork took over is kept apart."""
 
     id: str
     title: str
     cwd: str
     created_at: int
     steps: tuple[Step, ...]
+    inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
+    own_from: int = 0  # every step with a lower `seq` is inherited
+    unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
+    titled_in: int = 0  # the turn in which it got its title
     number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
     event_count: int = 0
     inherited_events: int = 0
     unknown_events: int = 0
+    renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
     parent_id: str = ""  # the session that started this one as a subagent

@@ -287,3 +287,12 @@ def test_a_refused_message_is_shown_back_without_its_secrets(dsh, main):
     cards = "".join(file.read_text() for file in dsh.home.glob("dsh-bridge/cards/*/*.json"))
     assert "work for ada@acme.io?" in cards
     assert SECRET not in cards + json.dumps(snapshot(dsh, main.id))
+
+
+def test_a_value_that_was_marked_before_a_fork_is_not_brought_back(dsh, main, model):
+    password = "kV9" + "mq2Lw7xRt4"
+    dsh.turn(main.id, f"DB_PASSWORD={password}")
+    main.open("--fork Does it work?")
+    model.summary = Reply(f"It accepts `{password}` now.")
+    main.run("/side back")
+    assert "It accepts `[REDACTED:PASSWORD:1]` now." in main.notes()[0]
