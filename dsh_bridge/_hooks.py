@@ -11,7 +11,12 @@ from dsh_bridge._invocation import Invocation
 from dsh_bridge._widgets import Badge, ChatList
 
 # What the page can draw.
-_RESULTS: dict[str, type | UnionType] = {"badge": Badge | None, "page": str, "chats": ChatList}
+_RESULTS: dict[str, type | UnionType] = {
+    "badge": Badge | None,
+    "page": str,
+    "chats": ChatList,
+    "setting": str | None,
+}
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from dsh_bridge._hooks import Hook
 from dsh_bridge._invocation import Invocation
-from dsh_bridge._settings import check_declaration
+from dsh_bridge._settings import check_declaration, setting_at
 from dsh_bridge._widgets import Badge, ChatList
 
 Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats"]
@@ -22,6 +22,7 @@ _Barrier = TypeVar("_Barrier", bound=Callable[[Invocation, str | None], Awaitabl
 _Badge = TypeVar("_Badge", bound=Callable[[Invocation], Awaitable[Badge | None]])
 _Page = TypeVar("_Page", bound=Callable[[Invocation, dict[str, str]], Awaitable[str]])
 _Chats = TypeVar("_Chats", bound=Callable[[Invocation], Awaitable[ChatList]])
+_Check = TypeVar("_Check", bound=Callable[[Invocation, Any, str], Awaitable[str | None]])
 
 
 @dataclass(frozen=True)
@@ -135,21 +136,38 @@ class Plugin:
         return lambda handler: self._add("badge", handler.__name__, when, {}, handler)
 
     def page(
-        self, name: str, *, title: Wording, reply_action: Wording = ""
+        self,
+        name: str,
+        *,
+        title: Wording,
+        reply_action: Wording = "",
+        transient: Mapping[str, str] | None = None,
     ) -> Callable[[_Page], _Page]:
         """Declare a side panel. The handler gets its parameters and returns HTML without scripts.
 
         With `reply_action`, a button of that name under each reply opens it with `messageId`.
+        A reload keeps the parameters, except those that have their value in `transient`.
         """
         details = {
             "title": by_language(title),
             "replyAction": reply_action and by_language(reply_action),
+            "transient": dict(transient or {}),
         }
         return lambda handler: self._add("page", name, "", details, handler)
 
     def chat_panel(self, name: str, *, title: Wording) -> Callable[[_Chats], _Chats]:
         """Declare a side panel that lists other sessions, and shows dsh's chat for one."""
         return lambda handler: self._add("chats", name, "", {"title": by_language(title)}, handler)
+
+    def check_setting(self, setting: str) -> Callable[[_Check], _Check]:
+        """Judge a value before the form saves it. `setting` is the field's dotted path.
+
+        The handler gets a value that fits the schema, and the page's language. It returns why it
+        refuses the value, or None. There is no session, and `call.settings` are the saved ones.
+        """
+        if "default" not in setting_at(self.settings, setting):
+            raise ValueError(f"{setting!r} is not a setting")
+        return lambda handler: self._add("setting", setting, "", {}, handler)
 
     def _add(
         self, kind: str, name: str, when: str, details: Mapping[str, Any], handler: _Any

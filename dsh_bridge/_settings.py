@@ -19,6 +19,13 @@ def with_defaults(schema: Mapping[str, Any], values: Mapping[str, Any]) -> dict[
     return filled
 
 
+def setting_at(schema: Mapping[str, Any], path: str) -> Mapping[str, Any]:
+    """The field at a dotted path. Empty if there is none."""
+    for name in path.split("."):
+        schema = schema.get("properties", {}).get(name, {})
+    return schema
+
+
 def check_declaration(schema: Mapping[str, Any], prefix: str = "") -> None:
     """Refuse what dsh's settings service and the form could not represent."""
     for name, field in schema.get("properties", {}).items():

@@ -18,7 +18,7 @@ from dsh_bridge._peer import Handler, Peer, connected_wires
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.meter import CompactionPoint, Gauge
 from dsh_bridge._services.questions import Answer
-from dsh_bridge._settings import with_defaults
+from dsh_bridge._settings import setting_at, with_defaults
 from dsh_bridge._sidecar import Sidecar
 from dsh_bridge._widgets import Action, Badge, Chat, ChatList
 
@@ -110,6 +110,13 @@ class FakeHost:
         panel = await self._call(self._hook("chats", name))
         chats = [Chat(**_with_actions(chat)) for chat in panel["chats"]]
         return ChatList(**{**_with_actions(panel), "chats": chats})
+
+    async def check_setting(self, setting: str, value: object, language: str = "en") -> str | None:
+        """Why the form would refuse the value. As in dsh, this works while the plugin is off."""
+        name, arguments = self._hook("setting", setting).name, [value, language]
+        reply = await self._request("hook/run", kind="setting", name=name, arguments=arguments)
+        reason: str | None = reply["value"]
+        return reason
 
     async def event(self, event_type: str) -> None:
         """Run each `on_events` handler that watches this type, once. The log is left as it is."""
@@ -297,13 +304,9 @@ class FakeHost:
         self.cards.append(card)
 
     def _secret(self, setting: str) -> str | None:
-        path = setting.split(".")
-        field = self._plugin.settings
-        for key in path:
-            field = field.get("properties", {}).get(key, {})
-        if field.get("format") != "environment-variable":
+        if setting_at(self._plugin.settings, setting).get("format") != "environment-variable":
             raise HostError("NOT_DECLARED")
-        name: Any = reduce(lambda values, key: values[key], path, self._settings)
+        name: Any = reduce(lambda values, key: values[key], setting.split("."), self._settings)
         return self._environment.get(name)
 
 

@@ -47,14 +47,14 @@ class Stop(Exception):
     ) -> None:
         super().__init__(key)
         self.code = code
-        self._key = key
+        self.key = key
         self._values = values
         self._suggestions = list(suggestions)
 
     def text(self, t: Translator, redact: Callable[[str], str] = str) -> str:
         """Values are redacted one by one: after our own words, any id would pass for a secret."""
         values = {name: _worded(value, t, redact) for name, value in self._values.items()}
-        lines = [t(self._key, **values)]
+        lines = [t(self.key, **values)]
         if self._suggestions:
             lines.append(t("suggestion", names=", ".join(map(redact, self._suggestions))))
         return "\n".join(lines)

@@ -94,12 +94,16 @@ def _turns(text: str) -> tuple[tuple[int, int], ...]:
     return tuple(ranges)
 
 
+def require_https(endpoint: str) -> None:
+    if not origin(endpoint).startswith("https://"):
+        raise Stop(Exit.USAGE, "usage.endpoint")
+
+
 def _destination(given: str, configured: Mapping[str, Any]) -> Destination:
     url = given or configured["endpoint"]
     if not url:
         raise Stop(Exit.USAGE, "usage.no-endpoint")
-    if not origin(url).startswith("https://"):
-        raise Stop(Exit.USAGE, "usage.endpoint")
+    require_https(url)
     trusted = not configured["endpoint"] or origin(url) == origin(configured["endpoint"])
     return Destination(
         url, configured["authEnv"] if trusted else "", configured["timeoutMs"] / 1000

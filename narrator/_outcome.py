@@ -21,6 +21,7 @@ class Written(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
     code: Exit = Exit.OK
+    failure: str = ""  # the key of what went wrong after the file was written
     path: str
     lead: str  # the point, in one line
     lines: tuple[str, ...] = ()
@@ -53,6 +54,8 @@ def warnings_about(report: Report, t: Translator) -> list[str]:
         warnings.append(t("hidden.off"))
     if flagged:
         warnings.append(t("warning.flagged", count=flagged, total=verdicts.total()))
+    if report.trace.value.facts.running:
+        warnings.append(t("report.notice.running"))
     if session.torn:
         warnings.append(t("warning.torn"))
     if missing:

@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-async def narrate(options: Options, host: Host) -> Outcome:
-    """Raises `Stop` if the run ends without a file."""
-    return await _Run(options, host).run()
+async def narrate(options: Options, host: Host, sent: list[str] | None = None) -> Outcome:
+    """Raises `Stop` if the run ends without a file. `sent` is told of what leaves, for a cancel."""
+    return await _Run(options, host, [] if sent is None else sent).run()
 
 
 async def _off_loop(work: Callable[[], T]) -> T:
@@ -47,6 +47,7 @@ async def _off_loop(work: Callable[[], T]) -> T:
 class _Run:
     options: Options
     host: Host
+    sent: list[str]
 
     def __post_init__(self) -> None:
         self.t = Translator(self.options.lang)
@@ -70,6 +71,7 @@ class _Run:
 
         known = self._hidden_count()
         if job:
+            self.sent.append(self.t("sent.model", model=job.model_name))
             narration = await job.narrate(self.redactor, self.host.progress)
         else:
             errors = (failure,) if failure else ()
@@ -219,10 +221,12 @@ class _Run:
             return local
         await self.host.progress(self.t("stage.uploading"))
         token = await self.host.upload_token() if destination.token_variable else None
+        self.sent += [self.t("sent.upload", origin=destination.origin), local.lead]
         try:
             await upload(report, audit, destination, token)
         except Stop as stop:
-            return replace(local, code=stop.code, lead=stop.text(self.t), lines=(local.lead,))
+            lead = stop.text(self.t)
+            return replace(local, code=stop.code, failure=stop.key, lead=lead, lines=(local.lead,))
         return replace(local, lines=(self.t("done.uploaded", origin=destination.origin),))
 
     def _hidden_count(self) -> int:

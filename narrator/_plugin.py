@@ -9,13 +9,14 @@ from dsh_bridge import CommandError, Invocation, Plugin
 from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._facts.model import Status
-from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS, describe, language, parse
+from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS, Arguments, describe, language, parse
 from narrator._i18n import Translator, in_every_language
 from narrator._options import resolve_options
 from narrator._outcome import Outcome
 from narrator._pipeline import narrate
 from narrator._redaction import Redactor
 from narrator._render.wording import status_label
+from narrator._setting_checks import blame, declare_checks, output_folder
 from narrator._settings import SETTINGS
 from narrator._words import split_words
 
@@ -35,6 +36,7 @@ plugin = Plugin(
     settings=SETTINGS,
     language_setting="lang",
 )
+declare_checks(plugin)
 
 
 @plugin.command(
@@ -46,7 +48,8 @@ plugin = Plugin(
 async def trace_narrate(call: Invocation) -> str:
     t = Translator(language(call.text.split(), call.settings["lang"]))
     # dsh logs and uploads the reply, whichever level was chosen for the report.
-    guard = Redactor()
+    guard, arguments = Redactor(), Arguments("", {})
+    sent: list[str] = []
     try:
         arguments = parse(split_words(call.text), (*REPORT_FLAGS, *TERMINAL_FLAGS))
         if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
@@ -55,16 +58,20 @@ async def trace_narrate(call: Invocation) -> str:
             return t("help.dsh", flags=describe(REPORT_FLAGS, t))
         options = resolve_options(arguments, call.settings, call.home)
         guard = Redactor(hide=options.hide, keep=options.keep)
-        if options.output == "-":
-            raise Stop(Exit.USAGE, "usage.no-stdout")
-        outcome = await narrate(options, DshHost(call))
+        output_folder(options.output)
+        outcome = await narrate(options, DshHost(call), sent)
     except Stop as stop:
         if stop.code is Exit.DECLINED:
             await call.card.declined()
-        raise CommandError(_marked(stop.text(t, guard.redact), stop.code)) from None
+        lines = [stop.text(t, guard.redact), *blame(stop.key, call.settings, arguments.flags, t)]
+        raise CommandError(_marked("\n".join(lines), stop.code)) from None
     except anyio.get_cancelled_exc_class():
-        raise CommandError(_marked(t("cancelled"), Exit.DECLINED)) from None
+        text = "\n".join([t("cancelled"), *map(guard.redact, sent)]) if sent else t("declined")
+        raise CommandError(_marked(text, Exit.DECLINED)) from None
 
+    failure = "model." if outcome.code is Exit.MODEL else outcome.failure
+    behind = blame(failure, call.settings, arguments.flags, t)
+    outcome = replace(outcome, warnings=(*outcome.warnings, *behind))
     await _show_card(call, outcome, guard, t)
     if not outcome.lines and not outcome.warnings and outcome.status:
         # dsh cuts a reply of one line short, and can expand only a longer one.

@@ -67,7 +67,7 @@ async def read_git(folder: Path) -> GitState | Skipped:
             return await _read(program, folder)
     except TimeoutError:
         return Skipped("git-slow")
-    except OSError:
+    except (OSError, ValueError):  # also a NUL in the folder's name
         return Skipped("git-failed")
     except subprocess.CalledProcessError as error:
         if b"not a git repository" in error.stderr:

@@ -12,7 +12,7 @@ from companions.compass._request import Request
 from companions.compass._servers import Server, find_servers
 from companions.compass._skipped import Skipped
 from dsh_bridge import Invocation
-from dsh_bridge.session import Ending, LogError, Session, TurnEnd, TurnStart, find_session
+from dsh_bridge.session import LogError, find_session
 from narrator._facts import establish_facts
 from narrator._facts.model import Status
 from narrator._redaction import Redactor, learn
@@ -76,19 +76,9 @@ async def survey_session(call: Invocation, found: Survey, redactor: Redactor) ->
     if quotes:  # a todo or a commit can hold a value that only the session shows to be a secret
         await to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
     if checks["status"]:
-        status = await to_thread.run_sync(closing_status, session, abandon_on_cancel=True)
-        found = replace(found, status=status)
+        facts = await to_thread.run_sync(establish_facts, session, abandon_on_cancel=True)
+        found = replace(found, status=facts.status)
     return found
-
-
-def closing_status(session: Session) -> Status:
-    """The narrator's, except that a turn which is still running does not count as interrupted."""
-    edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
-    if isinstance(next(edges, None), TurnStart):
-        last = session.steps[-1]
-        end = TurnEnd(seq=last.seq + 1, time=last.time, turn=last.turn, ending=Ending.COMPLETED)
-        session = replace(session, steps=(*session.steps, end))
-    return establish_facts(session).status
 
 
 async def _documents(call: Invocation, request: Request) -> tuple[Document, ...] | Skipped:

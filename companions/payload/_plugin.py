@@ -16,11 +16,12 @@ from dsh_bridge.session._requests import Result
 from narrator._dsh_host import DshHost
 from narrator._exits import Exit, Stop
 from narrator._filing import file_stem, write_new
-from narrator._flags import describe, language, parse
+from narrator._flags import Arguments, describe, language, parse
 from narrator._i18n import Translator, in_every_language
 from narrator._options import expand
 from narrator._outcome import lead_line
 from narrator._redaction import Level, Redactor
+from narrator._setting_checks import blame, declare_checks, output_folder
 from narrator._settings import overridden
 from narrator._words import split_words
 
@@ -34,6 +35,7 @@ plugin = Plugin(
     settings=SETTINGS,
     language_setting="lang",
 )
+declare_checks(plugin)
 
 
 @plugin.command(
@@ -46,6 +48,7 @@ async def payload(call: Invocation) -> str:
     t = wording.translator(language(call.text.split(), call.settings["lang"]))
     # dsh logs and uploads the reply, whichever level was chosen for the file.
     guard = Redactor(hide=call.settings["hideTerms"], keep=call.settings["keepTerms"])
+    arguments = Arguments("", {})
     try:
         arguments = parse(split_words(call.text), FLAGS)
         if "--help" in arguments.flags:
@@ -53,13 +56,15 @@ async def payload(call: Invocation) -> str:
         settings = overridden(call.settings, SETTINGS, arguments.flags, FLAGS)
         return await _write_and_show(call, Target.parse(arguments.operand), settings, guard, t)
     except Stop as stop:
-        raise CommandError(f"{stop.text(t, guard.redact)}\n[exit {stop.code}]") from None
+        lines = [stop.text(t, guard.redact), *blame(stop.key, call.settings, arguments.flags, t)]
+        raise CommandError("\n".join([*lines, f"[exit {stop.code}]"])) from None
 
 
 @plugin.page(
     _PANEL,
     title=in_every_language("payload.title", wording.PACKAGE),
     reply_action=in_every_language("payload.action", wording.PACKAGE),
+    transient={"redact": Level.OFF.value},
 )
 async def panel(call: Invocation, parameters: dict[str, str]) -> str:
     t = wording.translator(language([], parameters.get("lang", call.settings["lang"])))
@@ -80,9 +85,7 @@ async def panel(call: Invocation, parameters: dict[str, str]) -> str:
 async def _write_and_show(
     call: Invocation, target: Target, settings: dict[str, Any], guard: Redactor, t: Translator
 ) -> str:
-    folder, ending = expand(settings["outputDir"], call.home), settings["format"]
-    if folder == "-":
-        raise Stop(Exit.USAGE, "usage.no-stdout")
+    folder, ending = output_folder(expand(settings["outputDir"], call.home)), settings["format"]
     await call.card.progress(t("stage.reading"))
     inspection = await inspect(call, target, settings)
     turn = inspection.turn.value

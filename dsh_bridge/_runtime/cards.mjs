@@ -66,11 +66,12 @@ class Card {
     this.#invocation.cancel()
   }
 
-  async close() {
+  async close(reply) {
     const { result, file } = this.state
     let phase = this.state.phase === 'cancelling' ? 'cancelled' : 'done'
     if (this.#request.signal.aborted) phase = 'interrupted'
-    this.state = { phase, result, file }
+    // dsh logs no reply of ours once the page has left, and it may say what was sent by then.
+    this.state = { phase, result, file, ...(phase === 'interrupted' && { reply }) }
     this.#invocation = this.#request = undefined
     this.endedAt = performance.now()
     if (result || phase !== 'done') await this.#save(this.state)

@@ -22,17 +22,21 @@ async function handle({ ctx, bundle, row, settings }, command, request) {
   const context = { ctx, row, agent, session: agent.session, settings: settings.read() }
   const invocation = new Invocation({ ...context, signal })
   invocation.card = bundle.cards.open(command.name, request, invocation)
+  const reply = await run(bundle, settings, command, invocation, text)
+  invocation.end()
+  await invocation.card.close(reply.text)
+  return reply
+}
+
+async function run({ sidecar }, settings, command, invocation, text) {
   try {
     // It stays registered while it is off, or dsh would send the line to the model as a prompt.
     const complaint = settings.isOn() ? settings.complaint() : say(invocation, 'switched-off')
     if (complaint) return failed(command, complaint)
-    return await forward(bundle.sidecar, invocation, 'command/run', { command: command.name, text })
+    return await forward(sidecar, invocation, 'command/run', { command: command.name, text })
   } catch (error) {
     invocation.card.discard()
     return failed(command, explain(error, invocation))
-  } finally {
-    invocation.end()
-    await invocation.card.close()
   }
 }
 

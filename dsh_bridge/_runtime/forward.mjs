@@ -19,18 +19,18 @@ export function say({ row, settings }, key, values) {
 
 export async function forward(sidecar, invocation, method, params) {
   const { handle, row, session, settings, services, workspace, signal } = invocation
-  signal.throwIfAborted()
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))
-  const giveUp = () => Promise.reject(new Failure('cancelled'))
+  const giveUp = (key) => () => Promise.reject(new Failure(key))
 
   const building = () => invocation.card?.progress({ stage: say(invocation, 'building') })
-  const peer = await Promise.race([sidecar.connect(building), aborted.then(giveUp)])
+  signal.throwIfAborted()
+  const peer = await Promise.race([sidecar.connect(building), aborted.then(giveUp('not-begun'))])
   signal.throwIfAborted()
 
   const context = { plugin: row.name, settings, session: { id: session.id, workspace }, services }
   const result = await Promise.race([
     peer.request(method, { handle, ...context, ...params }, signal),
-    aborted.then(() => sleep(FAREWELL_MS, undefined, { ref: false })).then(giveUp),
+    aborted.then(() => sleep(FAREWELL_MS, undefined, { ref: false })).then(giveUp('no-farewell')),
   ])
   sidecar.markHealthy()
   return result
@@ -43,10 +43,9 @@ export function explain(error, invocation) {
 }
 
 function asFailure(error, signal) {
-  if (signal.aborted) {
-    return new Failure(signal.reason?.name === 'TimeoutError' ? 'timed-out' : 'cancelled')
-  }
+  if (signal.reason?.name === 'TimeoutError') return new Failure('timed-out')
   if (error instanceof Failure) return error
+  if (signal.aborted) return new Failure('cancelled')
   // Python words these without any exception's text. Other errors are told by name alone.
   if (!(error instanceof RemoteError)) return new Failure('fault', { fault: error?.name })
   return new Failure(PHRASE_OF_CODE[error.code] ?? 'fault', { fault: error.message })

@@ -1,11 +1,11 @@
 // What the browser half asks of the host half. These go through dsh's `connection` service, which
 // checks the login and the origin. A route on `webServer` would check neither.
 
-import { askWidget, widgetsOn } from './widgets.mjs'
+import { askWidget, checkSetting, widgetsOn } from './widgets.mjs'
 
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
-// Each takes (ctx, bundle, query, signal).
+// Each takes (ctx, bundle, query, signal, request).
 const ROUTES = {
   async 'GET card'(_, { cards }, { id = '' }) {
     const { file, ...state } = (await cards.read(id)) ?? { phase: 'unknown' }
@@ -14,7 +14,7 @@ const ROUTES = {
 
   'GET latest'(_, { cards }, { session, ended }) {
     const card = ended ? cards.lastEnded(session, ended) : cards.latest(session)
-    return json(card ? { commandId: card.id, name: card.command, running: card.running } : null)
+    return json(card ? { commandId: card.id } : null)
   },
 
   'POST cancel'(_, { cards }, { id }) {
@@ -33,6 +33,12 @@ const ROUTES = {
   async 'GET widget'(_, bundle, { id, session = '', parameters }, signal) {
     const answer = await askWidget(bundle, id, session, parameters, signal)
     return answer ? json(answer) : json(null, 404)
+  },
+
+  /** The value is in the body, since an address can end up in a log. */
+  async 'POST check'(_, bundle, { id }, signal, request) {
+    const answer = await checkSetting(bundle, id, await request.json(), signal)
+    return answer ? json(answer) : json(null, 503)
   },
 
   'POST dismiss'(_, { notices }, { id }) {
@@ -60,8 +66,10 @@ export function serveRoutes(ctx, bundle) {
   ctx.inject(['connection'], (scope) => {
     for (const [route, answer] of Object.entries(ROUTES)) {
       const [method, name] = route.split(' ')
-      const fetch = async ({ url, signal }) =>
-        answer(scope, bundle, Object.fromEntries(new URL(url).searchParams), signal)
+      const fetch = async (request) => {
+        const query = Object.fromEntries(new URL(request.url).searchParams)
+        return answer(scope, bundle, query, request.signal, request)
+      }
       const path = `/api/${bundle.package}/${name}`
       scope.effect(() =>
         scope.connection.fetch.register({ path, methods: [method], requestBody: 'buffered', fetch }),

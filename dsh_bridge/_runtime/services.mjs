@@ -23,13 +23,17 @@ const sessions = {
 
   async open(invocation, { sessionId, start = 0, types, last, saved }) {
     const { ctx } = invocation
+    // A turn may begin or end while the log is read.
+    const isRunning = () => ctx.get('agents')?.get(sessionId)?.status === 'running'
+    const wasRunning = isRunning()
     const log = await readLog(ctx, sessionId)
+    const running = wasRunning || isRunning()
     const wanted = log.events.slice(start).filter((event) => types?.includes(event.type) ?? true)
     const events = last ? wanted.slice(-last) : wanted
     const cursor = invocation.addCursor(new ArrayCursor(events, () => log[Symbol.dispose]?.()))
     const live = saved && ctx.get('sessions')?.get(sessionId)
     if (live) await ctx.get('sessions').flush(live)
-    return { header: log.header, inherited: log.inheritedEventCount, cursor }
+    return { header: log.header, inherited: log.inheritedEventCount, running, cursor }
   },
 }
 

@@ -1,4 +1,4 @@
-// The hooks that the page asks for: badges and panels.
+// The hooks that the page asks for: badges, panels and checks of settings.
 
 import { HostError } from './errors.mjs'
 import { say } from './forward.mjs'
@@ -44,6 +44,16 @@ export async function askWidget(bundle, id, sessionId, query, signal) {
     (value) => ({ value }),
     (error) => ({ error: error.message }),
   )
+}
+
+/** `{value}`, which is the reason for a refusal, or undefined if the plugin could not say. */
+export async function checkSetting(bundle, id, { value, language }, signal) {
+  const [row, , name] = String(id).split('/')
+  const plugin = bundle.plugins.get(row)
+  if (!plugin) return undefined
+  const session = { id: '', header: {} }
+  const run = { session, args: [value, language], signal, timeoutMs: TIMEOUT_MS }
+  return await runHook(plugin, { kind: 'setting', name }, run).then((value) => ({ value }), () => {})
 }
 
 export function panelId(row, name) {

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +29,7 @@ class RawLog:
     header: dict[str, Any]
     inherited: int | None  # how many events a fork took over from its parent
     pages: AsyncIterator[list[dict[str, Any]]]
+    running: bool = False  # the agent is at work in it
 
 
 class Sessions:
@@ -86,7 +87,7 @@ class Sessions:
         try:
             log = await self._channel.call("sessions/open", **wanted, last=last, saved=saved)
             async with self._channel.pages(log["cursor"]) as pages:
-                yield RawLog(log["header"], log.get("inherited"), pages)
+                yield RawLog(log["header"], log.get("inherited"), pages, log.get("running", False))
         except HostError as error:
             raise LogError(_PROBLEMS.get(error.code, Problem.UNREADABLE), error.code) from error
 
@@ -96,7 +97,7 @@ class Sessions:
             async for events in log.pages:
                 for event in events:
                     builder.add(event)
-        return builder.build()
+        return replace(builder.build(), running=log.running)
 
 
 def _children(session: Session) -> list[str]:

@@ -193,4 +193,5 @@ class Session:
     inherited_events: int = 0
     unknown_events: int = 0
     torn: bool = False  # the log ends in the middle of a write
+    running: bool = False  # dsh said that its agent is at work, which a file cannot tell
     parent_id: str = ""  # the session that started this one as a subagent

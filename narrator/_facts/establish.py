@@ -50,7 +50,9 @@ def establish_facts(session: Session) -> Facts:
 
     calls = every(ToolCall)
     ledger, failures, commits = _follow_work(calls, session.cwd)
-    unfinished = _unfinished_turn(session)
+    edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
+    running = session.running and isinstance(next(edges, None), TurnStart)
+    unfinished = None if running else _unfinished_turn(session)
     status, status_refs = (Status.INTERRUPTED, (unfinished,)) if unfinished else ledger.status()
     stops = [ref for ref, end in every(TurnEnd) if end.ending in _STOPPED]
     errors = [ref for ref, end in every(TurnEnd) if end.ending is Ending.ERROR]
@@ -62,6 +64,7 @@ def establish_facts(session: Session) -> Facts:
     return Facts(
         status=status,
         status_refs=status_refs,
+        running=running,
         counts=counts,
         cache_hit_rate=tokens.cache_read / tokens.prompt if tokens.prompt else None,
         models=tuple(dict.fromkeys(reply.model for _, reply in every(Reply) if reply.model)),

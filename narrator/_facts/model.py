@@ -102,6 +102,7 @@ class TurnSpan:
 class Facts:
     status: Status
     status_refs: tuple[Ref, ...]  # the events that decide the status
+    running: bool  # the last turn is still going on, so the status is how the work stands so far
     counts: Counts
     cache_hit_rate: float | None
     models: tuple[str, ...]

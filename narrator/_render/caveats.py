@@ -31,6 +31,8 @@ def notices(source: Source) -> list[Notice]:
         found.append(
             Notice("plain", say("notice.turns", turns=turns, count=len(report.selected_turns)))
         )
+    if source.facts.running:
+        found.append(Notice("warn", say("notice.running")))
     if any(session.torn for session in source.sessions):
         found.append(Notice("plain", say("notice.torn")))
     if missing := sum(run.counts is None for run in source.facts.subagents):

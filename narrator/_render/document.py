@@ -58,6 +58,7 @@ def _meta(source: Source) -> Json:
         "detail": "full" if report.full else "brief",
         "selectedTurns": list(report.selected_turns),
         "torn": session.torn,
+        "running": source.facts.running,
         "hidden": [{"kind": hidden.kind.value, "count": hidden.count} for hidden in report.hidden],
         "narration": {
             "model": narration.model,

@@ -59,8 +59,12 @@ async def _download(url: str, host: Host) -> bytes | None:
     return body
 
 
+def is_a_name(typed: str) -> bool:
+    return not re.search(r"[\\/]|\.json$", typed, re.IGNORECASE)
+
+
 async def _read(typed: str, saved_in: Path, host: Host) -> bytes | None:
-    is_name = not re.search(r"[\\/]|\.json$", typed, re.IGNORECASE)
+    is_name = is_a_name(typed)
     saved = _saved(saved_in) if is_name else []
     try:
         if file := _pick(typed, saved):

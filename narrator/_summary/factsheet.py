@@ -49,6 +49,8 @@ def _overview(facts: Facts, t: Translator) -> Iterable[str]:
     counts = facts.counts
     yield "# FACTS"
     yield f"Closing status: {_STATUS[facts.status]} {_cite(facts.status_refs[:3])}".rstrip()
+    if facts.running:
+        yield "The last turn is still running: the work is neither finished nor interrupted"
     yield f"Started: {started(facts) or 'unknown'}"
     yield f"Active time: {format_duration(facts.active_ms, t)}"
     yield (

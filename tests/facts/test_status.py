@@ -1,5 +1,7 @@
 """Episodes, and the status that a session closes with."""
 
+from dataclasses import replace
+
 import pytest
 
 from narrator._facts import establish_facts
@@ -288,3 +290,12 @@ def test_a_projects_own_test_script_is_a_check(log, command, status):
 def test_a_runner_whose_output_is_unknown_is_judged_by_its_exit_code(log, command):
     log.shell(command, "Something is wrong", 1)
     assert facts(log).status is Status.FAILED
+
+
+def test_a_running_turn_has_the_status_of_its_work(log):
+    fail(log)
+    running = establish_facts(replace(log.session(), running=True))
+    assert (running.status, running.running, running.interruptions) == (Status.FAILED, True, ())
+    log.end("aborted")
+    stopped = establish_facts(replace(log.session(), running=True))
+    assert (stopped.status, stopped.running) == (Status.INTERRUPTED, False)

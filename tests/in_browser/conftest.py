@@ -42,15 +42,16 @@ def bundle(name, plugins, python=""):
     return bundle_files({"name": name, "version": "1.0.0"}, rows, copy_runtime=True, python=python)
 
 
-def unbuilt_bundle():
-    """It names no Python, so its first command starts to build an environment."""
+def unready_bundle(name, python=""):
+    """Unless it names a Python, its first command starts to build an environment."""
 
-    async def nothing(call):
+    async def nothing(*arguments):
         pass
 
-    plugin = Plugin("unbuilt")
-    plugin.command("unbuilt")(nothing)
-    return {**bundle("unbuilt", [plugin]), "pyproject.toml": UNBUILT_PROJECT}
+    plugin = Plugin(name, settings={"properties": {"word": {"type": "string", "default": ""}}})
+    plugin.command(name)(nothing)
+    plugin.check_setting("word")(nothing)
+    return {**bundle(name, [plugin], python), "pyproject.toml": UNBUILT_PROJECT}
 
 
 def faulty_bundle(name, code, fault):
@@ -73,7 +74,8 @@ def shared_dsh(browser, model_server, tmp_path_factory):
     python = python_with_test_plugins(root / "python")
     others = [
         bundle("kitchen", [greeter.plugin, oven.plugin, pantry.plugin], python),
-        unbuilt_bundle(),
+        unready_bundle("unbuilt"),
+        unready_bundle("pythonless", str(root / "no-such-python")),
         faulty_bundle("fails-to-load", "const modules = {}", "throw new Error('on purpose')"),
         faulty_bundle("fails-to-mount", "function mountCards(ctx) {", "ctx.noSuchService.call()"),
     ]

@@ -1,6 +1,7 @@
 """A command's card, in dsh's own page."""
 
 import re
+import threading
 
 import pytest
 from playwright.sync_api import expect
@@ -31,6 +32,11 @@ def download(ui, card):
     with ui.page.expect_download() as started:
         press(card, "Download")
     return started.value
+
+
+def open_blank_session(ui):
+    ui.page.get_by_role("button", name="New Session").last.click()
+    ui.page.locator("[data-chat-flow-kind]").first.wait_for(state="detached")
 
 
 def model_call(ui, llm):
@@ -125,13 +131,15 @@ def test_cancel_hangs_up_on_the_model(llm, ui, session):
     press(card, "Cancel")
     assert request.hung_up.wait(30)
     expect(ended(card, "cancelled")).to_contain_text("[exit 4]")
+    expect(card).to_contain_text("had already been sent to deepseek")
+    expect(card).not_to_contain_text("Nothing")
 
 
 def test_cancel_withdraws_the_question(llm, ui, session):
     card = ui.run("/trace-narrate")
     ui.question.wait_for()
     press(card, "Cancel")
-    ended(card, "cancelled")
+    expect(ended(card, "cancelled")).to_contain_text("Nothing was sent")
     expect(ui.question).to_have_count(0)
     assert llm.seen("plugin") == []
 
@@ -140,7 +148,7 @@ def test_cancel_works_while_python_is_being_set_up(ui, session):
     card = ui.run("/unbuilt")
     expect(card).to_contain_text("Setting up Python")
     press(card, "Cancel")
-    ended(card, "cancelled")
+    expect(ended(card, "cancelled")).to_contain_text("Nothing was sent")
 
 
 def test_progress_with_a_total_is_a_bar_and_any_plugin_can_be_cancelled(ui, session):
@@ -159,6 +167,7 @@ def test_a_reload_stops_the_run_and_the_card_says_so(llm, ui, session):
     ui.page.reload()
     assert request.hung_up.wait(30)
     expect(ended(card, "interrupted")).to_contain_text("reloaded")
+    expect(card).to_contain_text("had already been sent")
 
 
 def test_cards_are_right_after_a_reload_and_after_dsh_is_killed(dsh, llm, ui, session, restart):
@@ -217,9 +226,7 @@ def test_what_a_plugin_says_stays_text(ui, session):
 
 
 def test_a_session_without_turns_shows_the_card_above_the_composer(ui, session):
-    ui.page.get_by_role("button", name="New Session").last.click()
-    ui.page.locator("[data-chat-flow-kind]").first.wait_for(state="detached")
-
+    open_blank_session(ui)
     card = ended(ui.run("/trace-narrate --no-llm"), "failed")
     expect(card).to_contain_text("no turns yet")
     expect(ui.page.get_by_text("dsh shows no chat")).to_be_visible()
@@ -238,3 +245,54 @@ def test_a_session_without_turns_shows_the_card_above_the_composer(ui, session):
     expect(card).to_contain_text("Counting sheep")
     press(card, "Cancel")
     press(ended(card, "cancelled"), "Dismiss")
+
+
+@pytest.mark.parametrize("gap", [2, 8])
+def test_a_reply_wraps_whatever_spaces_it_has(ui, session, gap):
+    card = ended(ui.run(f"/recite {gap}"), "done")
+    text = card.get_by_text("The end")
+    assert text.evaluate("text => text.scrollWidth <= text.clientWidth")
+
+
+def test_a_long_card_in_a_blank_session_scrolls_and_stays_until_it_is_dismissed(ui, session):
+    open_blank_session(ui)
+    card = ended(ui.run("/recite 1"), "done")
+    ui.page.reload()
+    for part in (ended(card, "done"), card.get_by_text("The start"), ui.composer):
+        expect(part).to_be_in_viewport(ratio=0.99)
+    card.hover()
+    ui.page.mouse.wheel(0, 10_000)
+    expect(card.get_by_text("The start")).not_to_be_in_viewport()
+    expect(card.get_by_role("button", name="Dismiss")).to_be_in_viewport()
+
+    press(card, "Dismiss")
+    ui.page.reload()
+    ui.composer.wait_for()
+    ui.page.wait_for_timeout(500)
+    expect(ui.cards).to_have_count(0)
+
+
+@pytest.mark.parametrize("stopped", [False, True], ids=["finished", "stopped"])
+def test_a_card_from_the_middle_of_a_turn_stays_in_sight(dsh, llm, ui, session, stopped):
+    step = Reply("One more step.", tool=("bash", {"command": "true", "description": "Step"}))
+    go_on = threading.Semaphore(0)
+    replies = iter([step, step, Reply("All done.")])
+    llm.respond = lambda request: go_on.acquire(timeout=30) and next(replies)
+    go_on.release()
+    ui.send("Work.")
+    expect(ui.page.get_by_text("One more step.")).to_have_count(1)
+
+    card = ended(ui.run("/trace-narrate --no-llm"), "done")
+    expect(card).to_contain_text("still running")
+    expect(card.locator(".outcome")).to_have_text("Never checked")
+    go_on.release()
+    expect(ui.page.get_by_text("One more step.")).to_have_count(2)
+    expect(card).to_be_in_viewport(ratio=0.99)
+
+    if stopped:
+        dsh.rpc("session/cancel", request={"sessionId": session})
+    go_on.release()
+    for _ in range(2):
+        expect(ui.page.locator("[data-turn-tail] .card")).to_be_in_viewport(ratio=0.99)
+        expect(ui.cards).to_have_count(1)
+        ui.page.reload()

@@ -1,9 +1,12 @@
 """The settings form, in dsh's own page."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
 from narrator._settings import SETTINGS
+from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.browser
 
@@ -87,6 +90,10 @@ def test_edits_of_every_kind_apply_to_the_next_command_and_survive_a_restart(
         ("outputDir", "  ", "cannot be empty"),
         ("upload.endpoint", "http://127.0.0.1:1/", "https://"),
         ("upload.authEnv", "not-a-name", "variable's name"),
+        ("schema", "sumary", "Did you mean summary?"),
+        ("schema", "http://127.0.0.1:1/s.json", "must be HTTPS"),
+        ("outputDir", "-", "Name a folder"),
+        ("upload.endpoint", "https:///", "must be an HTTPS address"),
     ],
 )
 def test_a_bad_value_is_refused_beside_its_field(dsh, ui, form, setting, text, says):
@@ -95,10 +102,77 @@ def test_a_bad_value_is_refused_beside_its_field(dsh, ui, form, setting, text, s
     ui.control(setting).press("Enter")
     expect(ui.field(setting).get_by_role("alert")).to_contain_text(says)
     expect(ui.control(setting)).to_have_attribute("aria-invalid", "true")
+    expect(ui.control(setting)).to_have_value(text)
 
     enter(ui, "maxTokens", "8192")  # writes are in order, so the bad one would be there by now
     saved(ui, "maxTokens")
     assert stored(dsh) == {**before, "maxTokens": 8192}
+
+
+def test_a_saved_value_that_a_run_would_refuse_is_marked_until_it_is_right(dsh, ui, form, tmp_path):
+    dsh.change_settings("trace-narrator", {"schema": "mine"})
+    expect(ui.field("schema").get_by_role("alert")).to_contain_text("There is no schema mine")
+    shutil.copy(REPOSITORY / "examples" / "custom-schema.json", tmp_path / "mine.json")
+    enter(ui, "schemaDir", str(tmp_path))
+    saved(ui, "schemaDir")
+    enter(ui, "schema", "Mine")
+    saved(ui, "schema")
+    expect(form.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_slow_check_does_not_save_over_a_later_edit(dsh, ui, form):
+    held = []
+    with ui.page.route("**/check?*", held.append, times=1):
+        enter(ui, "schema", "debug")
+        expect(ui.field("schema").get_by_role("status")).to_have_text("Checking")
+        enter(ui, "schema", "pr")
+        saved(ui, "schema")
+        with ui.page.expect_response("**/check?*"):
+            held[0].fulfill(json={"value": None})
+    enter(ui, "maxTokens", "8192")
+    saved(ui, "maxTokens")
+    assert stored(dsh)["schema"] == "pr"
+
+
+@pytest.mark.parametrize("row", ["pythonless", "unbuilt"])
+def test_without_python_a_value_is_saved_and_said_to_be_unchecked(dsh, ui, row):
+    ui.open_plugin(row)
+    enter(ui, "word", "anything")
+    expect(ui.field("word").get_by_role("status")).to_contain_text("Saved, but not checked")
+    assert stored(dsh, row) == {"word": "anything"}
+
+
+def test_enter_saves_a_list_and_leaves_the_new_line_open(dsh, ui, form):
+    ui.control("hideTerms").press_sequentially("Orion\n")
+    saved(ui, "hideTerms")
+    assert stored(dsh)["hideTerms"] == ["Orion"]
+    ui.page.keyboard.type("Vega")
+    expect(ui.control("hideTerms")).to_have_value("Orion\nVega")
+
+    ui.page.reload()  # with the cursor still in the field
+    ui.composer.or_(form).first.wait_for()
+    assert stored(dsh)["hideTerms"] == ["Orion", "Vega"]
+    ui.open_plugin("Trace Narrator")
+    expect(ui.control("hideTerms")).to_have_value("Orion\nVega")
+
+
+def test_a_list_that_was_not_saved_is_kept_over_a_reload_but_not_in_storage(dsh, ui, form):
+    storage = "JSON.stringify([localStorage, sessionStorage])"
+    with ui.page.route("**/api/settings/mutate", lambda route: route.abort()):
+        enter(ui, "hideTerms", "Orion\nVega")
+        expect(ui.field("hideTerms").get_by_role("alert")).to_contain_text("did not save")
+        expect(ui.control("hideTerms")).to_have_value("Orion\nVega")
+        assert "Orion" not in ui.page.evaluate(storage)
+        ui.page.reload()
+        ui.open_plugin("Trace Narrator")
+        expect(ui.field("hideTerms").get_by_role("alert")).to_contain_text("did not save")
+        assert "Orion" not in ui.page.evaluate(storage)
+    assert stored(dsh)["hideTerms"] == []
+
+    ui.control("hideTerms").focus()
+    ui.control("hideTerms").blur()
+    saved(ui, "hideTerms")
+    assert stored(dsh)["hideTerms"] == ["Orion", "Vega"]
 
 
 def test_reset_brings_back_one_default(dsh, ui, form):
@@ -131,6 +205,8 @@ def test_the_form_follows_the_language_and_the_theme_at_once(dsh, ui, form):
         expect(ui.control("redact").locator(":checked")).to_have_text("严格")
         expect(ui.field("maxCalls")).to_contain_text("1 到 64")
         expect(ui.control("schema")).not_to_have_css("background-color", light)
+        enter(ui, "outputDir", "-")
+        expect(ui.field("outputDir").get_by_role("alert")).to_contain_text("请填写目录")
     finally:
         dsh.change_settings("locale", {"preference": "en"})
         dsh.change_settings("ui-theme", {"preference": None})

@@ -43,6 +43,18 @@ def test_the_action_opens_the_call_that_produced_its_reply(dsh, llm, ui, session
     expect(response).to_have_text("Hello to you.")
 
 
+def test_a_reload_hides_again_what_was_shown_unredacted(dsh, ui, session, english):
+    dsh.turn(session, f"Run it with DB_PASSWORD={PASSWORD}")
+    dsh.turn(session, "Thanks.")
+    ui.run("/payload 2")
+    prompt = ui.panel.locator("summary:visible", has_text="Run it with")
+    ui.panel.get_by_role("link", name="Show unredacted").click()
+    expect(prompt).to_contain_text(PASSWORD)
+    ui.page.reload()
+    expect(prompt).to_contain_text("[REDACTED:")
+    expect(ui.panel.locator("h2:visible")).to_contain_text("Call 2.1")
+
+
 def test_the_command_opens_the_panel_even_if_it_cannot_write(dsh, ui, session, english):
     (dsh.workspace / "taken").write_text("")
     card = ui.run("/payload 1.1 --output taken")

@@ -3,11 +3,13 @@
 import json
 import os
 import stat
+import time
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
 
+from tests.support.https_server import Response
 from tests.support.model_server import Reply
 
 
@@ -90,3 +92,25 @@ def test_stored_cards_are_private_and_only_the_newest_are_kept(dsh, session):
     assert real < kept
     if os.name == "posix":
         assert {stat.S_IMODE(card.stat().st_mode) for card in real} == {0o600}
+
+
+def test_a_cancelled_upload_is_said_to_have_begun(dsh, https, session):
+    https.response = Response(drip="headers")
+    line = f"/trace-narrate --no-llm --yes --upload {https.url}/in"
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(dsh.command, session, line)
+        while not https.received and not reply.done():
+            time.sleep(0.02)
+        call(dsh, "cancel", id=answer(dsh, "latest", session=session)["commandId"])
+    cancelled, upload, report, mark = reply.result()["text"].splitlines()
+    assert (cancelled, mark) == ("Cancelled.", "[exit 4]")
+    assert "had begun, so the report may have arrived" in upload
+    assert report.startswith("Report written")
+
+
+def test_a_setting_is_checked_behind_the_login(dsh, tmp_path):
+    route = "/api/dsh-trace-narrator/check?id=trace-narrator/setting/schema"
+    (tmp_path / "list.json").write_text("[]")
+    body = {"value": str(tmp_path / "list.json"), "language": "en"}
+    assert "must be of type object" in json.loads(dsh.http("POST", route, body)[2])["value"]
+    assert dsh.http("POST", route, body, auth=False)[0] == 401

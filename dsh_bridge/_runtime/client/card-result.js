@@ -10,6 +10,7 @@ import { openPanel } from './panels.js'
 import { usePage, worded } from './slots.js'
 
 const REVOKE_MS = 60_000
+const LAID_OUT = /^ {2}| {3}|\t/m // two spaces inside a line are just prose
 const MARK = /^\[[^\]]{1,20}\]$/ // a last line that is there for scripts, such as a status
 
 /** A reply that is only text. One that is laid out with spaces, as help is, keeps its columns. */
@@ -21,7 +22,7 @@ export function Reply({ text }) {
     Fragment,
     null,
     h('p', { className: 'lead' }, lead, mark && h('span', { className: 'mark' }, ` ${mark}`)),
-    more && (/ {2}|\t/.test(more) ? h('pre', { tabIndex: 0 }, more) : h('p', null, more)),
+    more && (LAID_OUT.test(more) ? h('pre', { tabIndex: 0 }, more) : h('p', null, more)),
   )
 }
 

@@ -2,11 +2,10 @@
 
 import { useEffect, useState } from 'react'
 import { call, poll } from './api.js'
-import bundle from './bundle.json'
 import { Reply, Result } from './card-result.js'
 import { Button, h, Icon } from './elements.js'
 import { openPanel } from './panels.js'
-import { fill, usePage } from './slots.js'
+import { usePage } from './slots.js'
 import { createStore } from './store.js'
 
 const LIVE = ['running', 'cancelling']
@@ -15,18 +14,7 @@ const LIVE = ['running', 'cancelling']
 const ended = new Map()
 
 // The id of the command that was last run from this page, until its card has opened its panel.
-const justRun = createStore()
-
-export function mountCards(ctx) {
-  const names = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
-  for (const name of names) {
-    fill(ctx, { name: 'conversation.chat.commandview', key: name }, Card, PlainText)
-  }
-  ctx.on('command/executed', (session, name) => {
-    if (!names.includes(name)) return
-    poll('latest', { session, ended: name }, (latest) => void justRun.set(latest?.commandId))
-  })
-}
+export const justRun = createStore()
 
 /** `node.outcome` is dsh's record of the reply. The rest comes from the host half. */
 export function Card({ sessionId, node, onDismiss }) {
@@ -63,7 +51,8 @@ function Body({ state, card, outcome, sessionId, commandId }) {
     return h(Result, { ...card.result, path: card.path, error, sessionId, commandId })
   }
   if (state === 'interrupted') {
-    return h('p', null, t(card.phase === 'unknown' ? 'dshStopped' : 'pageLeft'))
+    const why = t(card.phase === 'unknown' ? 'dshStopped' : 'pageLeft')
+    return h(Reply, { text: `${why}\n${card.reply ?? ''}` })
   }
   return outcome?.text && h(Reply, { text: outcome.text })
 }
@@ -119,8 +108,4 @@ function Progress({ stage, done, total }) {
     total > 0 && h('span', { className: 'count' }, `${done} / ${total}`),
     total > 0 && h('progress', { value: done, max: total, 'aria-label': stage }),
   )
-}
-
-function PlainText({ node }) {
-  return h('pre', null, node.outcome?.text ?? `/${node.name}`)
 }

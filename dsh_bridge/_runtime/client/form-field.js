@@ -1,50 +1,106 @@
 // One setting: its label, its control, its help, and what is wrong with it.
 
-import { useEffect, useId, useState } from 'react'
+import { useEffect, useId, useRef, useState } from 'react'
+import { useAnswer } from './changes.js'
 import { h } from './elements.js'
+import { drafts } from './form-drafts.js'
 import { fromText, isNumeric, problemWith, rangeOf, same, toText } from './form-values.js'
 import { usePage } from './slots.js'
 
+const BUSY = ['checking', 'saving']
 const SAVED_MS = 2000
+const CHECK_MS = 8000 // then the value is saved unchecked: setting Python up can take a minute
 
-/** `initial` is what a reset gives. `save` and `reset` resolve to whether dsh took the change. */
-export function Field({ name, field, value, initial, disabled, save, reset }) {
+/**
+ * `initial` is what a reset gives. `save` and `reset` resolve to whether dsh took the change.
+ * `check` asks the plugin, if it checks this setting, and `revision` changes with any setting.
+ */
+export function Field({ place, name, field, value, initial, disabled, revision, ...does }) {
   const { t } = usePage()
   const id = useId()
-  // `{value, text?, checked?, sent?}`: what the user has entered and dsh does not have yet.
-  const [draft, setDraft] = useState()
+  const typed = (text) => ({ text, value: fromText(field, text) })
+  // What the user has entered and dsh does not have yet: `{value, text?}`, and whether it has been
+  // `checked` or `sent`, is still `open` for typing, or was refused for a `reason`.
+  const [draft, setDraft] = useState(drafts.has(place) ? typed(drafts.get(place)) : undefined)
   const [status, setStatus] = useState('')
+  const newest = useRef()
+  // What is saved is checked too: it may come from a file, or rest on another setting.
+  const isCheckable = does.check && !same(value, field.default) && !problemWith(field, value, t)
+  const verdict = useAnswer(
+    async (signal) => (isCheckable ? await does.check(value, signal) : { value: null }),
+    {},
+    revision,
+  )
 
   useEffect(() => {
     if (status !== 'saved') return
     const timer = setTimeout(() => setStatus(''), SAVED_MS)
     return () => clearTimeout(timer)
   }, [status])
+  useEffect(leave, []) // a list from before a reload
+  useEffect(() => {
+    addEventListener('beforeunload', leave)
+    return () => removeEventListener('beforeunload', leave)
+  })
 
-  async function send(entered, write) {
-    setDraft(entered)
-    setStatus('saving')
-    setStatus((await write()) ? 'saved' : 'refused')
-    setDraft((latest) => (latest === entered ? undefined : latest)) // unless typing went on
+  async function send(entered, write, check) {
+    const sent = (newest.current = { ...entered, sent: true })
+    // Unless typing went on.
+    const settle = (next) => setDraft((latest) => (latest === sent ? next : latest))
+    setDraft(sent)
+    setStatus(check ? 'checking' : 'saving')
+    const answer = check && (await check(sent.value, AbortSignal.timeout(CHECK_MS)).catch(() => {}))
+    if (newest.current !== sent) return
+    if (answer?.value) {
+      setStatus('')
+      return settle({ ...entered, reason: answer.value })
+    }
+    const saved = await write()
+    if (saved && drafts.get(place) === entered.text) drafts.delete(place)
+    setStatus(!saved ? 'refused' : check && !answer ? 'unchecked' : 'saved')
+    settle(entered.open || (!saved && 'text' in entered) ? entered : undefined)
   }
 
   function commit(entered) {
     if (problemWith(field, entered.value, t)) return setDraft({ ...entered, checked: true })
-    if (status !== 'saving' && same(entered.value, value)) return setDraft(undefined)
-    send({ ...entered, sent: true }, () => save(entered.value))
+    if (BUSY.includes(status) || !same(entered.value, value)) {
+      return send(entered, () => does.save(entered.value), does.check)
+    }
+    drafts.delete(place)
+    setDraft(entered.open ? entered : undefined)
+    if (status === 'refused') setStatus('')
+  }
+
+  function type(text, endsAnItem) {
+    if (field.type === 'array') drafts.set(place, text)
+    if (status === 'saved') setStatus('')
+    if (endsAnItem) commit({ ...typed(text), open: true })
+    else setDraft({ ...typed(text), checked: draft?.checked })
+  }
+
+  function leave() {
+    if (draft?.text !== undefined && (!draft.sent || draft.open)) commit(typed(draft.text))
+  }
+
+  function reset() {
+    drafts.delete(place)
+    send({ value: initial }, does.reset)
   }
 
   const shown = draft ? draft.value : value
   // Half-typed text is not yet wrong, but a complaint stays until it has been put right.
-  const problem = !draft || draft.checked ? problemWith(field, shown, t) : ''
+  const misfit = !draft || draft.checked ? problemWith(field, shown, t) : ''
+  const judged = !verdict.loading && !verdict.error
+  const problem = misfit || (draft ? draft.reason : judged && verdict.value)
   const complaint = problem || (status === 'refused' && t('refused'))
+  const told = status === 'unchecked' ? !judged : ['saved', 'checking'].includes(status)
   const control = h(controlFor(field), {
     field,
     value: shown,
     text: draft?.text ?? toText(shown),
     choose: (chosen) => commit({ value: chosen }),
-    type: (text) => setDraft({ text, value: fromText(field, text), checked: draft?.checked }),
-    leave: () => draft && !draft.sent && commit(draft),
+    type,
+    leave,
     attributes: {
       id,
       name,
@@ -60,7 +116,7 @@ export function Field({ name, field, value, initial, disabled, save, reset }) {
     disabled,
     'aria-label': t('resetField', field),
     onMouseDown: (event) => event.preventDefault(), // else the control saves what is to be dropped
-    onClick: () => send({ value: initial, sent: true }, reset),
+    onClick: reset,
   }
   const isSwitch = field.type === 'boolean'
   const usage = (isNumeric(field) && !problem && rangeOf(field, t)) || ''
@@ -72,7 +128,7 @@ export function Field({ name, field, value, initial, disabled, save, reset }) {
       'div',
       { className: 'field-head' },
       h('label', { htmlFor: id }, field.title),
-      h('span', { className: 'saved', role: 'status' }, status === 'saved' && t('saved')),
+      h('span', { className: 'saved', role: 'status' }, told && t(status)),
       !same(shown, initial) && h('button', resetButton, t('reset')),
       isSwitch && control,
     ),
@@ -109,7 +165,7 @@ function typing({ text, type, leave, attributes }) {
     value: text,
     spellCheck: false,
     autoComplete: 'off',
-    onChange: (event) => type(event.target.value),
+    onChange: ({ target, nativeEvent }) => type(target.value, nativeEvent.inputType === 'insertLineBreak'),
     onBlur: leave,
   }
 }

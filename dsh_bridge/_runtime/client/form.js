@@ -1,6 +1,7 @@
 // A row's settings form, made from its JSON Schema. How dsh 0.1 and 0.2 differ is known only here.
 
 import { useSyncExternalStore } from 'react'
+import { call } from './api.js'
 import bundle from './bundle.json'
 import { h } from './elements.js'
 import { Field } from './form-field.js'
@@ -47,18 +48,27 @@ function Form({ row, store, titled, others = [] }) {
     return accepted ?? same(valueAt(store.getSnapshot().value, change.path) ?? fallback, expected)
   }
 
+  async function check(id, value, signal) {
+    const body = JSON.stringify({ value, language: t('language') })
+    return await (await call('check', { id }, { method: 'POST', body, signal })).json()
+  }
+
   function draw(schema, path) {
     const field = inLanguage(schema, t('language'), path.at(-1))
     const key = path.join('.')
     if (field.type === 'object') return h(Group, { key, field }, drawAll(field, path))
     const initial = valueAt(snapshot.base, path) ?? field.default
+    const id = `${row.name}/setting/${key}`
     return h(Field, {
       key,
+      place: id,
       name: key,
       field,
       initial,
       value: valueAt(snapshot.value, path) ?? field.default,
       disabled: snapshot.writable === false,
+      revision: JSON.stringify([snapshot.value, t('language')]),
+      check: bundle.hooks.some((hook) => hook.id === id) && check.bind(null, id),
       save: (value) => write({ op: 'set', path, value }, value, field.default),
       reset: () => write({ op: 'unset', path }, initial, field.default),
     })

@@ -1,9 +1,8 @@
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
 
 import { mountBadges } from './badge.js'
-import { mountBlankSession } from './blank-session.js'
 import bundle from './bundle.json'
-import { mountCards } from './card.js'
+import { mountCards } from './card-places.js'
 import { mountChatPanels } from './chat-panel.js'
 import { mountFileTab } from './file-tab.js'
 import { mountForms } from './form.js'
@@ -16,7 +15,6 @@ import words from './words.json'
 const FEATURES = [
   mountForms,
   mountCards,
-  mountBlankSession,
   mountFileTab,
   mountBadges,
   mountPages,

@@ -76,15 +76,13 @@ const live = new WeakMap() // by dsh's `params`: where its links have led since
 
 function Opening({ props, hook, View, params }) {
   const key = `dsh-bridge.panel.1 ${kindOf(hook.id)} ${props.sessionId}`
-  const [shown, setShown] = useState(
-    () =>
-      live.get(params) ??
-      params ??
-      contained(() => JSON.parse(localStorage.getItem(key))) ?? {
-        sessionId: props.sessionId,
-        parameters: {},
-      },
-  )
+  const [shown, setShown] = useState(() => live.get(params) ?? params ?? restore())
+  function restore() {
+    const stored = contained(() => JSON.parse(localStorage.getItem(key)))
+    const lasts = ([name, value]) => hook.transient?.[name] !== value
+    const parameters = Object.fromEntries(Object.entries(stored?.parameters ?? {}).filter(lasts))
+    return { sessionId: stored?.sessionId ?? props.sessionId, parameters }
+  }
   useEffect(() => {
     if (params) live.set(params, shown)
     contained(() => localStorage.setItem(key, JSON.stringify(shown)))

@@ -22,7 +22,7 @@ from companions.compass._request import from_command, from_settings
 from companions.compass._servers import Server, find_servers
 from companions.compass._settings import SETTINGS, translator
 from companions.compass._skipped import Skipped
-from companions.compass._survey import Survey, closing_status
+from companions.compass._survey import Survey
 from dsh_bridge import CommandError
 from dsh_bridge._settings import with_defaults
 from dsh_bridge.testing import FakeHost
@@ -30,7 +30,6 @@ from narrator._facts.model import Status
 from narrator._i18n import LANGUAGES, Refusal
 from narrator._redaction import Redactor, protect
 from tests.support.dsh import MODEL_KEY
-from tests.support.logs import Log
 
 DEFAULTS = with_defaults(SETTINGS, {"lang": "en"})
 
@@ -157,15 +156,6 @@ def test_a_server_is_found_only_in_its_own_workspace(tmp_path):
         process.communicate(b"\n")
     assert [(server.pid, server.ports) for server in found] == [(process.pid, (port,))]
     assert beside == find_servers(tmp_path / "shop") == ()
-
-
-def test_a_running_turn_is_not_an_interrupted_one():
-    log = Log()
-    log.prompt("Fix it.")
-    log.shell("pytest", "1 failed in 0.1s", exit_code=1)
-    assert closing_status(log.session()) is Status.FAILED
-    log.end("aborted")
-    assert closing_status(log.session()) is Status.INTERRUPTED
 
 
 def report(load, lang="en", line="", cost=None):

@@ -22,6 +22,13 @@ async def greet(call: Invocation) -> str:
     return f"{call.settings['greeting']}, {call.text.strip()}!"
 
 
+@plugin.command("recite", hint="GAP")
+async def recite(call: Invocation) -> str:
+    """Forty long lines, each with a run of so many spaces."""
+    line = "Here is a verse." + " " * int(call.text) + "It goes on and on. " * 12 + "x" * 150
+    return "\n".join(["The start", *[line] * 40, "The end"])
+
+
 @plugin.command("count")
 async def count(call: Invocation) -> None:
     await call.card.progress("Counting sheep", 2, 5)
