@@ -200,4 +200,5 @@ class Session:
     unknown_events: int = 0
     renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
+    running: bool = False  # dsh said that its agent is at work, which a file cannot tell
     parent_id: str = ""  # the session that started this one as a subagent

@@ -59,6 +59,7 @@ def _meta(source: Source) -> Json:
         "selectedTurns": list(report.selected_turns),
         "torn": session.torn,
         **_present(
+            running=source.facts.running,
             inheritedTurns=sorted(source.inherited_turns),
             renumbered=any(each.renumbered for each in source.sessions),
         ),
