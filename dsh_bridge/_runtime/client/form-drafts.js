@@ -1,5 +1,5 @@
 // The text of lists that dsh has not saved yet, by field. A list may hold words that its owner
-// wants hidden, so this is kept in memory, and in the tab's own storage only across a reload.
+// wants hidden, so this goes into the tab's own storage only for the moment of a reload.
 
 import bundle from './bundle.json'
 import { contained } from './slots.js'
