@@ -75,7 +75,9 @@ def _read(path: Path, find: Callable[["Node"], Iterator["Node"]]) -> list[str]:
     import yaml
 
     try:
-        root = yaml.compose(data, yaml.SafeLoader)
+        # dsh leaves a tab in a value unquoted, which only libyaml's parser takes.
+        has_tab = b"\t" in data and yaml.__with_libyaml__
+        root = yaml.compose(data, yaml.CSafeLoader if has_tab else yaml.SafeLoader)
         return [text for node in find(root) for text in _texts(node)] if root else []
     except (yaml.YAMLError, _Unexpected, ValueError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)

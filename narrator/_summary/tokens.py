@@ -24,10 +24,11 @@ def _tenths(byte: int) -> int:
 _TENTHS = bytes(map(_tenths, range(256)))
 _HALF_PLACEHOLDER_AT_END = re.compile(r"\[R[A-Z_:0-9]{0,30}$")
 _HALF_PLACEHOLDER_AT_START = re.compile(r"^[A-Z_:]{0,22}\d{0,9}\]")
-# Tokenizers split text into such pieces first, and no token spans two. Where a script has no
-# spaces, the largest vocabularies average under two characters a token, and under four for Thai.
+# A token rarely spans two words, numbers or lines. Where spaces are few, the largest vocabularies
+# still average under three characters a token, or under six for kana and the scripts of South Asia.
+_DENSE, _SYLLABIC = r"\u3400-\ud7ff", r"\u0900-\u17ff\u3040-\u30ff"
 _PIECE = re.compile(
-    r"[\u3040-\ud7ff]{1,3}|[\u0e00-\u17ff]{1,6}|\d{1,3}|[^\W\d_\u0e00-\u17ff\u3040-\ud7ff]+|\n\s*"
+    rf"[{_DENSE}]{{1,3}}|[{_SYLLABIC}]{{1,6}}|\d{{1,3}}|[^\W\d_{_DENSE}{_SYLLABIC}]+|\n\s*"
 )
 
 

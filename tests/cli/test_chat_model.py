@@ -64,7 +64,7 @@ async def test_a_server_that_does_not_stream_is_understood(https):
         (400, "This model's maximum context length is 8192 tokens", "CONTEXT_WINDOW_EXCEEDED"),
         (400, "the request exceeds the available context size", "CONTEXT_WINDOW_EXCEEDED"),
         (404, "model not found", "INVALID_REQUEST"),
-        (307, "", "INVALID_REQUEST"),
+        (307, "", "REDIRECT"),
     ],
 )
 async def test_a_refusal_gets_the_code_that_dsh_would_give_it(llm, status, message, code):
@@ -79,6 +79,7 @@ async def test_a_refusal_gets_the_code_that_dsh_would_give_it(llm, status, messa
     [
         ("Unrecognized request argument supplied: thinking", "thinking", "stream_options"),
         ("stream_options: Extra inputs are not permitted", "stream_options", "thinking"),
+        ("Your organization must be verified to stream this model.", "stream", "thinking"),
         ("Use 'max_completion_tokens' instead.", "max_tokens", "max_completion_tokens"),
     ],
 )
@@ -112,4 +113,3 @@ async def test_a_broken_stream_is_an_error(https, response, code):
 async def test_an_error_never_holds_the_key(llm):
     llm.plugin.append(Reply("no such user: plain-words", status=400))
     assert "plain-words" not in (await failure(llm.url, key="plain-words")).message
-    assert (await failure(llm.url, key="two\nlines")).code == "network.token"

@@ -9,7 +9,9 @@ from dsh_bridge import Plugin
 from dsh_bridge._generate import bundle_files
 from dsh_bridge._manifest import describe
 from dsh_bridge._project import write_files
-from tests.support.dsh import Dsh, RpcError, dsh_executable
+from dsh_bridge.home import saved_setting
+from tests.support.answers import summary_reply
+from tests.support.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh
@@ -81,3 +83,36 @@ def test_a_bad_value_in_a_patch_row_is_named_by_the_command_and_can_be_corrected
         result = host.command(host.new_session(), "/trusting")
         assert result["kind"] == "error"
         assert result["text"].startswith("The setting times is not valid.")
+
+
+def test_terms_and_a_key_saved_in_dsh_hold_in_a_terminal(host, cli, llm, monkeypatch):
+    terms = [
+        "Bluefin",
+        "蓝鳍 🐟",
+        "on",
+        "007",
+        "null",
+        "a: b #c",
+        "O'Brien",
+        "x\ty",
+        "two\nlines",
+        "long " * 30 + "end",
+    ]
+    del host.env["DEEPSEEK_API_KEY"]  # else dsh 0.1 refuses to save one
+    with host:
+        host.change_settings(ROW, {"hideTerms": terms, "format": "md"})
+        host.rpc("credentials/set", ref="DEEPSEEK_API_KEY", value=MODEL_KEY)
+        session = host.new_session()
+        host.turn(session, "Ship Bluefin today.")
+    assert saved_setting(host.home, ROW, "hideTerms") == terms
+    (by_dsh,) = llm.seen("turn")
+    assert MODEL_KEY in str(by_dsh.headers)  # so dsh, too, sends it to DEEPSEEK_BASE_URL
+
+    monkeypatch.setenv("DSH_HOME", str(host.home))
+    monkeypatch.delenv("DEEPSEEK_API_KEY")
+    llm.plugin.append(summary_reply())
+    run = cli("report", session, "--yes")
+    assert (run.code, run.out.endswith(".html\n")) == (0, True)
+    assert llm.requests[-1].headers["authorization"] == f"Bearer {MODEL_KEY}"
+    for text in (run.text, llm.requests[-1].text):
+        assert ("Ship " in text, "Bluefin" in text) == (True, False)

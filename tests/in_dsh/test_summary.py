@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.in_dsh.test_command import KEY, report, send, written
+from tests.cli.test_model_failures import with_context
+from tests.in_dsh.test_command import KEY, assert_exit, report, send, written
 from tests.summary.test_narrate import diligent, wants_notes
 from tests.support.answers import summary_reply
 from tests.support.model_server import Reply
@@ -48,3 +49,31 @@ def test_a_bad_first_answer_is_asked_for_again(dsh, llm, session, first):
     llm.plugin.extend([first, summary_reply(title="At last")])
     assert report(dsh, session, "--yes")["summary"]["title"] == "At last"
     assert len(llm.seen("plugin")) == 2
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        (Reply("{", finish="content_filter"), "content filter"),
+        (Reply("No.", finish="refusal"), "refused to answer"),
+        (Reply(raw=b"data: <html>\n\n"), "could not understand"),
+        (Reply("half an emoji: \ud83d", status=400), "refused the request"),
+        (Reply("Busy", status=429, headers={"retry-after": "9" * 30}), "limiting requests"),
+    ],
+    ids=["filter", "refusal", "no model", "ill-formed error", "absurd wait"],
+)
+def test_a_failure_is_named_and_leaves_the_facts_after_one_request(dsh, llm, session, reply, why):
+    llm.respond = lambda _: reply
+    result = dsh.command(session, "/trace-narrate --yes")
+    assert_exit(result, 5)
+    assert (why in result["text"], len(llm.seen("plugin"))) == (True, 1), result
+    assert "Say hello." in written(dsh, result).read_text()
+
+
+def test_a_request_that_the_server_cut_is_sent_again_smaller(dsh, llm):
+    session = dsh.new_session()
+    dsh.turn(session, "Please look at this part again. " * 800)
+    llm.respond = with_context(4096)
+    made = report(dsh, session, "--yes")
+    assert (made["summary"]["title"], len(llm.seen("plugin"))) == ("Read whole", 2)
+    assert made["meta"]["truncated"]

@@ -1,13 +1,20 @@
+import ast
 import json
 import re
 import string
+from typing import get_args
 
 import pytest
 
-from dsh_bridge.session import Problem
+from dsh_bridge.session import Ending, Problem, Speaker
+from narrator import _cli, _disk
 from narrator._consent import Cost, question
+from narrator._facts.model import CheckKind, Result, Status
+from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS
+from narrator._http import Trouble
 from narrator._i18n import Translator
 from narrator._redaction import Hidden, Kind, Level
+from narrator._report import Reading, SummaryStatus, Verdict
 from narrator._settings import SETTINGS
 from tests.support.shared import REPOSITORY
 
@@ -33,10 +40,44 @@ def test_every_key_that_the_code_names_exists():
     source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "narrator").rglob("*.py"))
     named = re.findall(r'(?:\bt\(|\b_t\(|Stop\(\s*Exit\.\w+,)\s*"([\w.-]+)"', source)
     named += [f"schema.{key}" for key in re.findall(r'_refuse\("([\w-]+)"', source)]
-    named += [f"network.{key}" for key in re.findall(r'NetworkError\("([\w-]+)"', source)]
-    named += [f"session.{problem}" for problem in Problem]
     assert len(named) > 100
     assert set(named) - phrases("en").keys() == {"key"}  # the example in a docstring
+
+
+@pytest.mark.parametrize(
+    ("prefix", "values"),
+    {
+        "disk": [*_disk._NAMED, *_disk._ALIKE.values()],
+        "flag": [flag.name[2:] for flag in (*REPORT_FLAGS, *TERMINAL_FLAGS)],
+        "network": get_args(Trouble),
+        "session": Problem,
+        "help": _cli._COMMANDS,
+        "report.check": Result,
+        "report.episode": CheckKind,
+        "report.flag": set(Verdict) - {Verdict.MATCHED},
+        "report.kind": Kind,
+        "report.notice": SummaryStatus,
+        "report.read": Reading,
+        "report.status": Status,
+        "report.step": Speaker,
+        "report.step.ending": Ending,
+    }.items(),
+)
+def test_every_key_that_the_code_computes_exists(prefix, values):
+    assert {f"{prefix}.{value}" for value in values} - phrases("en").keys() == set()
+
+
+def test_every_code_that_we_give_a_models_failure_has_a_phrase():
+    paths = [*(REPOSITORY / "narrator").rglob("*.py"), REPOSITORY / "dsh_bridge/_services/llm.py"]
+    sources = [path.read_text("utf-8") for path in paths]
+    nodes = (
+        node for text in sources if "ModelError(" in text for node in ast.walk(ast.parse(text))
+    )
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    codes = {text for text in texts if re.fullmatch(r"(?!FS_|WEB_|DEEPSEEK_)[A-Z_]{4,}", str(text))}
+    assert len(codes) > 20
+    lacking = {code for code in codes if f"model.{code}" not in phrases("en")}
+    assert lacking == {"POST", "FRAME_TOO_LARGE", "UNKNOWN"}  # the last is `model.other`
 
 
 def test_every_cause_that_the_reader_gives_has_a_translation():

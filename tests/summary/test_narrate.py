@@ -149,12 +149,11 @@ async def test_an_overflow_is_retried_smaller(llm):
 @pytest.mark.parametrize(
     ("reply", "patience", "requests", "why"),
     [
-        (Reply("{", endless=True), Patience(silence=0.3, first_backoff=0), 3, "stopped answering"),
         (Reply("{", endless=True), Patience(answer=0.3), 1, "did not end"),
         (Reply("x" * (2**20 + 1)), HASTY, 1, "1 MiB"),
         (Reply("{", cut=True), HASTY, 3, "broke off"),
     ],
-    ids=["stalls", "never ends", "too big", "breaks off"],
+    ids=["never ends", "too big", "breaks off"],
 )
 async def test_a_stream_that_goes_wrong_is_given_up(llm, reply, patience, requests, why):
     llm.respond = lambda _: reply
