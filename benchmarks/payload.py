@@ -13,7 +13,7 @@ from typing import Any
 from companions.payload._document import turn_document
 from companions.payload._inspection import redacted_turn
 from companions.payload._page import render_page
-from companions.payload._wording import translator
+from companions.payload._wording import PHRASES
 from tests.companions.payload.support import RequestLog, tool
 
 _EARLIER_TURNS = 70
@@ -61,7 +61,7 @@ def _median_ms(work: Callable[[], object]) -> str:
 
 def main() -> None:
     print(f"{platform.platform()}, Python {platform.python_version()}; median CPU time of 7")
-    t = translator("en")
+    t = PHRASES("en")
     for size in (169, 338, 676):
         log = session(size)
         calls = log.calls()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
     from dsh_bridge._services.web import Page
-    from dsh_bridge._widgets import Action, Badge, Chat, ChatList
+    from dsh_bridge._widgets import Action, Badge, Chat, ChatList, Tone
 
 __all__ = [
     "Action",
@@ -42,6 +42,7 @@ __all__ = [
     "Page",
     "Plugin",
     "ServiceUnavailable",
+    "Tone",
 ]
 
 _HOMES = {
@@ -59,6 +60,7 @@ _HOMES = {
     "Model": "_services.llm",
     "Page": "_services.web",
     "Plugin": "_plugin",
+    "Tone": "_widgets",
 }
 
 

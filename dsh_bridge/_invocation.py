@@ -21,6 +21,9 @@ class Invocation:
     Attributes:
         text: All that was typed after the command's name. Empty for any other handler.
         settings: The plugin's settings as they were when the command began, defaults included.
+        main_settings: Those of the bundle's first row, as dsh holds them; None if unloaded.
+        language: For its replies: the first of its own language setting, the first row's and
+            dsh's page that names one.
         session_id: The session that it runs for.
         workspace: That session's directory.
         home: dsh's home directory.
@@ -33,6 +36,8 @@ class Invocation:
         *,
         text: str,
         settings: Mapping[str, Any],
+        main_settings: Mapping[str, Any] | None,
+        language: str,
         session_id: str,
         workspace: Path,
         home: Path,
@@ -41,6 +46,8 @@ class Invocation:
         self._channel = channel
         self.text = text
         self.settings = settings
+        self.main_settings = main_settings
+        self.language = language
         self.session_id = session_id
         self.workspace = workspace
         self.home = home

@@ -7,7 +7,7 @@ from typing import Any
 
 from dsh_bridge._plugin import Plugin, by_language
 
-PROTOCOL = 1
+PROTOCOL = 2
 
 
 def load_plugin(module: str) -> Plugin:

@@ -18,7 +18,7 @@ from anyio.streams.stapled import StapledObjectStream
 from jsonrpcserver import Error, Result, Success, async_dispatch_to_serializable
 
 from dsh_bridge._errors import ConnectionLost, HostError, ServiceUnavailable
-from dsh_bridge._faults import describe_fault
+from dsh_bridge.kit import describe_fault
 
 Handler = Callable[..., Awaitable[object]]
 _Frame = dict[str, Any]

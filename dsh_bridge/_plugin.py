@@ -8,8 +8,10 @@ from typing import Any, Literal, TypeVar, get_args
 
 from dsh_bridge._hooks import Hook
 from dsh_bridge._invocation import Invocation
-from dsh_bridge._settings import check_declaration, setting_at
 from dsh_bridge._widgets import Badge, ChatList
+from dsh_bridge.kit import setting_at
+
+_FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
 
 Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats"]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
@@ -66,7 +68,7 @@ class Plugin:
         self._commands: dict[str, Command] = {}
         self._hooks: dict[tuple[str, str], Hook] = {}
 
-        check_declaration(self.settings)
+        _check_declaration(self.settings)
         for service in self._uses:
             if service not in get_args(Service):
                 raise ValueError(f"no service {service!r}; there are {get_args(Service)}")
@@ -198,3 +200,17 @@ def _checked_name(name: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
         raise ValueError(f"{name!r} must be lower-case letters, digits, - and _, letter first")
     return name
+
+
+def _check_declaration(schema: Mapping[str, Any], prefix: str = "") -> None:
+    """Refuse what dsh's settings service and the form could not represent."""
+    for name, field in schema.get("properties", {}).items():
+        path, kind = prefix + name, field.get("type")
+        if kind == "object":
+            _check_declaration(field, f"{path}.")
+        elif kind not in _FIELD_TYPES:
+            raise ValueError(f"setting {path!r} needs a type: object, {', '.join(_FIELD_TYPES)}")
+        elif "default" not in field:
+            raise ValueError(f"setting {path!r} needs a default")
+        elif kind == "array" and field.get("items", {}).get("type") != "string":
+            raise ValueError(f"setting {path!r} must be a list of strings")

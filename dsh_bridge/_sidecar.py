@@ -8,13 +8,12 @@ import anyio
 from anyio.abc import ObjectStream
 
 from dsh_bridge._errors import CommandError, HostError, ModelError, ServiceUnavailable
-from dsh_bridge._faults import describe_fault, first_cause
 from dsh_bridge._invocation import Invocation
 from dsh_bridge._manifest import PROTOCOL, describe, load_plugin
 from dsh_bridge._peer import Handler, Peer
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.channel import Channel
-from dsh_bridge._settings import with_defaults
+from dsh_bridge.kit import describe_fault, first_cause, language_named, with_defaults
 
 
 class Sidecar:
@@ -74,11 +73,16 @@ class Sidecar:
         settings: Mapping[str, Any],
         session: Mapping[str, str],
         services: Sequence[str],
+        main: Mapping[str, Any] | None = None,
+        languages: Sequence[object] = (),
     ) -> Invocation:
+        named = filter(None, map(language_named, languages))
         return Invocation(
             Channel(self._peer, handle),
             text=text,
             settings=with_defaults(owner.settings, settings),
+            main_settings=main,
+            language=next(named, "zh-CN" if owner._language_setting else "en"),
             session_id=session["id"],
             workspace=Path(session["workspace"]),
             home=self._home,

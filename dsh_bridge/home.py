@@ -4,21 +4,24 @@ The YAML is parsed and never constructed. So no tag is run, and a word such as `
 as it is spelt, whichever version of YAML wrote it.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from dsh_bridge.kit import Refusal, reason_for, well_formed
+
 if TYPE_CHECKING:
     from yaml import Node
 
-__all__ = ["UnreadableFile", "saved_credential", "saved_setting"]
+__all__ = ["UnreadableFile", "dsh_home", "saved_credential", "saved_setting"]
 
 _PATCH = "cordis.patch.yml"
 _NULL = "tag:yaml.org,2002:null"
 _JS = "tag:yaml.org,2002:js"
 
 
-class UnreadableFile(Exception):
+class UnreadableFile(Refusal):
     """It quotes nothing of the file, which can hold secrets.
 
     Either the system refused it with `os_error`, or it is not what dsh writes at `line`. That
@@ -26,10 +29,14 @@ class UnreadableFile(Exception):
     """
 
     def __init__(self, path: Path, *, line: int = 1, os_error: OSError | None = None) -> None:
-        super().__init__(path)
-        self.path = path
-        self.line = line
-        self.os_error = os_error
+        self.path, self.line = path, line
+        reason = os_error and reason_for(os_error)
+        key = "saved.unreadable" if reason else "saved.invalid"
+        super().__init__(key, path=path, line=line, reason=reason)
+
+
+def dsh_home() -> Path:
+    return Path(os.environ.get("DSH_HOME", "").strip() or "~/.dsh").expanduser().absolute()
 
 
 def saved_setting(home: Path, row: str, name: str) -> list[str]:
@@ -107,8 +114,7 @@ def _under(node: "Node", key: str, *deeper: str) -> Iterator["Node"]:
 
 def _texts(node: "Node") -> Iterator[str]:
     if _kind(node) == "scalar":
-        # JSON, which is also YAML, escapes an emoji as two halves.
-        yield node.value.encode("utf-16", "surrogatepass").decode("utf-16")
+        yield well_formed(node.value)  # JSON, which is also YAML, escapes an emoji as two halves
     else:
         for item in _items(node):
             yield from _texts(item)

@@ -18,9 +18,9 @@ from dsh_bridge._peer import Handler, Peer, connected_wires
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.meter import CompactionPoint, Gauge
 from dsh_bridge._services.questions import Answer
-from dsh_bridge._settings import setting_at, with_defaults
 from dsh_bridge._sidecar import Sidecar
 from dsh_bridge._widgets import Action, Badge, Chat, ChatList
+from dsh_bridge.kit import setting_at, with_defaults
 
 __all__ = ["FakeHost"]
 
@@ -32,6 +32,8 @@ class FakeHost:
 
     Args:
         settings: Values that differ from the plugin's defaults.
+        main_settings: Those of the bundle's first row.
+        language: That of dsh's page.
         answers: For each question in turn, an option's label or an `Answer`. When they run out,
             nobody is there to ask.
         replies: For each request to the model in turn, its text or a `ModelError`.
@@ -54,6 +56,8 @@ class FakeHost:
         plugin: Plugin,
         *,
         settings: Mapping[str, Any] | None = None,
+        main_settings: Mapping[str, Any] | None = None,
+        language: str = "",
         answers: Iterable[str | Answer] = (),
         replies: Iterable[str | ModelError] = (),
         files: Mapping[str, str] | None = None,
@@ -70,6 +74,7 @@ class FakeHost:
         self.files = dict(files or {})
         self.cards: list[dict[str, Any]] = []
         self._plugin = plugin
+        self._main_settings, self._language = main_settings, language
         self._gauge, self._compaction_point = gauge, compaction_point
         self._home, self._workspace = home, workspace
         self._settings = with_defaults(plugin.settings, settings or {})
@@ -180,6 +185,8 @@ class FakeHost:
             settings=self._settings,
             session={"id": self._header["id"], "workspace": str(self._workspace)},
             services=plugin._uses,
+            main=self._main_settings,
+            languages=[self._settings.get(plugin._language_setting), self._language],
         )
 
     def _methods(self) -> dict[str, Handler]:

@@ -1,17 +1,141 @@
-"""Turn a dsh session into a report that is safe to send and can be checked."""
+"""Turn an agent's session into a report that is true, safe to send and can be checked.
 
+    session = narrator.load("session.jsonl")
+    report = narrator.prepare(session, lang="en")        # the facts, redacted
+    report = await narrator.summarize(report, model)     # optional
+    text = narrator.render(report, "html")
+
+docs/python.md describes every name here. Each is imported on first use, so that
+`dsh-narrator --help` waits for none of them.
+"""
+
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from narrator._redaction import Redactor
+    from narrator._api import plan, prepare, render, send, summarize, unsummarized
+    from narrator._errors import (
+        PHRASES,
+        NarratorError,
+        NetworkError,
+        SchemaError,
+        SessionError,
+        UsageError,
+    )
+    from narrator._http import origin, post
+    from narrator._redaction import (
+        PLACEHOLDER,
+        Hidden,
+        Kind,
+        Level,
+        Redacted,
+        Redactor,
+        hidden,
+        learn,
+        learn_cut_ends,
+        one_line,
+        outside_placeholder,
+        protect,
+        recognises,
+        shorten,
+        spare_words,
+        unmatched,
+    )
+    from narrator._render.templates import style_sheet, template_environment
+    from narrator._report import (
+        Claim,
+        Facts,
+        Report,
+        Schema,
+        Status,
+        SummaryStatus,
+        Verdict,
+        latest_handoff,
+        note_handoff,
+        status_label,
+        what_was_hidden,
+    )
+    from narrator._schema import LocalFiles, SchemaFiles, find_schema
+    from narrator._sources import list_sessions, load, session_error
+    from narrator._summary import Limits, Prompt, SummaryModel, estimate_tokens
+    from narrator._summary.chat_model import ChatModel
+    from narrator._summary.plan import Plan
 
-__all__ = ["Redactor"]
+__all__ = [
+    "PHRASES",
+    "PLACEHOLDER",
+    "ChatModel",
+    "Claim",
+    "Facts",
+    "Hidden",
+    "Kind",
+    "Level",
+    "Limits",
+    "LocalFiles",
+    "NarratorError",
+    "NetworkError",
+    "Plan",
+    "Prompt",
+    "Redacted",
+    "Redactor",
+    "Report",
+    "Schema",
+    "SchemaError",
+    "SchemaFiles",
+    "SessionError",
+    "Status",
+    "SummaryModel",
+    "SummaryStatus",
+    "UsageError",
+    "Verdict",
+    "estimate_tokens",
+    "find_schema",
+    "hidden",
+    "latest_handoff",
+    "learn",
+    "learn_cut_ends",
+    "list_sessions",
+    "load",
+    "note_handoff",
+    "one_line",
+    "origin",
+    "outside_placeholder",
+    "plan",
+    "post",
+    "prepare",
+    "protect",
+    "recognises",
+    "render",
+    "send",
+    "session_error",
+    "shorten",
+    "spare_words",
+    "status_label",
+    "style_sheet",
+    "summarize",
+    "template_environment",
+    "unmatched",
+    "unsummarized",
+    "what_was_hidden",
+]
+
+_HOMES = {
+    "_errors": "PHRASES NarratorError NetworkError SchemaError SessionError UsageError",
+    "_sources": "list_sessions load session_error",
+    "_http": "origin post",
+    "_schema": "LocalFiles SchemaFiles find_schema",
+    "_summary": "Limits SummaryModel Prompt estimate_tokens",
+    "_api": "plan prepare render send summarize unsummarized",
+    "_render.templates": "style_sheet template_environment",
+    "_summary.plan": "Plan",
+    "_summary.chat_model": "ChatModel",
+    "_report": "Claim Facts Report Schema Status SummaryStatus Verdict latest_handoff note_handoff "
+    "status_label what_was_hidden",
+}
 
 
 def __getattr__(name: str) -> object:
-    # Imported on first use, so that `dsh-narrator --help` does not wait for the rules to load.
-    if name == "Redactor":
-        from narrator._redaction import Redactor
-
-        return Redactor
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = next((home for home, names in _HOMES.items() if name in names.split()), "_redaction")
+    return getattr(import_module(f"{__name__}.{home}"), name)

@@ -7,7 +7,7 @@ from contextlib import aclosing, asynccontextmanager
 from typing import TYPE_CHECKING, Literal
 from urllib.parse import urlsplit
 
-from narrator._exits import Reason
+from narrator._errors import NetworkError
 
 if TYPE_CHECKING:
     import httpx
@@ -28,15 +28,6 @@ Trouble = Literal[
     "token",
     "too-big",
 ]
-
-
-class NetworkError(Exception):
-    """httpx's own messages can quote a header or an address, so only the kind is kept."""
-
-    def __init__(self, kind: Trouble) -> None:
-        super().__init__(kind)
-        self.kind = kind
-        self.reason = Reason(f"network.{kind}")
 
 
 def origin(url: str) -> str:
@@ -86,6 +77,13 @@ async def request(
             raise NetworkError(_trouble(error, url)) from None
         async with aclosing(response):
             yield response
+
+
+async def post(url: str, json: str, token: str | None) -> int:
+    """Send JSON text, and give the status of the answer."""
+    headers = {"Content-Type": "application/json", **(bearer(token) if token else {})}
+    async with request("POST", url, headers=headers, body=json.encode()) as response:
+        return response.status_code
 
 
 def _trouble(error: Exception, url: str) -> Trouble:

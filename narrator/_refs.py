@@ -1,9 +1,15 @@
-"""Addresses of steps, in a session and in its subagents."""
+"""Addresses of steps, in a session and in its subagents, and the `[#12]` marks that cite them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from dsh_bridge.session import Session, Step, Subagent
+
+_ADDRESS = r"(?:s\d{1,9}:)?\d{1,12}"
+_BETWEEN = r" ?[,，、;\-–] ?| "
+# Models also group marks, `[#3, #7]` or `[#3-#7]`, and use full-width brackets in Chinese text.
+CITATION = re.compile(rf"[\[【［][#＃]{_ADDRESS}(?:(?:{_BETWEEN})[#＃]?{_ADDRESS}){{0,40}}[\]】］]")
 
 
 class Ref(NamedTuple):
@@ -28,3 +34,13 @@ def walk(session: Session) -> Iterator[tuple[Ref, Step]]:
                 break
         else:
             stack.pop()
+
+
+def cited(text: str) -> tuple[Ref, ...]:
+    """The events that `text` cites, each once, in order."""
+    refs = (
+        Ref(int(agent or 0), int(seq))
+        for mark in CITATION.findall(text)
+        for agent, seq in re.findall(r"(?:s(\d+):)?(\d+)", mark)
+    )
+    return tuple(dict.fromkeys(refs))

@@ -8,10 +8,8 @@ from companions.compass._git import GitState
 from companions.compass._servers import Server
 from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
-from narrator._facts.model import Status
-from narrator._i18n import Translator
-from narrator._redaction import PLACEHOLDER, Redacted
-from narrator._render.wording import status_label
+from dsh_bridge.kit import Translator
+from narrator import PLACEHOLDER, Redacted, Status, status_label
 
 _Items = Iterator[tuple[str, str]]  # a mark and a text
 
@@ -77,7 +75,7 @@ def _documents(documents: Sequence[Document], t: Translator) -> _Items:
 
 
 def _status(status: Status, t: Translator) -> _Items:
-    yield _STATUS_MARKS.get(status, _OPEN), status_label(status, Translator(t.lang))
+    yield _STATUS_MARKS.get(status, _OPEN), status_label(status, t)
 
 
 def _todos(todos: Sequence[str], t: Translator) -> _Items:

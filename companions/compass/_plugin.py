@@ -1,24 +1,21 @@
 """The command, the tool and the badge, as dsh sees them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from companions.compass._checklist import checklist, quote
+from companions.compass._checklist import checklist
 from companions.compass._load import read_load
 from companions.compass._model import Load, Pressure, Tier, carrying_on, judge
 from companions.compass._prices import estimate_cost
 from companions.compass._report import Reading, Report
 from companions.compass._request import Request, from_command, from_settings, from_tool
-from companions.compass._settings import PACKAGE, SETTINGS, translator
+from companions.compass._settings import PHRASES, SETTINGS
 from companions.compass._survey import Survey, survey_session, survey_work
 from companions.compass._tool import PARAMETERS, as_json
-from dsh_bridge import Action, Badge, CommandError, Invocation, Plugin
-from dsh_bridge._widgets import Tone
-from narrator._i18n import Refusal, in_every_language
-from narrator._redaction import Redactor, protect
+from dsh_bridge import Action, Badge, CommandError, Invocation, Plugin, Tone
+from dsh_bridge.kit import typed_language
+from narrator import Redactor, protect
 
 _HINT = "[minimal] [no-git] [no-handoff] [doc=FILE] [remaining=N] [processes]"
 _HAND_OFF = "/trace-narrate --schema handoff"
@@ -32,19 +29,19 @@ _TONES: dict[Tier, Tone] = {
 
 plugin = Plugin(
     "trace-compass",
-    title=in_every_language("plugin.title", PACKAGE),
-    description=in_every_language("plugin.description", PACKAGE),
+    title=PHRASES.in_every_language("plugin.title"),
+    description=PHRASES.in_every_language("plugin.description"),
     uses=["sessions", "meter"],
     settings=SETTINGS,
     language_setting="lang",
 )
 
 
-@plugin.command("compass", description=in_every_language("plugin.command", PACKAGE), hint=_HINT)
+@plugin.command("compass", description=PHRASES.in_every_language("plugin.command"), hint=_HINT)
 async def compass(call: Invocation) -> str:
-    with _explaining(call.settings["lang"]):
-        request = from_command(call.text, call.settings)
-    t = translator(request.lang)
+    t = PHRASES(typed_language(call.text.split()) or call.language)
+    with t.explaining(Redactor().redact):
+        request = from_command(call.text, call.settings, t.lang)
     if request.help:
         return t("help", hint=_HINT)
     if not (load := await read_load(call)):
@@ -75,10 +72,10 @@ async def context_compass(call: Invocation, arguments: dict[str, Any]) -> dict[s
     Use it in a long task, at a natural break. On `suggest-switch`, tell the user, who decides.
     On `danger-zone`, a switch would lose work or decisions: get those written down first.
     """
-    request = from_tool(arguments, call.settings)
+    request = from_tool(arguments, call.settings, call.language)
     # A provider that reports no usage leaves nothing to measure.
     if not (load := await read_load(call)):
-        raise CommandError(translator(request.lang)("blank"))
+        raise CommandError(PHRASES(request.lang)("blank"))
     found = await survey_work(call, request)
     reading = _reading(call, request, load, found)
     result = as_json(reading, protect(Redactor(), found))
@@ -86,7 +83,7 @@ async def context_compass(call: Invocation, arguments: dict[str, Any]) -> dict[s
         report = Report(reading)
         lines = [report.headline, report.reason, *report.evidence()]
         lines += await _checklist(call, request, found)
-        lines.append(translator(request.lang)("handoff.hint", command=_HAND_OFF))
+        lines.append(PHRASES(request.lang)("handoff.hint", command=_HAND_OFF))
         result["report"] = "\n".join(lines)
     return result
 
@@ -95,13 +92,13 @@ async def context_compass(call: Invocation, arguments: dict[str, Any]) -> dict[s
 async def badge(call: Invocation) -> Badge | None:
     if not (load := await read_load(call)):
         return None
-    request = replace(from_settings(call.settings), processes=False)
+    request = replace(from_settings(call.settings, call.language), processes=False)
     # While it costs little to carry on, the tier is green whatever the checks would find.
     pressure, _ = carrying_on(load, call.settings["thresholds"])
     found = Survey() if pressure is Pressure.LOW else await survey_work(call, request)
     reading = _reading(call, request, load, found)
     report = Report(reading)
-    last = translator(request.lang)("badge.click")
+    last = PHRASES(request.lang)("badge.click")
     return Badge(
         text=report.badge,
         tone=_TONES[reading.verdict.tier],
@@ -112,7 +109,7 @@ async def badge(call: Invocation) -> Badge | None:
 
 def _reading(call: Invocation, request: Request, load: Load, found: Survey) -> Reading:
     thresholds = call.settings["thresholds"]
-    with _explaining(request.lang):
+    with PHRASES(request.lang).explaining():
         cost = estimate_cost(
             load, call.settings["prices"], thresholds["cacheHitDiscount"], datetime.now(UTC)
         )
@@ -126,15 +123,6 @@ def _reading(call: Invocation, request: Request, load: Load, found: Survey) -> R
 
 
 async def _checklist(call: Invocation, request: Request, found: Survey) -> list[str]:
-    t, redactor = translator(request.lang), Redactor()
+    t, redactor = PHRASES(request.lang), Redactor()
     found = await survey_session(call, found, redactor)
     return [t("checklist"), *checklist(protect(redactor, found), t)]
-
-
-@contextmanager
-def _explaining(lang: str) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        values = {key: quote(Redactor().redact(str(v))) for key, v in refusal.values.items()}
-        raise CommandError(translator(lang)(refusal.key, **values)) from None

@@ -8,7 +8,7 @@ from typing import Any
 
 from companions.compass._model import Load
 from companions.compass._settings import SETTINGS
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 _FIELDS = SETTINGS["properties"]["prices"]["properties"]
 

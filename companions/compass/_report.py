@@ -7,8 +7,7 @@ from math import floor, log10
 from companions.compass._model import Advice, Load, Pressure, Signal, Switching, Verdict
 from companions.compass._prices import Cost
 from companions.compass._request import Request
-from companions.compass._settings import translator
-from narrator._render.wording import format_count
+from companions.compass._settings import PHRASES
 
 _FAR_AWAY = 999  # turns; a few short ones say nothing about more than this
 
@@ -26,7 +25,7 @@ class Report:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._load, self._verdict = reading.load, reading.verdict
-        self._t = translator(reading.request.lang)
+        self._t = PHRASES(reading.request.lang)
 
     @property
     def advice(self) -> str:
@@ -69,14 +68,14 @@ class Report:
         kind = "compaction" if load.compacts_at else "window" if load.window else "unknown"
         yield t(
             f"context.{kind}",
-            tokens=format_count(load.tokens, t),
-            ceiling=format_count(load.ceiling or 0, t),
-            window=format_count(load.window or 0, t),
+            tokens=t.rounded(load.tokens),
+            ceiling=t.rounded(load.ceiling or 0),
+            window=t.rounded(load.window or 0),
             percent=percent(load.occupancy or 0),
         )
         if load.ceiling:
             yield t(f"pace.{kind}", turns=self._turns_left())
-        hits, billed = percent(load.cache_hit_rate), format_count(self._reading.billed, t)
+        hits, billed = percent(load.cache_hit_rate), t.rounded(self._reading.billed)
         yield t("request", billed=billed, percent=hits)
         if cost := self._reading.cost:
             yield self._cost(cost)
@@ -86,7 +85,7 @@ class Report:
         yield t("history", parts=t("list.comma").join(parts))
 
     def _turns_left(self) -> str:
-        left, growth = self._load.turns_left, format_count(round(self._load.growth), self._t)
+        left, growth = self._load.turns_left, self._t.rounded(round(self._load.growth))
         if left is None:
             return self._t("turns.unknown")
         key = "turns.none" if left == 0 else "turns.far" if left > _FAR_AWAY else "turns.some"

@@ -6,22 +6,23 @@ from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
-from narrator._exits import Stop, nearest
-from narrator._i18n import LANGUAGES, Refusal
-from narrator._words import split_words
+from companions.compass._settings import SETTINGS
+from dsh_bridge.kit import (
+    LANG,
+    Flag,
+    Refusal,
+    parse_line,
+    with_flags,
+)
 
 MOST_TURNS = 100_000
 
-_SWITCHES: dict[str, dict[str, Any]] = {
-    "minimal": {"minimal": True},
-    "no-git": {"git": False},
-    "no-handoff": {"handoff": False},
-    "processes": {"processes": True},
-    "help": {"help": True},
-}
-_WITH_VALUES = ("doc", "remaining", "lang")
-_DASHES = re.compile("[-‐‑‒–—―−ー]")
-_BARE_NAME = re.compile(r"(?<!\S)(?=doc[=＝])", re.IGNORECASE)
+_FLAGS = (
+    *map(Flag, ("--minimal", "--no-git", "--no-handoff", "--processes")),
+    Flag("--doc", "FILE..."),
+    Flag("--remaining", "N"),
+    LANG,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,10 +40,10 @@ class Request:
     help: bool = False
 
 
-def from_settings(settings: Mapping[str, Any]) -> Request:
+def from_settings(settings: Mapping[str, Any], lang: str) -> Request:
     checks = settings["checks"]
     return Request(
-        lang=settings["lang"],
+        lang=lang,
         git=checks["git"],
         handoff=checks["handoff"],
         processes=checks["processes"],
@@ -50,10 +51,10 @@ def from_settings(settings: Mapping[str, Any]) -> Request:
     )
 
 
-def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> Request:
+def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any], lang: str) -> Request:
     remaining = arguments.get("remainingRounds")
     return replace(
-        from_settings(settings),
+        from_settings(settings, lang),
         models_document=arguments.get("handoffDoc", "").strip(),
         remaining=None if remaining is None else int(remaining),
         depends_on_early=arguments.get("dependsOnEarly"),
@@ -61,34 +62,24 @@ def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> Requ
     )
 
 
-def from_command(line: str, settings: Mapping[str, Any]) -> Request:
-    try:
-        # As a flag, its value may be quoted.
-        words = split_words(_BARE_NAME.sub("--", line))
-    except Stop:
-        raise Refusal("error.quote") from None
-    changes: dict[str, Any] = {}
-    for word in words:
-        typed, *values = re.split("[=＝]", word, maxsplit=1)
-        name = _DASHES.sub("-", normalize("NFKC", typed)).lstrip("-").lower()
-        if name in _SWITCHES and not values:
-            changes |= _SWITCHES[name]
-        elif name == "doc" and any(values):
-            changes["documents"] = (*changes.get("documents", ()), *values)
-            changes.setdefault("handoff", True)
-        elif name in _WITH_VALUES:
-            changes[name] = _value(name, normalize("NFKC", "".join(values)))
-        elif close := nearest(name, [*_SWITCHES, *_WITH_VALUES]):
-            raise Refusal("error.nearly", word=word, close=close[0])
-        else:
-            raise Refusal("error.unknown", word=word)
-    return replace(from_settings(settings), **changes)
+def from_command(line: str, settings: Mapping[str, Any], lang: str) -> Request:
+    flags = parse_line(line, _FLAGS, operand=False).flags
+    usual = from_settings(with_flags(SETTINGS, settings, _FLAGS, flags), lang)
+    if not all(documents := tuple(flags.get("--doc", ()))):
+        raise Refusal("error.doc")
+    return replace(
+        usual,
+        git=usual.git and "--no-git" not in flags,
+        handoff=(usual.handoff or bool(documents)) and "--no-handoff" not in flags,
+        processes=usual.processes or "--processes" in flags,
+        documents=documents or usual.documents,
+        remaining=_turns(flags["--remaining"]) if "--remaining" in flags else None,
+        minimal="--minimal" in flags,
+        help="--help" in flags,
+    )
 
 
-def _value(name: str, text: str) -> int | str:
-    if name == "remaining" and re.fullmatch("[0-9]{1,6}", text) and int(text) <= MOST_TURNS:
-        return int(text)
-    for lang in LANGUAGES if name == "lang" else ():
-        if text.lower() in (lang.lower(), lang[:2]):
-            return lang
-    raise Refusal(f"error.{name}", most=MOST_TURNS)
+def _turns(typed: str) -> int:
+    if re.fullmatch("[0-9]{1,6}", normalize("NFKC", typed)) and int(typed) <= MOST_TURNS:
+        return int(typed)
+    raise Refusal("error.remaining", most=MOST_TURNS)

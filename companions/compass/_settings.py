@@ -4,12 +4,9 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from narrator._i18n import Translator
+from dsh_bridge.kit import Phrasebook
 
-PACKAGE = "companions.compass"
+_PACKAGE = "companions.compass"
 
-SETTINGS: dict[str, Any] = json.loads((files(PACKAGE) / "settings.json").read_bytes())
-
-
-def translator(lang: str) -> Translator:
-    return Translator(lang, PACKAGE)
+SETTINGS: dict[str, Any] = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
+PHRASES = Phrasebook("narrator.templates", _PACKAGE)

@@ -1,6 +1,8 @@
 """Making the checks that were asked for."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from anyio import to_thread
 
@@ -13,10 +15,7 @@ from companions.compass._servers import Server, find_servers
 from companions.compass._skipped import Skipped
 from dsh_bridge import Invocation
 from dsh_bridge.session import LogError, find_session
-from narrator._facts import establish_facts
-from narrator._facts.model import Status
-from narrator._handoffs import latest_handoff
-from narrator._redaction import Redactor, learn
+from narrator import Redactor, SessionError, Status, latest_handoff, learn, prepare
 
 _OFF = Skipped("off")
 _ELSEWHERE = Skipped("elsewhere")
@@ -78,8 +77,10 @@ async def survey_session(call: Invocation, found: Survey, redactor: Redactor) ->
     if quotes:  # a todo or a commit can hold a value that only the session shows to be a secret
         await to_thread.run_sync(learn, redactor, session, abandon_on_cancel=True)
     if checks["status"]:
-        facts = await to_thread.run_sync(establish_facts, session, abandon_on_cancel=True)
-        found = replace(found, status=facts.status)
+        with suppress(SessionError):  # it has no turn
+            unredacted = partial(prepare, session, redact="off")  # only the status is taken
+            report = await to_thread.run_sync(unredacted, abandon_on_cancel=True)
+            found = replace(found, status=report.facts.status)
     return found
 
 

@@ -5,10 +5,10 @@ from typing import Any
 from companions.compass._checklist import server_label
 from companions.compass._report import Reading, Report, percent
 from companions.compass._request import MOST_TURNS
-from companions.compass._settings import translator
+from companions.compass._settings import PHRASES
 from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
-from narrator._redaction import Redacted
+from narrator import Redacted
 
 PARAMETERS = {
     "type": "object",
@@ -40,7 +40,7 @@ PARAMETERS = {
 def as_json(reading: Reading, survey: Redacted[Survey]) -> dict[str, Any]:
     """What is not known is null."""
     load, verdict, found = reading.load, reading.verdict, survey.value
-    report, t = Report(reading), translator(reading.request.lang)
+    report, t = Report(reading), PHRASES(reading.request.lang)
     work = found.work(reading.request)
     servers = found.servers if isinstance(found.servers, tuple) else None
     result: dict[str, Any] = {

@@ -15,8 +15,8 @@ from companions.memory._store import Store
 from companions.memory._transfer import export_to, import_from
 from companions.side import side_sessions
 from dsh_bridge import HostError, Invocation
-from narrator._i18n import Refusal, Translator
-from narrator._redaction import Redactor
+from dsh_bridge.kit import Refusal, Translator
+from narrator import Redactor
 
 _HITS = 10
 _QUOTES = "\"'“”‘’「」"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 FOLDER = "trace-memory"
 

@@ -13,10 +13,11 @@ from companions.memory._events import REMEMBERED
 from companions.memory._project import project_of
 from companions.memory._search import MAX_QUERY
 from dsh_bridge import CommandError, Invocation, Plugin
+from dsh_bridge.kit import Phrasebook, Refusal, Translator
 from dsh_bridge.session import LogError
-from narrator._i18n import Refusal, Translator, in_every_language
 
 _PACKAGE = "companions.memory"
+_PHRASES = Phrasebook(_PACKAGE)
 _SETTINGS = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
 
 
@@ -26,19 +27,19 @@ def _object(*required: str, **properties: object) -> dict[str, object]:
 
 @contextmanager
 def _explained(call: Invocation) -> Iterator[Translator]:
-    t = Translator(call.settings["lang"], _PACKAGE)
+    t = _PHRASES(call.language)
     try:
         yield t
-    except Refusal as refusal:
-        raise CommandError(t(refusal.key, **refusal.values)) from None
     except LogError as error:
         raise CommandError(t("log.unreadable", code=error.problem.name)) from None
+    except Refusal as refusal:
+        raise CommandError(refusal.text(t)) from None
 
 
 plugin = Plugin(
     "trace-memory",
-    title=in_every_language("plugin.title", _PACKAGE),
-    description=in_every_language("plugin.description", _PACKAGE),
+    title=_PHRASES.in_every_language("plugin.title"),
+    description=_PHRASES.in_every_language("plugin.description"),
     uses=["sessions", "fs"],
     settings=_SETTINGS,
     language_setting="lang",
@@ -47,7 +48,7 @@ plugin = Plugin(
 
 @plugin.command(
     "memory",
-    description=in_every_language("plugin.command", _PACKAGE),
+    description=_PHRASES.in_every_language("plugin.command"),
     hint="recall QUERY | read ID | resume | forget ID | export [FILE] | import FILE | status",
 )
 async def memory(call: Invocation) -> str:

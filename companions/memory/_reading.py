@@ -13,7 +13,7 @@ from companions.memory._project import Project
 from companions.memory._store import Store
 from companions.memory._transfer import ID
 from dsh_bridge import Invocation
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 _PATIENCE_SECONDS = 20
 _PAGE = 8000

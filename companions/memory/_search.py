@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from companions.memory._model import Record
 from companions.memory._store import Store
 from companions.memory._terms import folded, loosened, phrases
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 MAX_QUERY = 200
 _CANDIDATES = 100

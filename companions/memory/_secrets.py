@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from companions.memory._model import Entry, Record
 from dsh_bridge.session import Step
-from narrator._redaction import (
+from narrator import (
     PLACEHOLDER,
     Kind,
     Redactor,

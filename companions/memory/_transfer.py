@@ -13,8 +13,7 @@ from companions.memory._database import error_code
 from companions.memory._model import Cursor, Entry, Forgotten, Handoff, Record, Role
 from companions.memory._secrets import Secrets
 from companions.memory._store import Changes, Store
-from narrator._disk import create_file
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal, create_file
 
 VERSION = 1
 ID = re.compile(r"[0-9a-f]{16}")

@@ -4,8 +4,7 @@ import json
 from collections.abc import Iterator
 
 from companions.payload._model import Change, Comparison, Difference, Json
-from dsh_bridge.session._blocks import text_of
-from dsh_bridge.session._requests import Call, Entry, Origin
+from dsh_bridge.session.requests import Call, ContextEntry, Origin, text_of
 
 _ROUTE = ("provider", "model")
 # The order in which the parts of a request reach the model.
@@ -50,7 +49,7 @@ def _rank(difference: Difference) -> int:
     return _RANK.get(difference.change, _MESSAGES_RANK)
 
 
-def _read_alike(one: Entry, other: Entry) -> bool:
+def _read_alike(one: ContextEntry, other: ContextEntry) -> bool:
     return all(one.message.get(key) == other.message.get(key) for key in ("role", "content"))
 
 
@@ -83,7 +82,9 @@ def _in_tools(old: list[Json], new: list[Json]) -> Iterator[Difference]:
     )
 
 
-def _in_messages(old: list[Entry], new: list[Entry], kept: int) -> Iterator[Difference]:
+def _in_messages(
+    old: list[ContextEntry], new: list[ContextEntry], kept: int
+) -> Iterator[Difference]:
     """The first message that differs, and then the first of each other kind of rewrite."""
     if not old:
         return
@@ -101,7 +102,7 @@ def _in_messages(old: list[Entry], new: list[Entry], kept: int) -> Iterator[Diff
                 yield _difference(change, former, entry, position)
 
 
-def _change(old: Entry, new: Entry | None) -> Change:
+def _change(old: ContextEntry, new: ContextEntry | None) -> Change:
     if old.origin is Origin.SYSTEM and not (new and new.origin is Origin.SUMMARY):
         return Change.SYSTEM
     if new is None or new.place > old.place:
@@ -111,7 +112,9 @@ def _change(old: Entry, new: Entry | None) -> Change:
     return Change(new.rewrite or Change.REPLACED)
 
 
-def _difference(change: Change, old: Entry, new: Entry | None, position: int) -> Difference:
+def _difference(
+    change: Change, old: ContextEntry, new: ContextEntry | None, position: int
+) -> Difference:
     before, after = (text_of(entry.blocks) if entry else "" for entry in (old, new))
     seq = new.seq if new and new.place <= old.place else None
     return Difference(change=change, before=before, after=after, position=position, seq=seq)

@@ -12,14 +12,15 @@ from companions.payload._model import Turn
 from companions.payload._severed import severed_secrets
 from companions.payload._turn import entries_seen, inspect_turn
 from dsh_bridge import Invocation
-from dsh_bridge.session import LogError, Session, SessionBuilder
-from dsh_bridge.session._requests import Call, RequestBuilder, Result
-from narrator._exits import Cause, Exit, Reason, Stop
-from narrator._redaction import (
+from dsh_bridge.kit import Refusal
+from dsh_bridge.session import Session, SessionBuilder
+from dsh_bridge.session.requests import Call, CallResult, RequestBuilder
+from narrator import (
     Hidden,
     Level,
     Redacted,
     Redactor,
+    SessionError,
     hidden,
     learn,
     learn_cut_ends,
@@ -41,7 +42,7 @@ class Target:
             return cls()
         typed = re.fullmatch(r"(\d{1,9})(?:[.。](\d{1,9}))?", unicodedata.normalize("NFKC", text))
         if not typed:
-            raise Stop(Exit.USAGE, "payload.usage.target")
+            raise Refusal("payload.usage.target")
         return cls(int(typed[1]), int(typed[2]) if typed[2] else None)
 
 
@@ -74,41 +75,37 @@ def redacted_turn(
     redactor = Redactor(level, hide=[*hide, *halves], keep=keep)
     # A summary may repeat, bare, a value that only the messages it replaced mark as a secret.
     learn(redactor, session)
-    unfinished = (c.output for c in calls if c.output and c.result is not Result.ANSWERED)
+    unfinished = (c.output for c in calls if c.output and c.result is not CallResult.ANSWERED)
     learn_cut_ends(redactor, (blocks[-1].text for blocks in unfinished))
     turn = protect(redactor, inspect_turn(session.id, calls, chosen.turn))
     return Inspection(turn=turn, chosen=chosen.number, level=level, hidden=hidden(redactor))
 
 
 async def _read(invocation: Invocation) -> tuple[Session, list[Call]]:
-    try:
-        async with invocation.sessions.log() as log:
-            # A fork's requests hold what it inherited, so nothing is left out as its parent's.
-            session, requests = SessionBuilder(log.header, 0), RequestBuilder(log.header)
-            async for events in log.pages:
-                for event in events:
-                    session.add(event)
-                    requests.add(event)
-    except LogError as error:
-        name, detail = Reason("payload.this-session"), Cause(error.detail)
-        raise Stop(Exit.SESSION, f"session.{error.problem}", name=name, detail=detail) from None
+    async with invocation.sessions.log() as log:
+        # A fork's requests hold what it inherited, so nothing is left out as its parent's.
+        session, requests = SessionBuilder(log.header, 0), RequestBuilder(log.header)
+        async for events in log.pages:
+            for event in events:
+                session.add(event)
+                requests.add(event)
     return session.build(), requests.calls
 
 
 def _choose(calls: Sequence[Call], target: Target) -> Call:
     if not calls:
-        raise Stop(Exit.SESSION, "payload.no-calls")
+        raise SessionError("payload.no-calls")
     if target.reply_id:
         for call in calls:
             if call.reply_id == target.reply_id:
                 return call
-        raise Stop(Exit.SESSION, "payload.no-such-reply")
+        raise SessionError("payload.no-such-reply")
     number = calls[-1].turn if target.turn is None else target.turn
     own = [call for call in calls if call.turn == number]
     if not own:
-        raise Stop(Exit.SESSION, "payload.no-such-turn", turn=number, last=calls[-1].turn)
+        raise SessionError("payload.no-such-turn", turn=number, last=calls[-1].turn)
     if target.call is None:
         return own[-1]
     if not 1 <= target.call <= len(own):
-        raise Stop(Exit.SESSION, "payload.no-such-call", turn=number, count=len(own))
+        raise SessionError("payload.no-such-call", turn=number, count=len(own))
     return own[target.call - 1]

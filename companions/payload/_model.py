@@ -5,8 +5,7 @@ from enum import StrEnum
 from typing import Any
 
 from dsh_bridge.session import Usage
-from dsh_bridge.session._blocks import Block
-from dsh_bridge.session._requests import Origin, Result, Rewrite
+from dsh_bridge.session.requests import Block, CallResult, Origin, Rewrite
 
 Json = dict[str, Any]
 
@@ -108,7 +107,7 @@ class Inspected:
     length: int
     tokens: dict[Source, int]  # estimates, scaled to the provider's total where there is one
     comparison: Comparison | None  # None for a session's first call
-    result: Result
+    result: CallResult
     error: str
     reply: Json | None
     output: tuple[Block, ...]

@@ -19,14 +19,16 @@ from companions.payload import _wording as wording
 from companions.payload._compare import common_start
 from companions.payload._inspection import Inspection
 from companions.payload._model import Difference, Inspected, Message, Source
-from dsh_bridge.session._blocks import Block
-from dsh_bridge.session._requests import Origin
-from narrator._consent import what_was_hidden
-from narrator._i18n import Translator
-from narrator._redaction import Level
-from narrator._render import templates
-from narrator._render.cutting import one_line, outside_placeholder
-from narrator._render.wording import format_count, format_duration
+from dsh_bridge.kit import Translator
+from dsh_bridge.session.requests import Block, Origin
+from narrator import (
+    Level,
+    one_line,
+    outside_placeholder,
+    style_sheet,
+    template_environment,
+    what_was_hidden,
+)
 
 _SHORTEST_FOLD = 6
 _BEFORE_DIFFERENCE, _AFTER_DIFFERENCE = 40, 160  # characters
@@ -53,7 +55,7 @@ def render_page(inspection: Inspection, t: Translator, *, panel_level: Level | N
     turn = inspection.turn.value
     digits = len(turn.calls).bit_length()
     own = files(__package__).joinpath("page.css").read_text(encoding="utf-8")
-    style, style_hash = templates.style_sheet(own + _choosing_rules(len(turn.calls), digits))
+    style, style_hash = style_sheet(own + _choosing_rules(len(turn.calls), digits))
     template = _environment().get_template("page.html.j2")
     page = template.render(
         t=t,
@@ -70,7 +72,7 @@ def render_page(inspection: Inspection, t: Translator, *, panel_level: Level | N
         during=partial(_during, digits=digits),
         verdict=partial(wording.verdict, t=t),
         label=partial(wording.difference_label, t=t),
-        rounded=partial(format_count, t=t),
+        rounded=t.rounded,
         duration=partial(_duration, t=t),
     )
     return _UNSEEN.sub(_symbol, page)
@@ -145,8 +147,8 @@ def _preview(blocks: Sequence[Block]) -> str:
 
 def _duration(ms: int, t: Translator) -> str:
     if ms < 10_000:
-        return t("report.time.seconds", count=f"{max(ms, 0) / 1000:.1f}")
-    return format_duration(ms, t)
+        return t("time.seconds", count=f"{max(ms, 0) / 1000:.1f}")
+    return t.duration(ms)
 
 
 def _symbol(character: re.Match[str]) -> str:
@@ -156,7 +158,7 @@ def _symbol(character: re.Match[str]) -> str:
 
 @cache
 def _environment() -> Environment:
-    environment = templates.environment(autoescape=True)
+    environment = template_environment(autoescape=True)
     environment.loader = PackageLoader("companions.payload", ".")
     environment.filters |= {
         "cached": wording.cached_percent,

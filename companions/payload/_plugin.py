@@ -1,6 +1,5 @@
 """`/payload`, and the panel that the action under a reply opens."""
 
-from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -11,73 +10,91 @@ from companions.payload._document import call_document, turn_document
 from companions.payload._inspection import Inspection, Target, inspect
 from companions.payload._page import render_page
 from companions.payload._settings import FLAGS, SETTINGS
+from companions.payload._wording import PHRASES
 from dsh_bridge import CommandError, Invocation, Plugin
-from dsh_bridge.session._requests import Result
-from narrator._dsh_host import DshHost
-from narrator._exits import Exit, Stop
-from narrator._filing import file_stem, write_new
-from narrator._flags import Arguments, describe, language, parse
-from narrator._i18n import Translator, in_every_language
-from narrator._options import expand
-from narrator._outcome import lead_line
-from narrator._redaction import Level, Redactor
-from narrator._setting_checks import blame, declare_checks, output_folder
-from narrator._settings import overridden
-from narrator._words import split_words
+from dsh_bridge.kit import (
+    CannotWrite,
+    Refusal,
+    Translator,
+    check_output,
+    describe_flags,
+    file_stem,
+    format_size,
+    language_named,
+    output_folder,
+    parse_line,
+    typed_language,
+    with_flags,
+    write_new,
+)
+from dsh_bridge.session import LogError
+from dsh_bridge.session.requests import CallResult
+from narrator import Level, Redactor, SessionError
 
+_EXIT_CODES = {SessionError: 3, LogError: 3, CannotWrite: 7}  # as the narrator's; all else is usage
 _PANEL = "payload"
 
 plugin = Plugin(
     "trace-payload",
-    title=in_every_language("payload.title", wording.PACKAGE),
-    description=in_every_language("payload.description", wording.PACKAGE),
+    title=PHRASES.in_every_language("payload.title"),
+    description=PHRASES.in_every_language("payload.description"),
     uses=["sessions", "fs"],
     settings=SETTINGS,
     language_setting="lang",
 )
-declare_checks(plugin)
+
+
+@plugin.check_setting("outputDir")
+async def check_folder(call: Invocation, value: str, language: str) -> str | None:
+    try:
+        await anyio.to_thread.run_sync(check_output, value, call.home, abandon_on_cancel=True)
+    except Refusal as refusal:
+        return refusal.text(PHRASES(language))
+    return None
 
 
 @plugin.command(
     "payload",
-    description=in_every_language("payload.command", wording.PACKAGE),
+    description=PHRASES.in_every_language("payload.command"),
     hint="[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]",
-    failure_mark=f"[exit {Exit.BUG}]",
+    failure_mark="[exit 1]",
 )
 async def payload(call: Invocation) -> str:
-    t = wording.translator(language(call.text.split(), call.settings["lang"]))
+    t = PHRASES(typed_language(call.text.split()) or call.language)
     # dsh logs and uploads the reply, whichever level was chosen for the file.
     guard = Redactor(hide=call.settings["hideTerms"], keep=call.settings["keepTerms"])
-    arguments = Arguments("", {})
+    flags: dict[str, Any] = {}
     try:
-        arguments = parse(split_words(call.text), FLAGS)
-        if "--help" in arguments.flags:
-            return t("payload.help", flags=describe(FLAGS, t))
-        settings = overridden(call.settings, SETTINGS, arguments.flags, FLAGS)
-        return await _write_and_show(call, Target.parse(arguments.operand), settings, guard, t)
-    except Stop as stop:
-        lines = [stop.text(t, guard.redact), *blame(stop.key, call.settings, arguments.flags, t)]
-        raise CommandError("\n".join([*lines, f"[exit {stop.code}]"])) from None
+        operand, flags = parse_line(call.text, FLAGS)
+        if "--help" in flags:
+            return t("payload.help", flags=describe_flags(FLAGS, t))
+        settings = with_flags(SETTINGS, call.settings, FLAGS, flags)
+        return await _write_and_show(call, Target.parse(operand), settings, guard, t)
+    except Refusal as refusal:
+        lines = [refusal.text(t, guard.redact)]
+        is_set = call.settings["outputDir"] != SETTINGS["properties"]["outputDir"]["default"]
+        if is_set and "--output" not in flags and refusal.key in ("usage.dash", "write.failed"):
+            lines.append(t("setting.behind", name="outputDir"))
+        lines.append(f"[exit {_EXIT_CODES.get(type(refusal), 2)}]")
+        raise CommandError("\n".join(lines)) from None
 
 
 @plugin.page(
     _PANEL,
-    title=in_every_language("payload.title", wording.PACKAGE),
-    reply_action=in_every_language("payload.action", wording.PACKAGE),
+    title=PHRASES.in_every_language("payload.title"),
+    reply_action=PHRASES.in_every_language("payload.action"),
     transient={"redact": Level.OFF.value},
 )
 async def panel(call: Invocation, parameters: dict[str, str]) -> str:
-    t = wording.translator(language([], parameters.get("lang", call.settings["lang"])))
-    try:
+    t = PHRASES(language_named(parameters.get("lang")) or call.language)
+    with t.explaining():
         given = {f"--{name}": value for name, value in parameters.items()}
-        settings = overridden(call.settings, SETTINGS, given, FLAGS)
+        settings = with_flags(SETTINGS, call.settings, FLAGS, given)
         reply_id = parameters.get("messageId")
         target = (
             Target(reply_id=reply_id) if reply_id else Target.parse(parameters.get("target", ""))
         )
         inspection = await inspect(call, target, settings)
-    except Stop as stop:
-        raise CommandError(stop.text(t)) from None
     render = partial(render_page, inspection, t, panel_level=Level(call.settings["redact"]))
     return await anyio.to_thread.run_sync(render, abandon_on_cancel=True)
 
@@ -85,7 +102,7 @@ async def panel(call: Invocation, parameters: dict[str, str]) -> str:
 async def _write_and_show(
     call: Invocation, target: Target, settings: dict[str, Any], guard: Redactor, t: Translator
 ) -> str:
-    folder, ending = output_folder(expand(settings["outputDir"], call.home)), settings["format"]
+    folder, ending = output_folder(settings["outputDir"], call.home), settings["format"]
     await call.card.progress(t("stage.reading"))
     inspection = await inspect(call, target, settings)
     turn = inspection.turn.value
@@ -99,20 +116,23 @@ async def _write_and_show(
     finish = partial(
         call.card.finish,
         title,
-        outcome="" if chosen.result is Result.ANSWERED else t(f"payload.result.{chosen.result}"),
-        tone="neutral" if chosen.result is Result.ANSWERED else "warning",
+        outcome=""
+        if chosen.result is CallResult.ANSWERED
+        else t(f"payload.result.{chosen.result}"),
+        tone="neutral" if chosen.result is CallResult.ANSWERED else "warning",
         panel=_PANEL,
         panel_parameters={"target": address, "redact": inspection.level, "lang": t.lang},
     )
-    stem = file_stem("payload", turn.session_id, datetime.now())
+    stem = file_stem("payload", turn.session_id)
     stem += f"-turn{address if target.call else turn.number}"
     try:
-        file = await write_new(DshHost(call), folder, stem, ending, text)
-    except Stop as stop:  # a read-only session can still be inspected in the panel
-        await finish(lines=lines, warnings=[stop.text(t, guard.redact)])
+        file = await write_new(call.fs.write_text, folder, stem, ending, text)
+    except CannotWrite as refusal:  # a read-only session can still be inspected in the panel
+        await finish(lines=lines, warnings=[refusal.text(t, guard.redact)])
         raise
-    hidden = sum(item.count for item in inspection.hidden)
-    lines.append(guard.redact(lead_line("payload.written", file, hidden, t)))
+    hidden = t("hidden.count", count=sum(item.count for item in inspection.hidden))
+    path, size = guard.redact(file.path), format_size(file.size)
+    lines.append(t("payload.written", path=path, size=size, hidden=hidden))
     warnings = [t("hidden.off")] if inspection.level is Level.OFF else []
     await finish(lines=lines, warnings=warnings, file=file.path)
     return "\n".join([title, *lines, *warnings])

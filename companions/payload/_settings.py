@@ -1,10 +1,11 @@
 """The row's settings, and the flags that override them."""
 
+import json
+from importlib.resources import files
 from typing import Any
 
-from companions.payload._wording import translator
-from narrator._flags import LANG, Flag
-from narrator._settings import SETTINGS as _NARRATOR
+from companions.payload._wording import PHRASES
+from dsh_bridge.kit import LANG, Flag
 
 FLAGS = (
     Flag("--format", "html|json", "format"),
@@ -12,17 +13,14 @@ FLAGS = (
     Flag("--redact", "off|minimal|standard|strict", "redact"),
     LANG,
 )
-_SHARED = _NARRATOR["properties"]
+_SHARED = json.loads((files("narrator.schemas") / "settings.json").read_bytes())["properties"]
 
 
 def _field(name: str, **schema: Any) -> dict[str, Any]:
     """A field of our own, or the narrator's of that name with our words and `schema` over it."""
     field = _SHARED.get(name, {}) | schema
     english, chinese = (
-        {
-            part: translator(lang)(f"payload.setting.{name}.{part}")
-            for part in ("title", "description")
-        }
+        {part: PHRASES(lang)(f"payload.setting.{name}.{part}") for part in ("title", "description")}
         for lang in ("en", "zh-CN")
     )
     chinese = field.get("x-i18n", {}).get("zh-CN", {}) | chinese

@@ -7,14 +7,13 @@ import re
 from collections.abc import Iterable, Iterator
 
 from companions.payload._compare import common_start
-from dsh_bridge.session._blocks import text_of
-from dsh_bridge.session._requests import Entry
-from narrator._redaction import PLACEHOLDER, Redactor
+from dsh_bridge.session.requests import ContextEntry, text_of
+from narrator import PLACEHOLDER, Redactor
 
 _SHORTEST = 4  # less gives nothing away, and hiding it everywhere would ruin the text
 
 
-def severed_secrets(entries: Iterable[Entry], redactor: Redactor) -> Iterator[str]:
+def severed_secrets(entries: Iterable[ContextEntry], redactor: Redactor) -> Iterator[str]:
     """`redactor` is used up for trials: its counts and numbers mean nothing afterwards."""
     for entry in entries:
         if not entry.unpruned:

@@ -7,8 +7,9 @@ from itertools import accumulate, groupby, pairwise
 
 from companions.payload._compare import compare
 from companions.payload._model import Inspected, Json, Message, Source, Tool, ToolSet, Turn
-from dsh_bridge.session._requests import Call, Entry, Origin
-from narrator._summary.tokens import estimate
+from dsh_bridge.kit import well_formed
+from dsh_bridge.session.requests import Call, ContextEntry, Origin
+from narrator import estimate_tokens
 
 _SOURCES = {
     Origin.SYSTEM: Source.SYSTEM,
@@ -35,7 +36,7 @@ def inspect_turn(session_id: str, session_calls: Sequence[Call], number: int) ->
     )
 
 
-def entries_seen(session_calls: Sequence[Call], number: int) -> list[Entry]:
+def entries_seen(session_calls: Sequence[Call], number: int) -> list[ContextEntry]:
     """All that a turn can show: its own messages, and those of the call it is compared with."""
     start, end = _bounds(session_calls, number)
     return list(_first_calls(session_calls[max(start - 1, 0) : end]))
@@ -46,7 +47,7 @@ def _bounds(session_calls: Sequence[Call], number: int) -> tuple[int, int]:
     return indexes[0], indexes[-1] + 1
 
 
-def _first_calls(calls: Sequence[Call]) -> dict[Entry, int]:
+def _first_calls(calls: Sequence[Call]) -> dict[ContextEntry, int]:
     """Each message, with the number of the first of `calls` that sent it."""
     first = dict.fromkeys(calls[0].entries(), calls[0].number)
     for before, call in pairwise(calls):
@@ -58,7 +59,7 @@ def _first_calls(calls: Sequence[Call]) -> dict[Entry, int]:
 def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ...]:
     """What is replaced never comes back, so the calls that sent a message are one unbroken run."""
     first = _first_calls(calls)
-    last: dict[Entry, int] = {}
+    last: dict[ContextEntry, int] = {}
     for before, call in pairwise(calls):
         shared = call.shared_with(before)
         old, new = before.entries(shared), call.entries(shared)
@@ -83,7 +84,7 @@ def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ..
     )
 
 
-def _source(entry: Entry, turn: int) -> Source:
+def _source(entry: ContextEntry, turn: int) -> Source:
     return _SOURCES.get(entry.origin, Source.THIS_TURN if entry.turn == turn else Source.HISTORY)
 
 
@@ -99,7 +100,7 @@ def _tool(raw: Json) -> Tool:
 
 
 def _tokens(text: str) -> int:
-    return estimate(text.encode(errors="replace").decode())  # dsh can cut a surrogate pair in two
+    return estimate_tokens(well_formed(text))  # dsh can cut a surrogate pair in two
 
 
 def _estimates(

@@ -1,13 +1,9 @@
 """What the page, the card and the reply all say about a call."""
 
 from companions.payload._model import Change, Difference, Inspected
-from narrator._i18n import Translator
+from dsh_bridge.kit import Phrasebook, Translator
 
-PACKAGE = "companions.payload"
-
-
-def translator(lang: str) -> Translator:
-    return Translator(lang, PACKAGE)
+PHRASES = Phrasebook("narrator.templates", "companions.payload")
 
 
 def verdict(call: Inspected, t: Translator) -> str:

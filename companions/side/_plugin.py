@@ -11,20 +11,21 @@ from companions.side._request import Request, parse
 from companions.side._sides import Sides
 from companions.side._store import Side, Store
 from dsh_bridge import ChatList, CommandError, HostError, Invocation, Plugin
+from dsh_bridge.kit import Phrasebook, Refusal, Translator
 from dsh_bridge.session import LogError
-from narrator._i18n import Refusal, Translator, in_every_language
-from narrator._redaction import Redactor, learn
+from narrator import Redactor, learn
 
 _PACKAGE = "companions.side"
 _PANEL = "sides"
+_PHRASES = Phrasebook(_PACKAGE)
 _SETTINGS = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
 _RECEIPT_CHARS = 3000
 
 
 plugin = Plugin(
     "trace-side",
-    title=in_every_language("plugin.title", _PACKAGE),
-    description=in_every_language("plugin.description", _PACKAGE),
+    title=_PHRASES.in_every_language("plugin.title"),
+    description=_PHRASES.in_every_language("plugin.description"),
     uses=["chats", "sessions"],
     settings=_SETTINGS,
     language_setting="lang",
@@ -33,11 +34,11 @@ plugin = Plugin(
 
 @plugin.command(
     "side",
-    description=in_every_language("plugin.command", _PACKAGE),
+    description=_PHRASES.in_every_language("plugin.command"),
     hint="[--fork] [message] | list | back [N] | close [N]",
 )
 async def side_command(call: Invocation) -> str:
-    t = Translator(call.settings["lang"], _PACKAGE)
+    t = _PHRASES(call.language)
     request = None
     try:
         request = parse(call.text)
@@ -55,9 +56,9 @@ async def side_command(call: Invocation) -> str:
         raise error from None
 
 
-@plugin.chat_panel(_PANEL, title=in_every_language("plugin.title", _PACKAGE))
+@plugin.chat_panel(_PANEL, title=_PHRASES.in_every_language("plugin.title"))
 async def side_panel(call: Invocation) -> ChatList:
-    t = Translator(call.settings["lang"], _PACKAGE)
+    t = _PHRASES(call.language)
     try:
         store = Store(call.home)
         if side := store.side(call.session_id):

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from narrator._i18n import Refusal
-from narrator._words import plain_flags
+from dsh_bridge.kit import Flag, Refusal, peel_flags
 
+_FLAGS = (Flag("--fork"),)
 _NUMBER = re.compile(r"[#＃]?(\d{1,9})")
 _NOTHING = re.compile(r"""[\s"'“”‘’「」\u200b\ufeff]*""")
 _ENDS_OF_FLAGS = ("--", "—", "——", "－－")
@@ -22,16 +22,17 @@ class Request:
 
 def parse(text: str) -> Request:
     """A line is a message unless all of it reads as a subcommand: `close the file` is one."""
+    text, flags = peel_flags(text, _FLAGS)
     first, rest = _first_word(text)
-    verb = plain_flags([first], ())[0].lower()
-    if verb in ("help", "--help", "-h") and not rest:
+    verb = first.lower()
+    if "--fork" in flags:
+        return Request("open", _message(text), fork=True)
+    if "--help" in flags or (verb == "help" and not rest):
         return Request("help")
     if verb == "list" and not rest:
         return Request("list")
     if verb in ("back", "close") and _meant_as_number(rest):
         return Request("back" if verb == "back" else "close", number=_number(verb, rest))
-    if verb == "--fork":
-        return Request("open", _message(rest), fork=True)
     return Request("open", _message(text.strip()))
 
 
@@ -62,7 +63,7 @@ def _message(text: str) -> str:
         text = rest
     elif first.isascii() and re.match(r"--?[A-Za-z]", first):
         raise Refusal("unknown-flag")
-    elif plain_flags([text.rsplit(maxsplit=1)[-1]], ()) == ["--fork"]:
+    elif "--fork" in peel_flags(text.rsplit(maxsplit=1)[-1], _FLAGS).flags:
         raise Refusal("late-fork")  # it would start clean, which is not what was meant
     if _NOTHING.fullmatch(text):
         raise Refusal("empty-message")

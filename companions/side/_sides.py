@@ -10,9 +10,9 @@ import anyio
 from companions.side._store import Side, Store
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, Invocation
+from dsh_bridge.kit import Refusal
 from dsh_bridge.session import LogError
-from narrator._i18n import Refusal
-from narrator._redaction import Redactor, learn
+from narrator import Redactor, learn
 
 LIMIT = 8
 

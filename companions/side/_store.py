@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 _FORMAT = 1
 _SCHEMA = f"""

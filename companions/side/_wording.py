@@ -7,8 +7,8 @@ from typing import Literal
 from companions.side._sides import LIMIT, Entry, Status
 from companions.side._store import Side
 from dsh_bridge import Action, Chat, ChatList
+from dsh_bridge.kit import Translator
 from narrator import Redactor
-from narrator._i18n import Translator
 
 _TOPIC_CHARS = 60
 _TONES: dict[Status, Literal["good", "bad", "warning"]] = {

@@ -17,6 +17,12 @@ export function say({ row, settings }, key, values) {
   return phrase(settings[row.languageSetting], key, values)
 }
 
+function languagesOf(sidecar, { ctx, row, settings }) {
+  const locale = ctx.get('settings')?.describe().find((entry) => entry.ns === 'locale')
+  const { languageSetting } = row
+  return [settings[languageSetting], sidecar.mainSettings()?.[languageSetting], locale?.value.preference]
+}
+
 export async function forward(sidecar, invocation, method, params) {
   const { handle, row, session, settings, services, workspace, signal } = invocation
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))
@@ -28,6 +34,7 @@ export async function forward(sidecar, invocation, method, params) {
   signal.throwIfAborted()
 
   const context = { plugin: row.name, settings, session: { id: session.id, workspace }, services }
+  Object.assign(context, { main: sidecar.mainSettings(), languages: languagesOf(sidecar, invocation) })
   const result = await Promise.race([
     peer.request(method, { handle, ...context, ...params }, signal),
     aborted.then(() => sleep(FAREWELL_MS, undefined, { ref: false })).then(giveUp('no-farewell')),

@@ -37,6 +37,11 @@ export class Sidecar {
   }
 
   /** A command has finished: the next crash is a first one, and the environment is in use. */
+  mainSettings() {
+    const { plugins, rows } = this.#bundle
+    return plugins.get(rows[0].name)?.settings.read()
+  }
+
   markHealthy() {
     this.#crashes = 0
     const now = new Date()

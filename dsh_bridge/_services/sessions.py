@@ -9,7 +9,7 @@ from typing import Any
 from dsh_bridge._errors import HostError
 from dsh_bridge._services.channel import Channel
 from dsh_bridge.session import LogError, Problem, Session, SessionBuilder
-from dsh_bridge.session._subagents import as_child, child_ids, link_subagents
+from dsh_bridge.session._subagents import Relatives
 
 _PROBLEMS = {
     "NOT_FOUND": Problem.NOT_FOUND,
@@ -46,17 +46,11 @@ class Sessions:
 
     async def read(self, session_id: str | None = None) -> Session:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
-        root = await self._read_one(session_id or self._current)
-        found: dict[str, Session] = {}
-        tried, wanted = {root.id, ""}, child_ids(root)  # an old log leaves them unnamed
-        while wanted:
-            child_id = wanted.pop()
-            if child_id not in tried:
-                tried.add(child_id)
-                with suppress(LogError):  # it stays in the tree, marked as missing
-                    found[child_id] = as_child(await self._read_one(child_id))
-                    wanted += child_ids(found[child_id])
-        return link_subagents(root, found)
+        relatives = Relatives(await self._read_one(session_id or self._current))
+        for wanted in relatives.wanted():
+            with suppress(LogError):
+                relatives.add(wanted, await self._read_one(wanted))
+        return relatives.tree()
 
     @asynccontextmanager
     async def log(

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from operator import attrgetter
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, is_subagent, moment
 from dsh_bridge.session._history import HANDLERS, History
@@ -25,9 +26,9 @@ class SessionBuilder:
     def __init__(self, header: Json, inherited: int | None = None) -> None:
         version = header.get("version", NEWEST_FORMAT)
         if not isinstance(version, int) or version < 0:
-            raise LogError(Problem.NOT_A_LOG, "the header names no format version")
+            raise LogError(Problem.NOT_A_LOG, Phrase("cause.no-version"))
         if version > NEWEST_FORMAT:
-            detail = f"format v{version}; the newest known is v{NEWEST_FORMAT}"
+            detail = Phrase("cause.newer-format", found=version, newest=NEWEST_FORMAT)
             raise LogError(Problem.TOO_NEW, detail)
         if inherited is None and version < 2:
             inherited = count(header.get("seedLength"))
@@ -49,9 +50,11 @@ class SessionBuilder:
             self._add(event)
         except _WRONG_SHAPE:
             # From None, because the cause may quote the event.
-            raise LogError(Problem.DAMAGED, f"event {self._events} is malformed") from None
+            raise LogError(
+                Problem.DAMAGED, Phrase("cause.malformed-event", event=self._events)
+            ) from None
         except RecursionError:
-            raise LogError(Problem.TOO_DEEP, f"event {self._events}") from None
+            raise LogError(Problem.TOO_DEEP, Phrase("cause.event", event=self._events)) from None
 
     def build(self) -> Session:
         header, history = self._header, self._history
@@ -111,13 +114,13 @@ class SessionBuilder:
         """The event's own number if that is still free. dsh leaves no gaps: one is lost lines."""
         number = max(count(seq), self._next_seq)
         if number > self._next_seq and not self._may_skip:
-            raise LogError(Problem.DAMAGED, f"event {self._next_seq} is missing or out of order")
+            raise LogError(Problem.DAMAGED, Phrase("cause.gap", event=self._next_seq))
         self._next_seq, self._may_skip = number + width, False
         return number
 
     def _skip_unknown(self, event: Json) -> None:
         if event["type"] == "session":
-            raise LogError(Problem.DAMAGED, f"a second log starts after event {self._events}")
+            raise LogError(Problem.DAMAGED, Phrase("cause.second-log", event=self._events))
         self._history.passed_over(event.get("data"))
         self._unknown += 1
         self._events += 1

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import replace
 
 from dsh_bridge.session._model import Outcome, ToolCall
-from dsh_bridge.session._tools import OpenCall, Result, job_exit_code
+from dsh_bridge.session._tools import OpenCall, ToolResult, job_exit_code
 
 CallKey = tuple[bool, object]  # whether it is nested in code mode, and dsh's id for it
 
@@ -33,7 +33,7 @@ class Calls:
             self._done[abandoned.seq] = self._unfinished(abandoned)
         queue.append(call)
 
-    def close(self, key: CallKey, result: Result, seq: int, time: int) -> bool:
+    def close(self, key: CallKey, result: ToolResult, seq: int, time: int) -> bool:
         """False if no call has this id."""
         if queue := self._waiting.get(key):
             call = queue.popleft().finish(result, seq, time, self._jobs)
@@ -57,7 +57,7 @@ class Calls:
     def _unfinished(self, call: OpenCall) -> ToolCall:
         return call.finish(None, None, 0, self._jobs)
 
-    def _answered_again(self, first: ToolCall, result: Result, seq: int, time: int) -> ToolCall:
+    def _answered_again(self, first: ToolCall, result: ToolResult, seq: int, time: int) -> ToolCall:
         """With two writers, one closes the call as interrupted and the other has its result."""
         place = first.seq, first.time, first.turn, 0, first.cwd
         reopened = OpenCall(*place, first.name, first.arguments, first.outer_seq)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+from dsh_bridge.kit import Phrase, Phrasebook, Refusal
+
 
 class Problem(StrEnum):
     NOT_FOUND = "not-found"
@@ -17,14 +19,24 @@ class Problem(StrEnum):
     NOT_UTF8 = "not-utf8"
 
 
-class LogError(Exception):
+class LogError(Refusal):
     """`detail` never quotes the log. `candidates` are the session ids that may have been meant."""
 
-    def __init__(self, problem: Problem, detail: str = "", candidates: Iterable[str] = ()) -> None:
-        super().__init__(problem, detail)
-        self.problem = problem
-        self.detail = detail
-        self.candidates = tuple(candidates)
+    def __init__(
+        self, problem: Problem, cause: Phrase | str = "", candidates: Iterable[str] = ()
+    ) -> None:
+        """A `cause` that is no phrase is the system's own word, such as an error's code."""
+        self.problem, self.candidates, self._cause = problem, tuple(candidates), cause
+        super().__init__(
+            f"session.{problem}",
+            suggestions=self.candidates[:5],
+            name=Phrase("session.this"),
+            detail=cause and Phrase("session.cause", detail=cause),
+        )
+
+    @property
+    def detail(self) -> str:
+        return self._cause if isinstance(self._cause, str) else self._cause.text(Phrasebook()("en"))
 
     def __str__(self) -> str:
         return f"{self.problem}: {self.detail}" if self.detail else str(self.problem)

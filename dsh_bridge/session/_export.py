@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._layout import folder_name, newest_generation
@@ -30,10 +31,10 @@ class Export:
         # Someone who unpacks an export and packs it again puts a folder around it.
         roots = [folder for folder in logs if folder[-2:-1] != ("subagents",)]
         if not roots:
-            raise LogError(Problem.NOT_A_LOG, "the ZIP holds no session log")
+            raise LogError(Problem.NOT_A_LOG, Phrase("cause.empty-zip"))
         if len(roots) > 1:
             names = [folder[-1] for folder in roots if folder]
-            raise LogError(Problem.AMBIGUOUS, "the ZIP holds several sessions", names)
+            raise LogError(Problem.AMBIGUOUS, Phrase("cause.zip-of-many"), names)
         self._root = logs.pop(roots[0])
         self._children = {folder[-1]: member for folder, member in logs.items()}
         self.child_ids = list(self._children)
@@ -49,9 +50,9 @@ class Export:
 
     def _read(self, member: zipfile.ZipInfo) -> Session:
         if member.flag_bits & _ENCRYPTED:
-            raise LogError(Problem.UNREADABLE, "the ZIP is encrypted")
+            raise LogError(Problem.UNREADABLE, Phrase("cause.zip-encrypted"))
         if member.compress_type not in _METHODS:
-            raise LogError(Problem.UNREADABLE, "the ZIP is compressed with other than deflate")
+            raise LogError(Problem.UNREADABLE, Phrase("cause.zip-method"))
         with _as_damage():
             stream: Any = self._archive.open(member)
             with io.BufferedReader(stream, 2**18) as file:
@@ -74,4 +75,4 @@ def _as_damage() -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
-        raise LogError(Problem.DAMAGED, "the ZIP is incomplete or corrupt") from None
+        raise LogError(Problem.DAMAGED, Phrase("cause.zip-corrupt")) from None

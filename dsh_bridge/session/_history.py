@@ -29,7 +29,7 @@ from dsh_bridge.session._model import (
 )
 from dsh_bridge.session._subagents import with_unlisted_subagents
 from dsh_bridge.session._text import plain
-from dsh_bridge.session._tools import OpenCall, Result, job_exit_code, read_result
+from dsh_bridge.session._tools import OpenCall, ToolResult, job_exit_code, read_result
 from dsh_bridge.session._vocabulary import NOTICES, PACKED
 
 _ENDINGS = {ending.value: ending for ending in Ending}
@@ -197,7 +197,7 @@ class History:
         place = self.seq, self.time, self._turn, self._round, self._cwd
         self._calls.open(key, OpenCall(*place, name, arguments, outer_seq))
 
-    def _close(self, key: CallKey, result: Result) -> None:
+    def _close(self, key: CallKey, result: ToolResult) -> None:
         if not self._calls.close(key, result, self.seq, self.time):
             self.passed_over(result.text)
 

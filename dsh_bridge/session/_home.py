@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, project_name, subfolders
@@ -48,7 +49,7 @@ def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
             if project == project_name(here):
                 return log
             unreadable.setdefault(project, log)
-    raise LogError(Problem.NOT_FOUND, "no session was held in this directory")
+    raise LogError(Problem.NOT_FOUND, Phrase("cause.none-here"))
 
 
 def _is_held_in(here: str, log: Path) -> bool:
@@ -84,8 +85,8 @@ def find_session(home: Path, id_or_prefix: str) -> Path:
     if len(matches) == 1:
         return logs[matches[0]]
     if matches:
-        raise LogError(Problem.AMBIGUOUS, f"{len(matches)} sessions match", matches)
-    raise LogError(Problem.NOT_FOUND, "no session has this id", _near(wanted, list(logs)))
+        raise LogError(Problem.AMBIGUOUS, Phrase("cause.matches", count=len(matches)), matches)
+    raise LogError(Problem.NOT_FOUND, Phrase("cause.no-such-id"), _near(wanted, list(logs)))
 
 
 def _near(wanted: str, names: list[str]) -> list[str]:

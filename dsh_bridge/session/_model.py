@@ -193,6 +193,7 @@ class Session:
     inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
     own_from: int = 0  # every step with a lower `seq` is inherited
     unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
+    ancestors: tuple[Session, ...] = ()  # of a subagent that is read on its own, nearest first
     titled_in: int = 0  # the turn in which it got its title
     number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
     event_count: int = 0

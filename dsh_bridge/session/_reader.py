@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import filterfalse, islice
 from pathlib import Path
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._builder import SessionBuilder
 from dsh_bridge.session._errors import LogError, Problem
@@ -16,7 +17,7 @@ from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
 from dsh_bridge.session._model import Session
 from dsh_bridge.session._rows import Rows
-from dsh_bridge.session._subagents import as_child, child_ids, link_subagents
+from dsh_bridge.session._subagents import Relatives
 
 _BUFFER = 2**18
 
@@ -33,7 +34,7 @@ def read_session(path: str | os.PathLike[str]) -> Session:
     except OSError as error:
         raise os_problem(error) from None
     neighbours = _Neighbours(log.resolve().parent)
-    return _with_descendants(root, neighbours.read, neighbours.children_of)
+    return _with_relatives(root, neighbours.read, neighbours.children_of)
 
 
 def _log_at(path: Path) -> Path:
@@ -47,8 +48,8 @@ def _log_at(path: Path) -> Path:
         return own[0]
     if logs:
         names = [log.parent.name for log in own or logs]
-        raise LogError(Problem.AMBIGUOUS, "a folder of sessions, not one session", names)
-    raise LogError(Problem.NOT_FOUND, "the folder holds no session log")
+        raise LogError(Problem.AMBIGUOUS, Phrase("cause.many-sessions"), names)
+    raise LogError(Problem.NOT_FOUND, Phrase("cause.empty-folder"))
 
 
 def _is_subagent_log(log: Path) -> bool:
@@ -75,29 +76,19 @@ def _read_export(file: io.BufferedReader) -> Session:
     from dsh_bridge.session._export import Export
 
     export = Export(file, _read_log)
-    return _with_descendants(export.root(), export.child, lambda _: export.child_ids)
+    return _with_relatives(export.root(), export.child, lambda _: export.child_ids)
 
 
-def _with_descendants(
+def _with_relatives(
     root: Session,
     read: Callable[[str], Session],
     candidates: Callable[[str], Iterable[str]],
 ) -> Session:
-    """`candidates` gives the ids that may be a session's children, for logs that name none."""
-    found: dict[str, Session] = {}
-    tried, parents = {root.id, ""}, [root]
-    while parents:
-        parent = parents.pop()
-        ids = child_ids(parent)
-        if "" in ids:
-            ids += candidates(parent.id)
-        for child_id in ids:
-            if child_id not in tried:
-                tried.add(child_id)
-                with suppress(LogError, OSError):  # it stays in the tree, marked as missing
-                    found[child_id] = as_child(read(child_id))
-                    parents.append(found[child_id])
-    return link_subagents(root, found)
+    relatives = Relatives(root, candidates)
+    for session_id in relatives.wanted():
+        with suppress(LogError, OSError):
+            relatives.add(session_id, read(session_id))
+    return relatives.tree()
 
 
 class _Neighbours:

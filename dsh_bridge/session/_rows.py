@@ -8,6 +8,7 @@ from typing import IO, Any
 
 import orjson
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._json import Json, loads
@@ -45,7 +46,7 @@ class Rows:
             except orjson.JSONDecodeError as error:
                 problem = _problem(line, error)
                 if line.endswith(b"\n") or problem is Problem.TOO_DEEP:
-                    raise LogError(problem, f"line {number}") from None
+                    raise LogError(problem, Phrase("cause.line", line=number)) from None
                 self._cut_line = True
 
     def of_type(self, kind: str, within: int) -> Iterator[Json]:
@@ -78,21 +79,21 @@ class Rows:
         number, line = next(self._lines, (0, b""))
         if not line:
             if self.torn:
-                raise LogError(Problem.DAMAGED, "it ends inside its header")
-            raise LogError(Problem.NOT_A_LOG, "the file is empty")
+                raise LogError(Problem.DAMAGED, Phrase("cause.cut-header"))
+            raise LogError(Problem.NOT_A_LOG, Phrase("cause.empty-file"))
         header: Any = None
         try:
             header = loads(line)
         except orjson.JSONDecodeError as error:
             if line.startswith(_WIDE_TEXT):
-                raise LogError(Problem.NOT_UTF8, "the file is UTF-16") from None
+                raise LogError(Problem.NOT_UTF8, Phrase("cause.utf-16")) from None
             if line.startswith(b"{") and (problem := _problem(line, error)) != Problem.DAMAGED:
-                raise LogError(problem, f"line {number}") from None
+                raise LogError(problem, Phrase("cause.line", line=number)) from None
         if isinstance(header, dict) and header.get("type") == "session" and "version" in header:
             return header
         if line.strip() == b"{" or line.startswith(b"["):
-            raise LogError(Problem.NOT_A_LOG, "a log has one JSON object on each line")
-        raise LogError(Problem.NOT_A_LOG, "the first line is no session header")
+            raise LogError(Problem.NOT_A_LOG, Phrase("cause.not-lines"))
+        raise LogError(Problem.NOT_A_LOG, Phrase("cause.no-header"))
 
 
 def _reply_without_stream(line: bytes) -> Json | None:

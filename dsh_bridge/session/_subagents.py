@@ -1,7 +1,7 @@
 """Joining a session and its subagents' sessions into one tree."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from dsh_bridge.session._model import Outcome, Session, Step, Subagent, ToolCall
@@ -10,17 +10,47 @@ _STARTED = re.compile(r"started subagent (\S+)\s*\Z")
 _DELEGATING_TOOLS = ("subagent", "subagent_fork")
 
 
-def child_ids(session: Session) -> list[str]:
-    """Of the subagents that it started or, as a person's fork, inherited. Empty if unnamed."""
-    return [step.session_id for step in _conversation(session) if isinstance(step, Subagent)]
+class Relatives:
+    """Gathers the logs around a session: its subagents', and those of the agents that started it.
 
+    Read each id in `wanted`, and `add` those that can be read. Any other stays marked as missing.
+    `candidates` gives the ids that may be a session's children, for logs that name none.
+    """
 
-def as_child(session: Session) -> Session:
-    """Less the copy of its parent that a forked subagent starts with."""
-    return replace(session, inherited=())
+    def __init__(
+        self, root: Session, candidates: Callable[[str], Iterable[str]] = lambda _: ()
+    ) -> None:
+        self._root, self._candidates = root, candidates
+        self._descendants: dict[str, Session] = {}
+        self._ancestors: list[Session] = []
+        self._queue = [root.parent_id, *self._child_ids(root)]
+
+    def wanted(self) -> Iterator[str]:
+        tried = {self._root.id, ""}
+        while self._queue:
+            if (session_id := self._queue.pop()) not in tried:
+                tried.add(session_id)
+                yield session_id
+
+    def add(self, session_id: str, session: Session) -> None:
+        if session_id == [self._root, *self._ancestors][-1].parent_id:
+            self._ancestors.append(session)
+            self._queue.append(session.parent_id)
+        else:  # a forked subagent starts with a copy of its parent, which the tree has already
+            self._descendants[session_id] = replace(session, inherited=())
+            self._queue += self._child_ids(session)
+
+    def tree(self) -> Session:
+        tree = link_subagents(self._root, self._descendants)
+        return replace(tree, ancestors=tuple(self._ancestors))
+
+    def _child_ids(self, session: Session) -> list[str]:
+        ids = [step.session_id for step in _conversation(session) if isinstance(step, Subagent)]
+        return [*ids, *self._candidates(session.id)] if "" in ids else ids
 
 
 def _conversation(session: Session) -> tuple[Step, ...]:
+    """A person's fork has the subagents that it inherited. A forked subagent has only its own."""
     return session.steps if session.parent_id else session.inherited + session.steps
 
 
@@ -49,7 +79,7 @@ def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:
                 if child := sessions.get(step.session_id):
                     linked += 1
                     unshown |= dict.fromkeys(child.unshown)
-                    stack.append(enter(replace(as_child(child), unshown=()), linked))
+                    stack.append(enter(replace(child, inherited=(), unshown=()), linked))
                     break
         else:
             stack.pop()

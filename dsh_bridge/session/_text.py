@@ -2,6 +2,8 @@
 
 import re
 
+from dsh_bridge.kit import well_formed
+
 _CONTROL_BYTES = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CONTROL_OR_SURROGATE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -41,8 +43,7 @@ def _is_clean(text: str) -> bool:
 
 
 def _printable(text: str) -> str:
-    # The round trip joins the halves of a pair and replaces those that stand alone.
-    return _CONTROL.sub("", text).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return well_formed(_CONTROL.sub("", text))
 
 
 def _final_line(line: str) -> str:

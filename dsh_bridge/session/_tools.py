@@ -34,14 +34,14 @@ _JOB_EXIT = re.compile(r"\[status: \w+, exit code: (-?\d{1,12})[^\]\n]*\]")
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ToolResult:
     call_id: object
     text: str
     is_error: bool
     meta: Json
 
 
-def read_result(data: Json) -> Result:
+def read_result(data: Json) -> ToolResult:
     """From any of the layouts: flat (early v0, code mode), wrapped (to v3) or v4."""
     body = data.get("message", data)
     content = body.get("content") or []
@@ -49,7 +49,7 @@ def read_result(data: Json) -> Result:
         body = content[0]
         content = body.get("content") or []
     meta = data.get("meta")
-    return Result(
+    return ToolResult(
         body.get("toolCallId") or body.get("callId") or "",
         block_text(content),
         body.get("isError") is True,
@@ -71,7 +71,7 @@ class OpenCall:
     outer_seq: int | None
 
     def finish(
-        self, result: Result | None, seq: int | None, time: int, jobs: dict[str, int]
+        self, result: ToolResult | None, seq: int | None, time: int, jobs: dict[str, int]
     ) -> ToolCall:
         """`jobs` has the seq of each background job's command, and gains this one's."""
         text, arguments = _arguments(self.raw_arguments)
@@ -161,7 +161,7 @@ def _shell_ending(output: str) -> tuple[Outcome, int | None, str | None]:
     return Outcome.OK, 0, None
 
 
-def _edits(tool: str, arguments: Json, result: Result) -> tuple[Edit, ...]:
+def _edits(tool: str, arguments: Json, result: ToolResult) -> tuple[Edit, ...]:
     diffs = result.meta.get("diffs")
     if isinstance(diffs, list) and diffs and all(map(_is_hunk, diffs)):
         return tuple(

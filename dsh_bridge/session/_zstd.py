@@ -10,6 +10,7 @@ from typing import Any
 
 import zstandard
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._errors import LogError, Problem
 
@@ -48,7 +49,7 @@ class Frames(io.RawIOBase):
                 try:
                     piece = frame.decompress(data)
                 except zstandard.ZstdError:
-                    detail = f"compressed data before byte {consumed}"
+                    detail = Phrase("cause.compressed", byte=consumed)
                     raise LogError(Problem.DAMAGED, detail) from None
                 data, frame = (frame.unused_data, None) if frame.eof else (b"", frame)
                 produced += len(piece)

@@ -1,5 +1,6 @@
 """Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
 
+from narrator._redaction.cutting import one_line, outside_placeholder, shorten
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.redactor import (
@@ -23,8 +24,11 @@ __all__ = [
     "hidden",
     "learn",
     "learn_cut_ends",
+    "one_line",
+    "outside_placeholder",
     "protect",
     "recognises",
+    "shorten",
     "spare_words",
     "unmatched",
 ]

@@ -9,7 +9,6 @@ from functools import cache
 from typing import TypeVar
 
 from dsh_bridge.session import Reply, ToolCall, ToolKind
-from narrator._citations import CITATION
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level, placeholder
 from narrator._redaction.memory import Known, Memory, Occurrence
 from narrator._redaction.redacted import Redacted
@@ -19,6 +18,7 @@ from narrator._redaction.terms import Terms
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View, plain
 from narrator._redaction.weak import could_be_a_name
+from narrator._refs import CITATION
 
 T = TypeVar("T")
 

@@ -11,8 +11,8 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from narrator._citations import CITATION
 from narrator._redaction.kinds import PLACEHOLDER
+from narrator._refs import CITATION
 
 # A double quote under one, two and three layers of escaping. Keeping them apart tells a quote
 # inside a value from the one that ends it.

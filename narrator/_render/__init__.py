@@ -1,41 +1,30 @@
 """Write a report as HTML, Markdown or JSON. docs/report.md says what each holds."""
 
 import json
-from typing import Any
 
-from narrator._render.cutting import in_true_order
+from narrator._redaction.cutting import in_true_order
 from narrator._render.document import build_document
-from narrator._render.source import Source
-from narrator._render.wording import format_duration, kind_label, status_label
+from narrator._render.index import ReportIndex
 from narrator._report import Report
 
-__all__ = ["format_duration", "headline", "kind_label", "render", "report_document", "status_label"]
+# Each format imports its own libraries, which are slow to load.
 
 
-def render(report: Report, format: str) -> str:  # noqa: A002 (the setting's name)
-    # Each format imports its own libraries, which are slow to load.
-    match format:
-        case "html":
-            from narrator._render.page import render_page
+def _html(report: Report) -> str:
+    from narrator._render.page import render_page
 
-            text = in_true_order(render_page(Source(report)))
-        case "md":
-            from narrator._render.markdown import render_markdown
-
-            text = render_markdown(Source(report))
-        case "json":
-            text = json.dumps(report_document(report), ensure_ascii=False, indent=2) + "\n"
-            text = in_true_order(text, "\\u{:04x}")
-        case _:
-            raise ValueError(f"unknown format: {format}")
-    return text.encode(errors="replace").decode()  # a lone surrogate could not be saved
+    return in_true_order(render_page(ReportIndex(report)))
 
 
-def report_document(report: Report) -> dict[str, Any]:
-    """The JSON report."""
-    return build_document(Source(report))
+def _markdown(report: Report) -> str:
+    from narrator._render.markdown import render_markdown
+
+    return render_markdown(ReportIndex(report))
 
 
-def headline(report: Report) -> str:
-    """The report's title, as one plain line."""
-    return Source(report).headline
+def _json(report: Report) -> str:
+    text = json.dumps(build_document(ReportIndex(report)), ensure_ascii=False, indent=2)
+    return in_true_order(text, "\\u{:04x}") + "\n"
+
+
+WRITERS = {"html": _html, "md": _markdown, "json": _json}

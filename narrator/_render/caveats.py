@@ -4,11 +4,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from narrator._redaction import Level
-from narrator._render.cutting import one_line
-from narrator._render.source import Source
+from narrator._redaction.cutting import one_line
+from narrator._render.index import ReportIndex
 from narrator._render.timeline import Timeline
-from narrator._render.wording import format_duration, kind_label
 from narrator._report import Reading, SummaryStatus, Verdict
+from narrator._report.labels import kind_label
 
 
 class Notice(NamedTuple):
@@ -17,7 +17,7 @@ class Notice(NamedTuple):
     details: tuple[str, ...] = ()
 
 
-def notices(source: Source) -> list[Notice]:
+def notices(source: ReportIndex) -> list[Notice]:
     """What belongs above the summary."""
     report, narration, say = source.report, source.narration, source.say
     found = []
@@ -45,7 +45,7 @@ def notices(source: Source) -> list[Notice]:
     return found
 
 
-def byline(source: Source) -> str:
+def byline(source: ReportIndex) -> str:
     """Who wrote the summary, and how far it was checked."""
     narration, say = source.narration, source.say
     if narration.summary is None:
@@ -59,7 +59,7 @@ def byline(source: Source) -> str:
     return say("space").join(sentences)
 
 
-def colophon(source: Source, timeline: Timeline | None) -> list[tuple[str, str]]:
+def colophon(source: ReportIndex, timeline: Timeline | None) -> list[tuple[str, str]]:
     """The footer's labelled lines."""
     say = source.say
     shortened = say(f"shortened.{timeline.level if timeline else 'brief'}")
@@ -75,12 +75,12 @@ def colophon(source: Source, timeline: Timeline | None) -> list[tuple[str, str]]
     return [(say(f"about.{name}"), text) for name, text in lines.items() if text]
 
 
-def dateline(source: Source) -> str:
+def dateline(source: ReportIndex) -> str:
     began = source.clock(source.facts.started_at)
     return began and f"{began} {source.zone}"
 
 
-def _hidden(source: Source) -> str:
+def _hidden(source: ReportIndex) -> str:
     report, say = source.report, source.say
     if report.level is Level.OFF:
         return say("hidden.off")
@@ -89,7 +89,7 @@ def _hidden(source: Source) -> str:
     return say(key, level=report.level, kinds=say("comma").join(kinds))
 
 
-def _narrator(source: Source) -> str:
+def _narrator(source: ReportIndex) -> str:
     narration, say = source.narration, source.say
     if not narration.model:
         return say("model.none")
@@ -102,7 +102,7 @@ def _narrator(source: Source) -> str:
     return " · ".join(parts)
 
 
-def _reading(source: Source) -> str:
+def _reading(source: ReportIndex) -> str:
     parts = []
     for kind in Reading:
         if turns := tuple(turn for turn, reading in source.narration.reading if reading is kind):
@@ -110,7 +110,7 @@ def _reading(source: Source) -> str:
     return " · ".join(parts)
 
 
-def _session(source: Source) -> str:
+def _session(source: ReportIndex) -> str:
     session, facts, say = source.session, source.facts, source.say
     tokens = facts.counts.tokens
     parts = [
@@ -126,11 +126,11 @@ def _session(source: Source) -> str:
     if tokens.prompt or tokens.output:
         parts.append(say("model.tokens", input=f"{tokens.prompt:,}", output=f"{tokens.output:,}"))
     if facts.idle_ms >= 60_000:
-        parts.append(say("session.idle", time=format_duration(facts.idle_ms, source.t)))
+        parts.append(say("session.idle", time=source.t.duration(facts.idle_ms)))
     return " · ".join(filter(None, parts))
 
 
-def _ranges(source: Source, numbers: tuple[int, ...]) -> str:
+def _ranges(source: ReportIndex, numbers: tuple[int, ...]) -> str:
     """Such as `1–3, 5`."""
     runs = (
         [number for _, number in run]

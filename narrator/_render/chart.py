@@ -10,8 +10,7 @@ from dsh_bridge.session import Reply, SlashCommand
 from narrator._facts.model import Result
 from narrator._refs import Ref
 from narrator._render.entries import describe
-from narrator._render.source import Source
-from narrator._render.wording import format_count, format_duration
+from narrator._render.index import ReportIndex
 
 _COLUMNS = 60  # marks that fall into one column are drawn as one
 _MOST_BANDS = 20
@@ -49,7 +48,7 @@ class Chart:
     ticks: list[str]  # the axis at its start, middle and end
 
 
-def draw_chart(source: Source) -> Chart | None:
+def draw_chart(source: ReportIndex) -> Chart | None:
     facts = source.facts
     if not facts.turns:
         return None
@@ -79,15 +78,15 @@ def draw_chart(source: Source) -> Chart | None:
         _bands(source, axis),
         lanes,
         _steps_path(sizes, peak) if sizes else "",
-        source.say("chart.peak", tokens=format_count(peak, source.t)),
-        ["0", *(format_duration(ms, source.t) for ms in ticks)] if ticks else [],
+        source.say("chart.peak", tokens=source.t.rounded(peak)),
+        ["0", *(source.t.duration(ms) for ms in ticks)] if ticks else [],
     )
 
 
 class _Axis:
     """Turns laid end to end. A log with no usable times gives each turn the same width."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ReportIndex) -> None:
         self._source = source
         turns = source.facts.turns
         self.active_ms = sum(turn.active_ms for turn in turns)  # inherited ones too
@@ -116,7 +115,7 @@ class _Axis:
         return start if now <= first else end
 
 
-def _marks(source: Source, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
+def _marks(source: ReportIndex, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
     columns: dict[int, list[tuple[float, Ref]]] = {}
     for x, ref in sorted((axis.at(ref), ref) for ref in refs):
         columns.setdefault(round(x * _COLUMNS / 100), []).append((x, ref))
@@ -132,7 +131,7 @@ def _marks(source: Source, axis: _Axis, refs: Iterable[Ref]) -> list[Mark]:
     return marks
 
 
-def _bands(source: Source, axis: _Axis) -> list[Band]:
+def _bands(source: ReportIndex, axis: _Axis) -> list[Band]:
     turns = source.facts.turns
     round_sizes = (digit * 10**power for power in count() for digit in (1, 2, 5))
     size = next(size for size in round_sizes if size * _MOST_BANDS >= len(turns))

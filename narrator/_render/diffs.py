@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from dsh_bridge.session import Edit, ToolCall
 from narrator._facts import LineKind, diff_lines
+from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
-from narrator._render.cutting import one_line, shorten
-from narrator._render.source import Source
+from narrator._render.index import ReportIndex
 
 _SIGNS = {LineKind.ADDED: "+", LineKind.REMOVED: "-", LineKind.CONTEXT: " "}
 
@@ -27,7 +27,7 @@ def diff_text(edits: Iterable[Edit]) -> str:
     )
 
 
-def changed_files(source: Source, budget: int) -> list[ChangedFile]:
+def changed_files(source: ReportIndex, budget: int) -> list[ChangedFile]:
     """Each file gets its last edit, then the one before, until `budget` characters are spent."""
     files = source.facts.files
     longest = max(2_000, budget // max(10, len(files)))

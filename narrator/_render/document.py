@@ -5,9 +5,9 @@ from typing import Any
 
 from dsh_bridge import session as log
 from narrator._facts.model import Check, Counts, Facts
+from narrator._redaction.cutting import shorten
 from narrator._refs import Ref
-from narrator._render.cutting import shorten
-from narrator._render.source import Source
+from narrator._render.index import ReportIndex
 from narrator._report import Claim, Reading
 
 Json = dict[str, Any]
@@ -17,7 +17,7 @@ _ROUTINE_LIMIT = 2_000
 _ROUTINE_KINDS = {"tool-call", "tool-result", "context"}
 
 
-def build_document(source: Source) -> Json:
+def build_document(source: ReportIndex) -> Json:
     narration = source.narration
     own: list[Json] = []
     delegated: list[Json] = []
@@ -41,7 +41,7 @@ def build_document(source: Source) -> Json:
     }
 
 
-def _meta(source: Source) -> Json:
+def _meta(source: ReportIndex) -> Json:
     report, session, narration = source.report, source.session, source.narration
     return {
         "sessionId": session.id,
@@ -82,7 +82,7 @@ def _present(**values: object) -> Json:
     return {key: value for key, value in values.items() if value}
 
 
-def _facts(source: Source, facts: Facts) -> Json:
+def _facts(source: ReportIndex, facts: Facts) -> Json:
     return {
         **_counts(facts.counts),
         "closingStatus": facts.status.value,
@@ -159,7 +159,7 @@ def _tokens(usage: log.Usage) -> Json:
     }
 
 
-def _check(source: Source, check: Check) -> Json:
+def _check(source: ReportIndex, check: Check) -> Json:
     call = source.steps.get(check.ref)
     return {
         "kind": check.kind.value,
@@ -192,7 +192,7 @@ def _events(refs: Iterable[Ref]) -> list[Json]:
     return [_event(ref) for ref in refs]
 
 
-def _steps(source: Source, ref: Ref) -> Iterator[Json]:
+def _steps(source: ReportIndex, ref: Ref) -> Iterator[Json]:
     step = source.steps[ref]
     marks = _present(inherited=source.origin(ref).seq < source.session.own_from)
     for entry in _entries(step):

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from dsh_bridge import session as log
 from narrator._facts.model import Check, Result
+from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
-from narrator._render.cutting import one_line, shorten
 from narrator._render.diffs import diff_text
-from narrator._render.source import Source
+from narrator._render.index import ReportIndex
 
 _SUBJECT_LIMIT = 240
 _GIST_LIMIT = 400
@@ -33,7 +33,7 @@ class Entry:
     depth: int = 0  # how many subagents or outer calls it lies within
 
 
-def describe(source: Source, ref: Ref, limit: int = 0, clues: Sequence[str] = ()) -> Entry:
+def describe(source: ReportIndex, ref: Ref, limit: int = 0, clues: Sequence[str] = ()) -> Entry:
     """With about `limit` characters of the step's text; with 0, its one line alone."""
     step = source.steps[ref]
     if isinstance(step, log.ToolCall):
@@ -51,12 +51,12 @@ def gist_of(output: str) -> str:
     return "\n".join(one_line(line, _GIST_LIMIT // len(telling)) for line in telling)
 
 
-def checks_note(source: Source, checks: list[Check], *, named: bool) -> str:
+def checks_note(source: ReportIndex, checks: list[Check], *, named: bool) -> str:
     notes = [(check.runner, _result(source, check)) for check in checks[:4]]
     return " · ".join(source.say("labelled", label=by, text=n) if named else n for by, n in notes)
 
 
-def _result(source: Source, check: Check) -> str:
+def _result(source: ReportIndex, check: Check) -> str:
     counts = [
         source.say(f"check.{name}_count", count=count)
         for name, count in (("failed", check.failed), ("passed", check.passed))
@@ -68,7 +68,9 @@ def _result(source: Source, check: Check) -> str:
     return source.say("comma").join(counts)
 
 
-def _call(source: Source, ref: Ref, call: log.ToolCall, limit: int, clues: Sequence[str]) -> Entry:
+def _call(
+    source: ReportIndex, ref: Ref, call: log.ToolCall, limit: int, clues: Sequence[str]
+) -> Entry:
     whole = call.subject or _arguments(call)
     if call.kind in (log.ToolKind.EDIT, log.ToolKind.READ):
         whole = source.relative(whole)
@@ -105,7 +107,7 @@ def _arguments(call: log.ToolCall) -> str:
         return call.arguments
 
 
-def _other(source: Source, ref: Ref, step: log.Step) -> Entry:  # noqa: C901 (a case for each kind)
+def _other(source: ReportIndex, ref: Ref, step: log.Step) -> Entry:  # noqa: C901 (a case for each kind)
     def event(
         name: str, subject: str = "", *, body: str = "", note: str = "", tone: str = ""
     ) -> Entry:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from dsh_bridge.session import Todo, ToolCall, TurnEnd, TurnStart
 from narrator._facts.model import Check, Episode, Result, Status
+from narrator._redaction.cutting import one_line
 from narrator._refs import Ref
-from narrator._render.cutting import one_line
 from narrator._render.entries import Entry, checks_note, describe, gist_of
-from narrator._render.source import Source, prompts
-from narrator._render.wording import format_count, format_duration, status_label
+from narrator._render.index import ReportIndex
+from narrator._report.labels import status_label
+from narrator._report.model import prompts
 
 _TONES = {Status.PASSED: "good", Status.FAILED: "bad", Status.UNCHECKED: "plain"}
 _MOST_ATTEMPTS = 12
@@ -52,7 +53,7 @@ class Lines:
     tone: str = ""
 
 
-def closing(source: Source) -> Closing:
+def closing(source: ReportIndex) -> Closing:
     facts = source.facts
     remains = {}
     unfixed = sum(episode.fix is None for episode in facts.episodes)
@@ -68,7 +69,7 @@ def closing(source: Source) -> Closing:
     )
 
 
-def figures(source: Source) -> list[Figure]:
+def figures(source: ReportIndex) -> list[Figure]:
     """Outcome first, cost last."""
     facts, counts, say = source.facts, source.facts.counts, source.say
 
@@ -78,7 +79,7 @@ def figures(source: Source) -> list[Figure]:
     added = sum(file.added for file in facts.files)
     removed = sum(file.removed for file in facts.files)
     failed_checks = sum(check.result is Result.FAILED for check in facts.checks)
-    active = format_duration(facts.active_ms, source.t) if facts.started_at else ""
+    active = source.t.duration(facts.active_ms) if facts.started_at else ""
     tokens = counts.tokens.prompt + counts.tokens.output
     rate = facts.cache_hit_rate
     shown = [
@@ -101,14 +102,14 @@ def figures(source: Source) -> list[Figure]:
         Figure(say("subagents"), f"{len(facts.subagents):,}" if facts.subagents else ""),
         Figure(
             say("figure.tokens"),
-            format_count(tokens, source.t) if tokens else "",
+            source.t.rounded(tokens) if tokens else "",
             say("figure.cached", share=f"{int(rate * 100)}%") if rate else "",
         ),
     ]
     return [figure for figure in shown if figure.value]
 
 
-def outline(source: Source) -> list[OutlineItem]:
+def outline(source: ReportIndex) -> list[OutlineItem]:
     """Stands in for the summary: how each turn's request began, and what came of it."""
     asked: dict[int, str] = {}
     for prompt in prompts(source.session.steps):
@@ -135,7 +136,7 @@ def outline(source: Source) -> list[OutlineItem]:
     ]
 
 
-def _turn_result(source: Source, paths: list[str], checks: list[Check] | None) -> str:
+def _turn_result(source: ReportIndex, paths: list[str], checks: list[Check] | None) -> str:
     parts = []
     if len(paths) > 2:
         parts.append(source.say("outline.edited_many", count=len(paths)))
@@ -147,7 +148,7 @@ def _turn_result(source: Source, paths: list[str], checks: list[Check] | None) -
     return " · ".join(parts)
 
 
-def last_runs(source: Source) -> Lines:
+def last_runs(source: ReportIndex) -> Lines:
     """Each check command once, with the result that it last gave, unless another cleared that."""
     latest: dict[str, Ref] = {}
     cleared = {
@@ -166,14 +167,14 @@ def last_runs(source: Source) -> Lines:
     return _latest(source, "checks.last", [ref for ref in latest.values() if ref not in cleared])
 
 
-def episodes(source: Source, most: int) -> tuple[list[Lines], int]:
+def episodes(source: ReportIndex, most: int) -> tuple[list[Lines], int]:
     """Those still failing and then the fixed, latest first; and how many more there are."""
     latest_first = source.facts.episodes[::-1]
     ranked = sorted(latest_first, key=lambda episode: episode.fix is not None)
     return [_episode(source, episode) for episode in ranked[:most]], len(ranked[most:])
 
 
-def _episode(source: Source, episode: Episode) -> Lines:
+def _episode(source: ReportIndex, episode: Episode) -> Lines:
     first = describe(source, episode.failure.ref)
     call = source.steps[first.ref]
     if source.report.full and isinstance(call, ToolCall):  # output is part of the transcript
@@ -189,7 +190,7 @@ def _episode(source: Source, episode: Episode) -> Lines:
     )
 
 
-def record(source: Source) -> list[Lines]:
+def record(source: ReportIndex) -> list[Lines]:
     """Commits, refusals, subagents and mishaps, where there were any."""
     facts = source.facts
     commits = [
@@ -206,12 +207,12 @@ def record(source: Source) -> list[Lines]:
     return [group for group in groups if group.entries]
 
 
-def _latest(source: Source, heading: str, refs: Sequence[Ref]) -> Lines:
+def _latest(source: ReportIndex, heading: str, refs: Sequence[Ref]) -> Lines:
     entries = [_fact(source, ref) for ref in refs[-_MOST_LINES:]]
     return Lines(source.say(heading), entries, len(refs) - len(entries))
 
 
-def _fact(source: Source, ref: Ref) -> Entry:
+def _fact(source: ReportIndex, ref: Ref) -> Entry:
     entry = describe(source, ref)
     step = source.steps[ref]
     if isinstance(step, TurnStart | TurnEnd):  # out of the timeline, it must say which turn
@@ -220,7 +221,7 @@ def _fact(source: Source, ref: Ref) -> Entry:
     return entry
 
 
-def evidence(source: Source, limit: int) -> list[Entry]:
+def evidence(source: ReportIndex, limit: int) -> list[Entry]:
     """An excerpt of each cited step. These are never shed, however long the session."""
     excerpts = [describe(source, ref, limit, clues) for ref, clues in source.cited.items()]
     for entry in excerpts:
@@ -229,7 +230,7 @@ def evidence(source: Source, limit: int) -> list[Entry]:
     return excerpts
 
 
-def todos(source: Source) -> list[Todo]:
+def todos(source: ReportIndex) -> list[Todo]:
     """The last list, with what is still open first."""
     listed = sorted(source.facts.todos, key=lambda todo: todo.done)
     return [Todo(one_line(todo.text, 400), todo.done) for todo in listed]

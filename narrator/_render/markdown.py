@@ -4,24 +4,24 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from narrator._redaction.cutting import GAP, in_true_order, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, templates
-from narrator._render.cutting import GAP, in_true_order, shorten
 from narrator._render.diffs import changed_files
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
-from narrator._render.source import Source
+from narrator._render.index import ReportIndex
 from narrator._render.summary import (
     Block,
     Group,
     Listing,
     Prose,
-    Span,
     Table,
     lay_out_summary,
     paragraphs,
 )
 from narrator._render.timeline import build_timeline
+from narrator._report import Span
 
 _RAW_OUTPUT_LIMIT = 20_000
 _MOST_EPISODES = 12
@@ -49,15 +49,15 @@ _PR_FILLS = (
 )
 
 
-def render_markdown(source: Source) -> str:
+def render_markdown(source: ReportIndex) -> str:
     purpose = source.schema.name if source.schema.built_in else ""
     layout = purpose if purpose in ("pr", "handoff") else "report"
-    environment = templates.environment(finalize=_paragraphs)
+    environment = templates.template_environment(finalize=_paragraphs)
     environment.filters["inline"] = inline
     template = environment.get_template(f"{layout}.md.j2")
     for fill in _PR_FILLS:
         writer = _Writer(source, linked=layout != "pr", transcript=fill.transcript)
-        text = template.render(md=writer, say=source.say, headline=source.headline, fill=fill)
+        text = template.render(md=writer, say=source.say, headline=source.report.title, fill=fill)
         text = f"{in_true_order(text).rstrip()}\n"
         if layout != "pr" or _length_in_a_form(text) <= _GITHUB_LIMIT:
             break
@@ -78,7 +78,7 @@ def _paragraphs(blocks: str | Blocks) -> str:
 class _Writer:
     """The sections that the templates arrange. All text in them is escaped."""
 
-    def __init__(self, source: Source, *, linked: bool, transcript: bool) -> None:
+    def __init__(self, source: ReportIndex, *, linked: bool, transcript: bool) -> None:
         self._source = source
         self._say = source.say
         self._linked = linked  # headings in a pull request get no anchors

@@ -6,14 +6,14 @@ from itertools import groupby
 from jinja2 import Environment
 from markupsafe import Markup, escape
 
+from narrator._redaction.cutting import GAP, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, templates
 from narrator._render.chart import draw_chart
-from narrator._render.cutting import GAP, shorten
 from narrator._render.diffs import changed_files
 from narrator._render.entries import Entry
+from narrator._render.index import ReportIndex
 from narrator._render.replies import reply_html
-from narrator._render.source import Source
 from narrator._render.summary import lay_out_summary
 from narrator._render.timeline import Timeline, build_timeline
 
@@ -26,7 +26,7 @@ _UNFOLDED_DIFF_LINES = 80
 _DIFF_TAGS = {"+": "ins", "-": "del"}
 
 
-def render_page(source: Source) -> str:
+def render_page(source: ReportIndex) -> str:
     summary = lay_out_summary(source)
     timeline = build_timeline(source) if source.report.full else None
     evidence = findings.evidence(source, _EXCERPT_LIMIT)
@@ -43,7 +43,7 @@ def render_page(source: Source) -> str:
         lang=source.report.lang,
         style=style,
         style_hash=style_hash,
-        headline=source.headline,
+        headline=source.report.title,
         dateline=caveats.dateline(source),
         notices=caveats.notices(source),
         closing=findings.closing(source),
@@ -72,7 +72,7 @@ class _Links:
     """Where a step can be seen in this file, so that no link leads nowhere."""
 
     def __init__(
-        self, source: Source, timeline: Timeline | None, listed: list[Entry], diffed: list[Ref]
+        self, source: ReportIndex, timeline: Timeline | None, listed: list[Entry], diffed: list[Ref]
     ) -> None:
         self._source = source
         turns = timeline.turns if timeline else []
@@ -123,6 +123,6 @@ def _style() -> tuple[Markup, str]:
 
 @cache
 def _environment() -> Environment:
-    environment = templates.environment(autoescape=True)
+    environment = templates.template_environment(autoescape=True)
     environment.filters |= {"diff": _diff_html, "reply": reply_html}
     return environment

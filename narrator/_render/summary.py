@@ -3,32 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from narrator._citations import CITATION, cited
+from narrator._redaction.cutting import one_line
 from narrator._refs import Ref
-from narrator._render.cutting import one_line
-from narrator._render.source import Source
-from narrator._report import Claim, Verdict
+from narrator._render.index import ReportIndex
+from narrator._report import Claim, Place, Span, Verdict
 
-Path = tuple[str | int, ...]
-
-_MARK = re.compile(rf"(?P<ticks>`{{1,3}})(?P<code>[^`]++)(?P=ticks)|{CITATION.pattern}")
 _NUMBERED = {"key_steps", "steps", "timeline", "next_steps", "next_actions"}
 _WIDEST_TABLE = 6
 
 
-class Span(NamedTuple):
-    kind: str  # text, code or citation
-    text: str
-    ref: Ref | None = None  # the cited step, if it exists
-
-
 @dataclass(frozen=True, slots=True)
-class Flag:
+class Doubt:
     verdict: Verdict
     reason: tuple[Span, ...]
 
@@ -36,7 +25,7 @@ class Flag:
 @dataclass(frozen=True, slots=True)
 class Sentence:
     spans: tuple[Span, ...]
-    flag: Flag | None = None
+    flag: Doubt | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,26 +64,23 @@ Block = Prose | Listing | Table | Group
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class SummaryLayout:
     title_notes: Prose | None  # the title's citations and flags, which a headline has no room for
     body: Group
     duration: Field | None
 
 
-def lay_out_summary(source: Source) -> Summary | None:
+def lay_out_summary(source: ReportIndex) -> SummaryLayout | None:
     if source.narration.summary is None:
         return None
     return _Layout(source).summary(dict(source.narration.summary))
 
 
 class _Layout:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: ReportIndex) -> None:
         self._source = source
-        self._claims: dict[Path, list[Claim]] = defaultdict(list)
-        for claim in source.narration.claims:
-            self._claims[claim.path].append(claim)
 
-    def summary(self, values: dict[str, Any]) -> Summary:
+    def summary(self, values: dict[str, Any]) -> SummaryLayout:
         schema = self._source.schema
         title_notes = duration = None
         if isinstance(values.get("title"), str):
@@ -104,9 +90,9 @@ class _Layout:
             if "duration" in values:
                 text = self._prose(values.pop("duration"), ("duration",))
                 duration = Field(self._heading("duration", {}), text)
-        return Summary(title_notes, self._group(values, schema.document, ()), duration)
+        return SummaryLayout(title_notes, self._group(values, schema.document, ()), duration)
 
-    def _block(self, value: Any, schema: Any, path: Path) -> Block:
+    def _block(self, value: Any, schema: Any, path: Place) -> Block:
         if isinstance(value, Mapping) and value:
             return self._group(value, schema, path)
         if not isinstance(value, list | tuple) or not value:
@@ -120,7 +106,7 @@ class _Layout:
         entries = (self._block(item, item_schema, (*path, n)) for n, item in enumerate(value))
         return Listing(tuple(entries), path[-1] in _NUMBERED or not _is_scalar(value[0]))
 
-    def _group(self, values: Mapping[str, Any], schema: Any, path: Path) -> Group:
+    def _group(self, values: Mapping[str, Any], schema: Any, path: Place) -> Group:
         fields = []
         for key in _in_schema_order(values, schema):
             own = _part(_part(schema, "properties"), key)
@@ -130,7 +116,7 @@ class _Layout:
             fields.append(Field(heading, body))
         return Group(tuple(fields))
 
-    def _table(self, items: Any, keys: list[str], schema: Any, path: Path) -> Table:
+    def _table(self, items: Any, keys: list[str], schema: Any, path: Place) -> Table:
         properties = _part(schema, "properties")
         return Table(
             tuple(self._heading(key, _part(properties, key)) for key in keys),
@@ -149,18 +135,16 @@ class _Layout:
         words = one_line(re.sub(r"_|(?<=[a-z])(?=[A-Z][a-z])", " ", key)) or "–"
         return words[0].upper() + words[1:]
 
-    def _prose(self, value: Any, path: Path) -> Prose:
-        text = self._as_text(value)
-        sentences = []
-        done = 0
-        for claim in sorted(self._claims.get(path, ()), key=lambda claim: claim.start):
-            if flag := self._flag(claim):
-                end = claim.start + len(claim.text.rstrip())
-                sentences.append(Sentence(tuple(self._spans(text[done : claim.start]))))
-                sentences.append(Sentence(tuple(self._spans(text[claim.start : end])), flag))
-                done = end
-        sentences.append(Sentence(tuple(self._spans(text[done:]))))
-        return Prose(tuple(sentence for sentence in sentences if sentence.spans))
+    def _prose(self, value: Any, path: Place) -> Prose:
+        passage = self._source.narration.passages.get(path)
+        if passage is None:
+            return Prose((Sentence((Span("text", self._as_text(value)),)),))
+        return Prose(
+            tuple(
+                Sentence(tuple(map(self._linked, spans)), self._flag(flagged) if flagged else None)
+                for spans, flagged in passage
+            )
+        )
 
     def _as_text(self, value: Any) -> str:
         if isinstance(value, bool):
@@ -169,33 +153,19 @@ class _Layout:
             return "–"
         return str(value)
 
-    def _spans(self, text: str) -> Iterator[Span]:
-        done = 0
-        for mark in _MARK.finditer(text):
-            before, code = text[done : mark.start()], mark["code"]
-            is_code = code and not CITATION.fullmatch(code)
-            if before := before if is_code else before.rstrip(" "):
-                yield Span("text", before)
-            if is_code:
-                yield Span("code", code.strip("\n"))
-            else:
-                yield from map(self._citation, cited(mark[0]))
-            done = mark.end()
-        if text[done:]:
-            yield Span("text", text[done:])
+    def _linked(self, span: Span) -> Span:
+        return self._citation(span.ref) if span.ref else span
 
     def _citation(self, ref: Ref) -> Span:
         step = self._source.resolve(ref)
         return Span("citation", str(step or ref), step)
 
-    def _flag(self, claim: Claim) -> Flag | None:
-        if claim.verdict is Verdict.MATCHED:
-            return None
+    def _flag(self, claim: Claim) -> Doubt:
         reason = self._source.say(f"flag.{claim.verdict}")
         if claim.unsupported:
             details = self._source.say("comma").join(one_line(d, 80) for d in claim.unsupported)
             reason = self._source.say("labelled", label=reason, text=details)
-        return Flag(claim.verdict, (Span("text", reason), *map(self._citation, claim.against)))
+        return Doubt(claim.verdict, (Span("text", reason), *map(self._citation, claim.against)))
 
 
 def paragraphs(prose: Prose) -> list[Prose]:

@@ -21,7 +21,7 @@ def style_sheet(rules: str) -> tuple[Markup, str]:
     return Markup(css), b64encode(sha256(css.encode()).digest()).decode()
 
 
-def environment(**options: Any) -> jinja2.Environment:
+def template_environment(**options: Any) -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.FunctionLoader(read_template),
         bytecode_cache=_cache(),

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from dsh_bridge import session as log
+from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
-from narrator._render.cutting import one_line, shorten
 from narrator._render.entries import Entry, describe, gist_of
-from narrator._render.source import Source
-from narrator._render.wording import format_duration
+from narrator._render.index import ReportIndex
 
 # Characters shown of each sort of step, from the most generous level to the least.
 # With 0 a step keeps its one line, and with None it is only counted.
@@ -30,7 +29,7 @@ _UNFOLDED_FAILURE = 300
 
 
 @dataclass(slots=True)
-class Turn:
+class TimelineTurn:
     number: int
     name: str
     details: str  # when it began, how long it took and which tools it used
@@ -39,14 +38,14 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Timeline:
-    turns: list[Turn]
+    turns: list[TimelineTurn]
     level: str
 
 
 _Line = tuple[Ref, str, int]  # a step, its sort and the length of its text
 
 
-def build_timeline(source: Source) -> Timeline:
+def build_timeline(source: ReportIndex) -> Timeline:
     lines = list(_lines(source))
     level = _richest_level_that_fits(lines)
     turns = _turns(source)
@@ -59,12 +58,12 @@ def build_timeline(source: Source) -> Timeline:
         entry.depth = depths[ref.agent] + (getattr(step, "outer_seq", None) is not None)
         number = source.turn_of(ref)
         if number not in turns:
-            turns[number] = Turn(number, source.turn_name(number), "")
+            turns[number] = TimelineTurn(number, source.turn_name(number), "")
         turns[number].entries.append(entry)
     return Timeline(sorted(turns.values(), key=lambda turn: turn.number), _LEVELS[level])
 
 
-def _entry(source: Source, ref: Ref, step: log.Step, sort: str, limit: int) -> Entry:
+def _entry(source: ReportIndex, ref: Ref, step: log.Step, sort: str, limit: int) -> Entry:
     if sort == "aside" and isinstance(step, log.Reply):
         body = shorten(step.reasoning, limit)
         return Entry(ref, "reasoning", source.say("step.reasoning"), body=body)
@@ -76,7 +75,7 @@ def _entry(source: Source, ref: Ref, step: log.Step, sort: str, limit: int) -> E
     return entry
 
 
-def _lines(source: Source) -> Iterator[_Line]:
+def _lines(source: ReportIndex) -> Iterator[_Line]:
     facts, failures = source.facts, source.failures
     notable = {*source.checks, *(commit.ref for commit in facts.commits)}
     answers = {
@@ -134,7 +133,7 @@ def _richest_level_that_fits(lines: list[_Line]) -> int:
     return level
 
 
-def _turns(source: Source) -> dict[int, Turn]:
+def _turns(source: ReportIndex) -> dict[int, TimelineTurn]:
     tools: dict[int, Counter[str]] = defaultdict(Counter)
     for step in source.session.steps:
         if isinstance(step, log.ToolCall):
@@ -146,16 +145,16 @@ def _turns(source: Source) -> dict[int, Turn]:
         used = [f"{one_line(name, 40)} ×{n}" for name, n in tools[span.number].most_common(6)]
         details = [
             began.removeprefix(day).strip(),  # the date, only when it changes
-            format_duration(span.active_ms, source.t) if began else "",
+            source.t.duration(span.active_ms) if began else "",
             source.say("comma").join(used),
         ]
         name = source.turn_name(span.number)
-        turns[span.number] = Turn(span.number, name, " · ".join(filter(None, details)))
+        turns[span.number] = TimelineTurn(span.number, name, " · ".join(filter(None, details)))
         day = began[:10]
     return turns
 
 
-def _depths(source: Source) -> dict[int, int]:
+def _depths(source: ReportIndex) -> dict[int, int]:
     depths = {source.session.number: 0}
     for ref, step in source.steps.items():
         if isinstance(step, log.Subagent) and step.session:

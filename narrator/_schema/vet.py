@@ -7,14 +7,15 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
+import jsonschema
 import regex
-from jsonschema import Draft3Validator, Draft202012Validator, SchemaError
+from jsonschema import Draft3Validator, Draft202012Validator
 from jsonschema.validators import validator_for
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from narrator._exits import Exit, Stop
+from narrator._errors import SchemaError
 
 _MAX_FIELDS = 30
 _MAX_LEVELS = 5
@@ -69,7 +70,7 @@ def field_schemas(schema: object) -> dict[str, Any]:
 
 
 def _refuse(key: str, **values: object) -> NoReturn:
-    raise Stop(Exit.SCHEMA, f"schema.{key}", suggestions=(), **values) from None
+    raise SchemaError(f"schema.{key}", suggestions=(), **values) from None
 
 
 def _parse(data: bytes) -> object:
@@ -102,7 +103,7 @@ def _check_syntax(document: dict[str, Any], dialect: object = None) -> None:
             _refuse("unsupported", name="draft-03")
         # Without the format checker, which would hold patterns to Python's own syntax.
         validator.check_schema(document, format_checker=None)  # type: ignore[call-arg]
-    except SchemaError as error:
+    except jsonschema.SchemaError as error:
         _refuse("invalid", place="/".join(map(str, error.absolute_path)) or "/")
     except ValueError:
         _refuse("invalid", place="$schema")

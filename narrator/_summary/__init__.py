@@ -1,1 +1,6 @@
-"""The model's part: what it is sent, how it is asked, and how its claims are checked."""
+"""The model's part: choosing what it reads, and calling it."""
+
+from narrator._summary.model import Limits, Progress, Prompt, SummaryModel
+from narrator._summary.tokens import estimate as estimate_tokens
+
+__all__ = ["Limits", "Progress", "Prompt", "SummaryModel", "estimate_tokens"]

@@ -6,21 +6,17 @@ from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any, NoReturn
 
+from dsh_bridge.kit import well_formed
 from narrator._schema.conform import faults, without_extras
 from narrator._schema.vet import field_schemas
 
 _MAX_STARTS = 50  # each try can read to the end, so their number is bounded
 _MAX_DEPTH = 20
 _OBJECT_START = re.compile(r'\{\s*["}]')
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class BadAnswer(Exception):
     """Its text says what to correct, and does not quote the answer's values."""
-
-
-def _well_formed(text: str) -> str:
-    return _SURROGATE.sub("\ufffd", text)
 
 
 def without_thinking(text: str) -> str:
@@ -55,7 +51,7 @@ def _objects(text: str) -> Iterator[dict[str, Any]]:
     for start in islice(starts, _MAX_STARTS):
         try:
             found, end = decoder.raw_decode(text, start)
-            found = json.loads(_well_formed(json.dumps(found, ensure_ascii=False, allow_nan=False)))
+            found = json.loads(well_formed(json.dumps(found, ensure_ascii=False, allow_nan=False)))
         except (ValueError, RecursionError):
             continue
         if not _is_deeper(found, _MAX_DEPTH):

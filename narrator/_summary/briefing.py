@@ -2,21 +2,19 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import chain, zip_longest
 from string import Template
 
-from narrator._citations import cited
-from narrator._i18n import Translator
-from narrator._ports import Request
-from narrator._refs import Ref
+from narrator._errors import PHRASES
+from narrator._refs import Ref, cited
 from narrator._report import Schema, Trace
-from narrator._summary.entries import Entry, Worth, entries_of
+from narrator._summary.entries import ModelEntry, Priority, entries_of
 from narrator._summary.factsheet import factsheet
-from narrator._summary.inert import inert
 from narrator._summary.layout import Part, lay_out
+from narrator._summary.model import Limits, Prompt
+from narrator._summary.quoting import as_data
 from narrator._summary.tokens import clip, estimate
 
 _LANGUAGES = {"zh-CN": "Simplified Chinese", "en": "English", "ja": "Japanese"}
@@ -32,13 +30,6 @@ _EXCERPT_CAPS = (200, 200, 60, 60, 120, 60, 60, 40, 60)
 LEAST_BUDGET = 750  # what a request may shrink to after overflowing the model's context
 
 
-@dataclass(frozen=True)
-class Limits:
-    token_budget: int
-    max_tokens: int
-    max_calls: int
-
-
 class Briefing:
     """With one part, the session goes in a single request. With more, each becomes notes first."""
 
@@ -46,7 +37,7 @@ class Briefing:
         self.trace = trace
         self.schema = schema
         self.limits = limits
-        self._t = Translator(lang)
+        self._t = PHRASES(lang)
         self._entries = entries_of(trace)
         budget = limits.token_budget
         most = min(limits.max_calls - 1, int(budget * _NOTES_SHARE) // _LEAST_NOTE_TOKENS)
@@ -62,7 +53,7 @@ class Briefing:
             return part
         return lay_out(part.entries, self._room_beside_facts(budget))[0]
 
-    def notes_request(self, part: Part) -> Request:
+    def notes_request(self, part: Part) -> Prompt:
         """The same for every schema and language, so that its answer can be cached."""
         # In steps, so that one more part rarely changes the requests for the others.
         slots = max(7, 2 ** len(self.parts).bit_length() - 1)
@@ -70,20 +61,18 @@ class Briefing:
         tokens = min(max(share, _LEAST_NOTE_TOKENS // 2), self.limits.max_tokens)
         system = _prompt("notes", words=tokens // 3)
         prompt = _wrap(f"# SESSION\n{part.text}") + "Write the notes now."
-        return Request(system, prompt, min(max(2 * tokens, 256), self.limits.max_tokens))
+        return Prompt(system, prompt, min(max(2 * tokens, 256), self.limits.max_tokens))
 
-    def direct_request(self, part: Part, budget: int, feedback: str = "") -> Request:
+    def direct_request(self, part: Part, budget: int, feedback: str = "") -> Prompt:
         return self._final(f"{self._facts(budget)}# SESSION\n{part.text}", feedback)
 
-    def merge_request(
-        self, notes: Sequence[str | None], budget: int, feedback: str = ""
-    ) -> Request:
+    def merge_request(self, notes: Sequence[str | None], budget: int, feedback: str = "") -> Prompt:
         """`notes` has an item for each part: None where the part failed."""
         data = self._facts(budget) + self._notes(notes, int(budget * _NOTES_SHARE))
         room = budget - _FRAME_TOKENS - estimate(data)
         return self._final(f"{data}# EXCERPTS\n{self._excerpts(notes, room)}", feedback)
 
-    def _final(self, data: str, feedback: str) -> Request:
+    def _final(self, data: str, feedback: str) -> Prompt:
         document = {key: value for key, value in self.schema.document.items() if key != "$schema"}
         system = _prompt(
             "summary",
@@ -92,10 +81,10 @@ class Briefing:
             schema=json.dumps(document, ensure_ascii=False, separators=(",", ":")),
         )
         if feedback:
-            feedback = clip(inert(feedback), _FEEDBACK_TOKENS)
+            feedback = clip(as_data(feedback), _FEEDBACK_TOKENS)
             feedback = f"Your last answer could not be used: {feedback}\n"
         prompt = f"{_wrap(data)}{feedback}Write the JSON object now, in {_LANGUAGES[self._t.lang]}."
-        return Request(system, prompt, self.limits.max_tokens)
+        return Prompt(system, prompt, self.limits.max_tokens)
 
     def _facts(self, budget: int) -> str:
         return factsheet(self.trace, self._t, _facts_room(budget))
@@ -112,7 +101,7 @@ class Briefing:
             if note is None:
                 sections.append(f"# GAP: {turns} could not be read\n")
             else:
-                sections.append(f"# NOTES on {turns}\n  {clip(inert(note), share)}\n")
+                sections.append(f"# NOTES on {turns}\n  {clip(as_data(note), share)}\n")
         return clip("".join(sections), tokens)
 
     def _excerpts(self, notes: Sequence[str | None], room: int) -> str:
@@ -126,7 +115,10 @@ class Briefing:
         return "".join(self._entries[position].line(_EXCERPT_CAPS) for position in sorted(chosen))
 
     def _key_refs(self, notes: Sequence[str | None]) -> Iterator[Ref]:
-        prompts, answers = _refs(self._entries, Worth.PROMPT), _refs(self._entries, Worth.ANSWER)
+        prompts, answers = (
+            _refs(self._entries, Priority.PROMPT),
+            _refs(self._entries, Priority.ANSWER),
+        )
         yield from chain(prompts[:1], self.trace.facts.status_refs[:3], prompts[-1:], answers[-1:])
         for episode in self.trace.facts.episodes[-2:]:
             yield episode.failure.ref
@@ -140,8 +132,10 @@ def _facts_room(budget: int) -> int:
     return max(int(budget * _FACTS_SHARE), _LEAST_FACTS_TOKENS)
 
 
-def _refs(entries: Sequence[Entry], worth: Worth) -> list[Ref]:
-    return [entry.ref for entry in entries if entry.lead.worth is worth and not entry.ref.agent]
+def _refs(entries: Sequence[ModelEntry], priority: Priority) -> list[Ref]:
+    return [
+        entry.ref for entry in entries if entry.lead.priority is priority and not entry.ref.agent
+    ]
 
 
 def _wrap(data: str) -> str:

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from narrator._disk import create_file
-from narrator._ports import Request
+from dsh_bridge.kit import create_file
 from narrator._redaction import PLACEHOLDER, Redacted
+from narrator._summary.model import Prompt
 
 _MAX_BYTES = 4 * 2**20
 _VERSION = 2  # notes without one may be on a request that the server had cut
@@ -24,7 +24,7 @@ class NoteCache:
     model: str
     max_bytes: int = _MAX_BYTES
 
-    def get(self, request: Request) -> str | None:
+    def get(self, request: Prompt) -> str | None:
         path = self._path(request)
         try:
             note = path.read_text(encoding="utf-8")
@@ -33,11 +33,11 @@ class NoteCache:
             return None
         return note or None
 
-    def put(self, request: Request, note: Redacted[str]) -> None:
+    def put(self, request: Prompt, note: Redacted[str]) -> None:
         # A number that is in the request stands for the same place in it next time, since the
         # request is the key. Any other number could by then belong to a different value.
         def portable(placeholder: re.Match[str]) -> str:
-            return placeholder[0] if placeholder[0] in request.prompt else "[REDACTED]"
+            return placeholder[0] if placeholder[0] in request.user else "[REDACTED]"
 
         with suppress(OSError):
             self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -45,8 +45,8 @@ class NoteCache:
             create_file(self._path(request), PLACEHOLDER.sub(portable, note.value))
             self._drop_oldest()
 
-    def _path(self, request: Request) -> Path:
-        key = json.dumps([_VERSION, self.model, request.system, request.prompt])
+    def _path(self, request: Prompt) -> Path:
+        key = json.dumps([_VERSION, self.model, request.system, request.user])
         return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()}.txt"
 
     def _drop_oldest(self) -> None:

@@ -25,13 +25,13 @@ from narrator._facts import LineKind, diff_lines
 from narrator._facts.model import Check
 from narrator._refs import Ref, walk
 from narrator._report import Trace
-from narrator._summary.inert import inert
+from narrator._summary.quoting import as_data
 from narrator._summary.tokens import CUT, clip, estimate, longest_text
 
 _LONGEST_PIECE = longest_text(100_000)  # the largest budget holds no more
 
 
-class Worth(IntEnum):
+class Priority(IntEnum):
     """The most valuable comes first."""
 
     PROMPT = 0  # a person's words
@@ -45,12 +45,12 @@ class Worth(IntEnum):
     OUTPUT = 8  # what a successful call printed
 
 
-Caps = tuple[int, ...]  # for each worth, the most tokens in one piece; 0 leaves it out
+Caps = tuple[int, ...]  # for each priority, the most tokens in one piece; 0 leaves it out
 
 
 class Piece:
-    def __init__(self, worth: Worth, read: Callable[[], str]) -> None:
-        self.worth = worth
+    def __init__(self, priority: Priority, read: Callable[[], str]) -> None:
+        self.priority = priority
         self._read = read  # most of a long session is never sent, so is never prepared
 
     @cached_property
@@ -59,18 +59,18 @@ class Piece:
 
     def within(self, caps: Caps) -> str:
         # A runner prints its verdict last.
-        tail_share = 0.6 if self.worth in (Worth.ERROR, Worth.OUTPUT) else 0.3
-        return clip(self._text(), caps[self.worth], tail_share=tail_share)
+        tail_share = 0.6 if self.priority in (Priority.ERROR, Priority.OUTPUT) else 0.3
+        return clip(self._text(), caps[self.priority], tail_share=tail_share)
 
     def _text(self) -> str:
         text = self._read()
         if len(text) > 2 * _LONGEST_PIECE:
             text = text[:_LONGEST_PIECE] + CUT + text[-_LONGEST_PIECE:]
-        return inert(text)
+        return as_data(text)
 
 
 @dataclass(frozen=True)
-class Entry:
+class ModelEntry:
     """`[#12] label: lead`, and below it the body, if there is one."""
 
     ref: Ref
@@ -80,21 +80,21 @@ class Entry:
     body: Piece | None = None
 
     def is_shown(self, caps: Caps) -> bool:
-        return caps[self.lead.worth] > 0
+        return caps[self.lead.priority] > 0
 
     def is_whole(self, caps: Caps) -> bool:
         pieces = (self.lead, self.body) if self.body else (self.lead,)
-        return all(caps[p.worth] > 0 and p.tokens <= caps[p.worth] for p in pieces)
+        return all(caps[p.priority] > 0 and p.tokens <= caps[p.priority] for p in pieces)
 
     def tokens(self, caps: Caps) -> int:
         """At least the estimate of `line(caps)`."""
-        total = self._frame_tokens + min(self.lead.tokens, caps[self.lead.worth])
-        if self.body and caps[self.body.worth]:
-            total += min(self.body.tokens, caps[self.body.worth])
+        total = self._frame_tokens + min(self.lead.tokens, caps[self.lead.priority])
+        if self.body and caps[self.body.priority]:
+            total += min(self.body.tokens, caps[self.body.priority])
         return total
 
     def line(self, caps: Caps) -> str:
-        if self.body and caps[self.body.worth]:
+        if self.body and caps[self.body.priority]:
             return self._frame(self.lead.within(caps), f"\n  {self.body.within(caps)}")
         return self._frame(self.lead.within(caps), CUT.rstrip() if self.body else "")
 
@@ -106,7 +106,7 @@ class Entry:
         return f"[#{self.ref}] {self.label}: {lead}{rest}\n"
 
 
-def entries_of(trace: Trace) -> list[Entry]:
+def entries_of(trace: Trace) -> list[ModelEntry]:
     """Everything but reasoning and injected context, which tell nothing of what happened."""
     return list(_Projection(trace).entries())
 
@@ -114,8 +114,8 @@ def entries_of(trace: Trace) -> list[Entry]:
 _Parts = tuple[str, Piece] | tuple[str, Piece, Piece | None]
 
 
-def _piece(worth: Worth, text: str) -> Piece:
-    return Piece(worth, lambda: text)
+def _piece(priority: Priority, text: str) -> Piece:
+    return Piece(priority, lambda: text)
 
 
 class _Projection:
@@ -133,30 +133,30 @@ class _Projection:
         }
         self._answers = set(last_replies.values())
 
-    def entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[ModelEntry]:
         turn = 0
         for ref, step in self._steps:
             turn = turn if ref.agent else step.turn
             if parts := self._message(ref, step) or self._event(ref, step):
-                yield Entry(ref, turn, *parts)
+                yield ModelEntry(ref, turn, *parts)
 
     def _message(self, ref: Ref, step: Step) -> _Parts | None:
         match step:
             case Message(speaker=Speaker.USER):
                 attached = "".join(f"\n(attached: {name})" for name in step.attachments)
-                return "user", _piece(Worth.PROMPT, step.text + attached)
+                return "user", _piece(Priority.PROMPT, step.text + attached)
             case Message(speaker=Speaker.PARENT):
-                worth = Worth.CHANGE if ref.agent else Worth.PROMPT
-                return "task from the parent agent", _piece(worth, step.text)
+                priority = Priority.CHANGE if ref.agent else Priority.PROMPT
+                return "task from the parent agent", _piece(priority, step.text)
             case Message(speaker=Speaker.NOTICE):
-                return "notice", _piece(Worth.ASIDE, step.text)
+                return "notice", _piece(Priority.ASIDE, step.text)
             case Reply(text=text) if text.strip():
-                worth = Worth.ANSWER if ref in self._answers else Worth.ASIDE
-                return "subagent" if ref.agent else "assistant", _piece(worth, text)
+                priority = Priority.ANSWER if ref in self._answers else Priority.ASIDE
+                return "subagent" if ref.agent else "assistant", _piece(priority, text)
             case SlashCommand():
-                return "slash command", _piece(Worth.ASIDE, f"/{step.name} {step.arguments}")
+                return "slash command", _piece(Priority.ASIDE, f"/{step.name} {step.arguments}")
             case Compaction():
-                return "earlier context was compacted to", _piece(Worth.OUTPUT, step.summary)
+                return "earlier context was compacted to", _piece(Priority.OUTPUT, step.summary)
         return None
 
     def _event(self, ref: Ref, step: Step) -> _Parts | None:
@@ -164,31 +164,31 @@ class _Projection:
             case ToolCall():
                 return self._call(ref, step)
             case TurnEnd(ending=ending) if ending is not Ending.COMPLETED:
-                return "turn ended early", _piece(Worth.FAILURE, f"{ending} {step.error}")
+                return "turn ended early", _piece(Priority.FAILURE, f"{ending} {step.error}")
             case Approval(refused=True):
-                return "approval REFUSED", _piece(Worth.FAILURE, f"{step.tool} {step.reason}")
+                return "approval REFUSED", _piece(Priority.FAILURE, f"{step.tool} {step.reason}")
             case FailedRequest():
-                return "model request failed", _piece(Worth.ROUTINE, step.error)
+                return "model request failed", _piece(Priority.ROUTINE, step.error)
             case TodoList(todos=todos):
                 items = (f"({'done' if todo.done else 'open'}) {todo.text}" for todo in todos)
-                return "todo list", _piece(Worth.ASIDE, "; ".join(items))
+                return "todo list", _piece(Priority.ASIDE, "; ".join(items))
             case Subagent():
                 label = "started a subagent" + ("" if step.session else " (its log is missing)")
-                return label, _piece(Worth.CHANGE, step.label)
+                return label, _piece(Priority.CHANGE, step.label)
         return None
 
     def _call(self, ref: Ref, call: ToolCall) -> _Parts:
         checks = self._checks.get(ref, ())
         notes = [*filter(None, [_outcome(call)]), *map(describe_check, checks)]
         if ref in self._failures:
-            worth, printed = Worth.FAILURE, Worth.ERROR
+            priority, printed = Priority.FAILURE, Priority.ERROR
         elif checks or call.edits or ref in self._commits:
-            worth, printed = Worth.CHANGE, Worth.OUTPUT
+            priority, printed = Priority.CHANGE, Priority.OUTPUT
         else:
-            worth, printed = Worth.ROUTINE, Worth.OUTPUT
-        lead = Piece(worth, lambda: f"{call.name} {call.subject or call.arguments}")
+            priority, printed = Priority.ROUTINE, Priority.OUTPUT
+        lead = Piece(priority, lambda: f"{call.name} {call.subject or call.arguments}")
         if call.edits:
-            return "edit", lead, Piece(Worth.DIFF, lambda: _diff(call))
+            return "edit", lead, Piece(Priority.DIFF, lambda: _diff(call))
         label = f"tool ({'; '.join(notes)})" if notes else "tool"
         return label, lead, _piece(printed, call.output) if call.output else None
 

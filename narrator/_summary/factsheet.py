@@ -1,15 +1,14 @@
 """The facts, as the model is told them."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 
+from dsh_bridge.kit import Translator
 from narrator._facts.model import Facts, Status
-from narrator._i18n import Translator
 from narrator._refs import Ref
-from narrator._render.wording import format_duration
 from narrator._report import Trace
+from narrator._report.labels import started
 from narrator._summary.entries import describe_check
-from narrator._summary.inert import inert
+from narrator._summary.quoting import as_data
 from narrator._summary.tokens import clip, estimate
 
 _STATUS = {
@@ -35,16 +34,6 @@ def factsheet(trace: Trace, t: Translator, tokens: int) -> str:
     return text
 
 
-def started(facts: Facts) -> str:
-    """In the user's zone, as the report shows it. Empty for a log without times."""
-    if not facts.started_at:
-        return ""
-    try:
-        return f"{datetime.fromtimestamp(facts.started_at / 1000):%Y-%m-%d %H:%M}"
-    except (OverflowError, OSError, ValueError):
-        return ""
-
-
 def _overview(facts: Facts, t: Translator) -> Iterable[str]:
     counts = facts.counts
     yield "# FACTS"
@@ -52,7 +41,7 @@ def _overview(facts: Facts, t: Translator) -> Iterable[str]:
     if facts.running:
         yield "The last turn is still running: the work is neither finished nor interrupted"
     yield f"Started: {started(facts) or 'unknown'}"
-    yield f"Active time: {format_duration(facts.active_ms, t)}"
+    yield f"Active time: {t.duration(facts.active_ms)}"
     yield (
         f"Counts: {counts.turns} turns, {counts.human_messages} user messages, "
         f"{counts.tool_calls} tool calls, {len(facts.files)} files changed by editing tools, "
@@ -98,7 +87,7 @@ def _list_within(title: str, items: Sequence[str], tokens: int) -> str:
     if tokens < 0:
         return ""
     for shown, item in enumerate(items):
-        line = f"- {inert(item)}\n"
+        line = f"- {as_data(item)}\n"
         tokens -= estimate(line)
         if tokens < 0:
             lines.append(f"- […] {len(items) - shown} more\n")

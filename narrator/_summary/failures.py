@@ -1,8 +1,7 @@
 """Saying why a model gave no answer."""
 
 from dsh_bridge import HostError, ModelError
-from dsh_bridge._faults import describe_fault, first_cause
-from narrator._i18n import Translator
+from dsh_bridge.kit import Translator, describe_fault, first_cause, well_formed
 from narrator._redaction import Redacted, Redactor, protect
 from narrator._summary.tokens import clip
 
@@ -28,7 +27,7 @@ def explain(failure: Exception, redactor: Redactor, t: Translator) -> Redacted[s
         text = lead or t("model.other")
         return t("with-detail", text=text, detail=detail) if detail else text
 
-    plain = tuple(str(text).encode(errors="replace").decode() for text in (error.code, quoted))
+    plain = tuple(well_formed(str(text)) for text in (error.code, quoted))
     return protect(redactor, plain).derive(word)
 
 

@@ -1,4 +1,4 @@
-"""Fitting entries into requests: shrink by worth, never by position, and mark every gap."""
+"""Fitting entries into requests: shrink by priority, never by position, and mark every gap."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from narrator._summary.entries import Caps, Entry, Worth
+from narrator._summary.entries import Caps, ModelEntry, Priority
 from narrator._summary.tokens import estimate
 
 _ALL = 10**6
@@ -33,14 +33,18 @@ _LADDER: tuple[Caps, ...] = (
 # fmt: on
 _VALUABLE = 7  # the rung that holds the valuable part and no more; shrinking past it costs a call
 _HEADING_TOKENS = 60  # for a part's opening line, and for a heading kept with its first entry
-_OMITTED = {Worth.PROMPT: "user messages", Worth.FAILURE: "failures", Worth.CHANGE: "changes"}
+_OMITTED = {
+    Priority.PROMPT: "user messages",
+    Priority.FAILURE: "failures",
+    Priority.CHANGE: "changes",
+}
 
 
 @dataclass(frozen=True)
 class Part:
     """The stretch of a session that one request holds."""
 
-    entries: Sequence[Entry]  # those left out included
+    entries: Sequence[ModelEntry]  # those left out included
     text: str
     whole_turns: frozenset[int]
     shown_turns: frozenset[int]
@@ -54,7 +58,7 @@ class _Line(NamedTuple):
 
 @dataclass(frozen=True)
 class _Selection:
-    entries: Sequence[Entry]
+    entries: Sequence[ModelEntry]
     room: int
     caps: Caps
     stride: int = 1  # above 1, only every so-many-th entry that the caps allow is shown
@@ -62,8 +66,8 @@ class _Selection:
     def at(self, caps: Caps) -> "_Selection":
         """An entry must fit in one request, so its two pieces share that room."""
         usable = self.room - 3 * _HEADING_TOKENS
-        alone = (Worth.PROMPT, Worth.ANSWER)
-        limits = (usable if worth in alone else usable // 2 for worth in Worth)
+        alone = (Priority.PROMPT, Priority.ANSWER)
+        limits = (usable if priority in alone else usable // 2 for priority in Priority)
         return replace(self, caps=tuple(map(min, caps, limits)))
 
     def pack(self, most: int) -> list[list[_Line]] | None:
@@ -93,7 +97,7 @@ class _Selection:
             if gap:
                 yield self._gap(gap)
                 gap = []
-            omitted = Counter(self.entries[n].lead.worth for n in positions if n not in kept)
+            omitted = Counter(self.entries[n].lead.priority for n in positions if n not in kept)
             yield _heading(positions[0], f"Turn {turn}{_tally(omitted)}")
             yield from (_Line(n, self.entries[n].tokens(self.caps)) for n in positions if n in kept)
         if gap:
@@ -105,7 +109,7 @@ class _Selection:
         return _heading(positions[0], f"{turns} omitted")
 
 
-def lay_out(entries: Sequence[Entry], room: int, most: int = 1) -> list[Part]:
+def lay_out(entries: Sequence[ModelEntry], room: int, most: int = 1) -> list[Part]:
     """At most `most` parts of at most `room` tokens each, and no more than the material needs."""
     everything = _Selection(entries, room, _LADDER[0])
     for caps in _LADDER[: _VALUABLE + 1]:
@@ -129,10 +133,10 @@ def _shrunk(everything: _Selection, most: int) -> _Selection:
 def _topped_up(everything: _Selection, rung: int, most: int) -> _Selection:
     """One step down the ladder can free much more than was needed. Spend it, best first."""
     caps = _LADDER[rung]
-    for worth in Worth:
-        richer = {above[worth] for above in _LADDER[_VALUABLE:rung]}
-        for cap in sorted(cap for cap in richer if cap > caps[worth]):
-            raised = (*caps[:worth], cap, *caps[worth + 1 :])
+    for priority in Priority:
+        richer = {above[priority] for above in _LADDER[_VALUABLE:rung]}
+        for cap in sorted(cap for cap in richer if cap > caps[priority]):
+            raised = (*caps[:priority], cap, *caps[priority + 1 :])
             if not everything.at(raised).pack(most):
                 break
             caps = raised
@@ -160,7 +164,7 @@ def _heading(position: int, text: str) -> _Line:
     return _Line(position, estimate(heading), heading)
 
 
-def _tally(omitted: Counter[Worth]) -> str:
+def _tally(omitted: Counter[Priority]) -> str:
     counts = [f"{omitted.pop(w)} {noun}" for w, noun in _OMITTED.items() if w in omitted]
     if omitted:
         counts.append(f"{omitted.total()} {'other ' if counts else ''}steps")

@@ -1,6 +1,6 @@
 """Having a model read a briefing and write the summary."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,26 +8,26 @@ from typing import Any
 import anyio
 
 from dsh_bridge import ModelError
-from narrator._i18n import Translator
-from narrator._ports import Model, Request
+from dsh_bridge.kit import Translator
 from narrator._redaction import Redacted, Redactor, protect
-from narrator._render.wording import format_duration
 from narrator._report import Narration, Reading, SummaryStatus
 from narrator._schema.conform import RunawayPattern
 from narrator._schema.redact import redact_answer
 from narrator._summary.answer import BadAnswer, parse_answer
 from narrator._summary.briefing import Briefing
 from narrator._summary.cache import NoteCache
-from narrator._summary.caller import Answer, Caller, Patience
-from narrator._summary.claims import check_claims
+from narrator._summary.caller import Caller, Completion, TimeLimits
 from narrator._summary.failures import explain
 from narrator._summary.layout import Part
+from narrator._summary.model import Progress, Prompt, SummaryModel
 
 _PARTS_AT_ONCE = 3
 _ATTEMPTS = 3
 _CUT_OFF = "it was cut off at the length limit; write a much shorter one"
 
-Progress = Callable[[str, int, int], Awaitable[None]]
+
+async def _tell_nobody(stage: str, done: int, total: int) -> None:
+    pass
 
 
 class Narrator:
@@ -36,21 +36,21 @@ class Narrator:
     def __init__(
         self,
         briefing: Redacted[Briefing],
-        model: Model,
+        model: SummaryModel,
         redactor: Redactor,
         t: Translator,
         *,
-        progress: Progress,
+        progress: Progress | None = None,
         cache: NoteCache | None = None,
-        patience: Patience = Patience(),  # noqa: B008
+        time_limits: TimeLimits = TimeLimits(),  # noqa: B008
     ) -> None:
         self._briefing = briefing
         self._model = model
         self._redactor = redactor
         self._t = t
-        self._progress = progress
+        self._progress = progress or _tell_nobody
         self._cache = cache
-        self._caller = Caller(model, patience)
+        self._caller = Caller(model, time_limits)
         self._parts = briefing.value.parts
         self._budget = briefing.value.limits.token_budget
         self._notes: dict[int, str | None] = {}  # by part; None where it failed
@@ -93,7 +93,7 @@ class Narrator:
     async def _take_notes(self, index: int) -> str | None:
         part, briefing = self._parts[index], self._briefing
 
-        def request_within(budget: int) -> Redacted[Request]:
+        def request_within(budget: int) -> Redacted[Prompt]:
             return briefing.derive(lambda b: b.notes_request(b.shrunk(part, budget)))
 
         request = request_within(self._budget).value
@@ -115,7 +115,7 @@ class Narrator:
             self._cache.put(request, note)
         return note.value
 
-    async def _ask_for_text(self, request_within: Callable[[int], Redacted[Request]]) -> Answer:
+    async def _ask_for_text(self, request_within: Callable[[int], Redacted[Prompt]]) -> Completion:
         for _ in range(_ATTEMPTS):
             answer = await self._caller.ask(request_within, self._budget)
             if answer.text.strip():
@@ -124,7 +124,7 @@ class Narrator:
 
     async def _summarise(self) -> Redacted[Narration]:
         schema, last = self._briefing.value.schema, len(self._parts)
-        answer, feedback = Answer("", False, self._budget), ""
+        answer, feedback = Completion("", False, self._budget), ""
         for _ in range(_ATTEMPTS):
             try:
                 answer = await self._caller.ask(
@@ -149,12 +149,12 @@ class Narrator:
         status = SummaryStatus.VALIDATION_FAILED if last in self._errors else SummaryStatus.NO_LLM
         return self._without_summary(status, answer.text)
 
-    def _last_request(self, feedback: str, budget: int) -> Redacted[Request]:
+    def _last_request(self, feedback: str, budget: int) -> Redacted[Prompt]:
         # Again, since a cached note has not met today's redactor.
         notes = tuple(note for _, note in sorted(self._notes.items()))
         extras = protect(self._redactor, (notes, feedback))
 
-        def build(given: tuple[Briefing, tuple[tuple[str | None, ...], str]]) -> Request:
+        def build(given: tuple[Briefing, tuple[tuple[str | None, ...], str]]) -> Prompt:
             briefing, (notes, feedback) = given
             if briefing.is_split:
                 return briefing.merge_request(notes, budget, feedback)
@@ -164,7 +164,7 @@ class Narrator:
 
         return self._briefing.beside(extras).derive(build)
 
-    def _why_invalid(self, answer: Answer, fault: str) -> str:
+    def _why_invalid(self, answer: Completion, fault: str) -> str:
         if answer.truncated:
             return self._t("model.cut-off")
         if not answer.text.strip():
@@ -177,14 +177,11 @@ class Narrator:
     def _with_summary(self, answer: Mapping[str, Any]) -> Redacted[Narration]:
         trace, schema = self._briefing.value.trace, self._briefing.value.schema
         if schema.built_in and "duration" in answer:
-            answer = {**answer, "duration": format_duration(trace.facts.active_ms, self._t)}
-
-        def check(given: tuple[Narration, Mapping[str, Any]]) -> Narration:
-            narration, summary = given
-            return replace(narration, summary=summary, claims=check_claims(summary, schema, trace))
+            answer = {**answer, "duration": self._t.duration(trace.facts.active_ms)}
 
         summary = redact_answer(self._redactor, answer, schema)
-        return self._without_summary(SummaryStatus.OK).beside(summary).derive(check)
+        both = self._without_summary(SummaryStatus.OK).beside(summary)
+        return both.derive(lambda given: replace(given[0], summary=given[1]))
 
     def _without_summary(self, status: SummaryStatus, raw_output: str = "") -> Redacted[Narration]:
         errors = [error for _, error in sorted(self._errors.items())]

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 import pytest
 
 from dsh_bridge import Plugin
-from dsh_bridge._generate import bundle_files
+from dsh_bridge._install.generate import bundle_files
+from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
-from dsh_bridge._project import write_files
 from tests.bridge.plugins import hooked
 from tests.bridge.support import descendants, wait_until
 from tests.support.dsh import Dsh, dsh_executable

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from dsh_bridge._generate import bundle_files
+from dsh_bridge._install.generate import bundle_files
+from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
 from dsh_bridge._peer import MAX_FRAME_BYTES
-from dsh_bridge._project import write_files
 from tests.bridge.plugins import broken, sample
 from tests.bridge.support import assert_all_end, descendants, wait_until
 from tests.support.answers import summary_reply

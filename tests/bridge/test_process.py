@@ -8,9 +8,9 @@ from contextlib import ExitStack, suppress
 import psutil
 import pytest
 
+from dsh_bridge._install.scaffold import scaffold_files
 from dsh_bridge._manifest import PROTOCOL, describe
 from dsh_bridge._peer import MAX_FRAME_BYTES
-from dsh_bridge._scaffold import scaffold_files
 from tests.bridge.plugins import broken, sample
 from tests.bridge.support import assert_all_end, wait_until
 from tests.support.shared import REPOSITORY

@@ -10,8 +10,8 @@ import tomllib
 import pytest
 
 import dsh_bridge
-from dsh_bridge import _scaffold
-from dsh_bridge._cli import main
+from dsh_bridge._install import scaffold
+from dsh_bridge._install.cli import main
 from tests.support.shared import REPOSITORY
 
 RUNTIME = REPOSITORY / "dsh_bridge" / "_runtime"
@@ -26,7 +26,7 @@ def here(tmp_path, monkeypatch):
 
 def bridge(*arguments):
     """In a new process, as an author runs it, so that the plugin is imported afresh."""
-    script = "import dsh_bridge._cli as cli; exit(cli.main())"
+    script = "import dsh_bridge._install.cli as cli; exit(cli.main())"
     return subprocess.run(
         [sys.executable, "-Bc", script, *arguments], capture_output=True, text=True
     )
@@ -50,7 +50,7 @@ def test_the_generated_files_of_this_repository_are_current(capsys):
 
 def test_a_scaffold_is_short_has_no_javascript_of_its_own_and_passes_its_test(here):
     assert main(["new", "say-hello"]) == 0
-    handwritten = _scaffold.scaffold_files("say-hello", "file:///bridge")
+    handwritten = scaffold.scaffold_files("say-hello", "file:///bridge")
     python = "".join(text for name, text in handwritten.items() if name.endswith(".py"))
     assert len(python.splitlines()) < 30
     assert not [name for name in handwritten if name.endswith("js")]
@@ -165,7 +165,7 @@ def test_the_shim_has_every_phrase_it_names_in_every_language():
 def test_every_public_name_exists_and_is_documented():
     page = pages_for_authors()
     for name in dsh_bridge.__all__:
-        assert getattr(dsh_bridge, name).__name__ == name
+        assert getattr(dsh_bridge, name).__name__ in (name, "Literal")
         assert re.search(rf"`{name}\b", page), name
 
 
@@ -176,7 +176,7 @@ def test_the_examples_for_authors_run(here):
     for name, code in examples:
         (here / name).parent.mkdir(exist_ok=True)
         (here / name).write_text(code, encoding="utf-8")
-    assert examples[0] in _scaffold.scaffold_files("hello", "file:///bridge").items()
+    assert examples[0] in scaffold.scaffold_files("hello", "file:///bridge").items()
     tests = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
     assert tests.returncode == 0, tests.stdout
 

@@ -3,35 +3,39 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from dsh_bridge._settings import with_defaults
-from narrator._exits import Exit, Stop
-from narrator._flags import REPORT_FLAGS, language, parse
-from narrator._i18n import Translator
-from narrator._options import resolve_options
-from narrator._settings import SETTINGS, fits
-from narrator._words import split_words
+from dsh_bridge.kit import Refusal, parse_line, typed_language, with_defaults
+from dsh_bridge.kit._settings import _fits as fits
+from narrator import PHRASES
+from narrator._app.exits import Exit, exit_code
+from narrator._app.flags import REPORT_FLAGS, SETTINGS
+from narrator._app.options import resolve_options
 from tests.support.shared import REPOSITORY
 
 HOME = REPOSITORY / "dsh-home"
 
 
 def options(line, **settings):
-    arguments = parse(split_words(line), REPORT_FLAGS)
-    return resolve_options(arguments, with_defaults(SETTINGS, settings), HOME)
+    arguments = parse_line(line, REPORT_FLAGS)
+    lang = typed_language(line.split()) or settings.get("lang", "zh-CN")
+    return resolve_options(arguments, with_defaults(SETTINGS, settings), HOME, lang)
 
 
 def refusal(line, **settings):
-    with pytest.raises(Stop) as stop:
+    with pytest.raises(Refusal) as stop:
         options(line, **settings)
-    assert stop.value.code is Exit.USAGE
-    return stop.value.text(Translator("en"))
+    assert exit_code(stop.value) is Exit.USAGE
+    return stop.value.text(PHRASES("en"))
 
 
 def test_the_defaults_are_the_documented_ones():
     chosen = options("")
     assert (chosen.lang, chosen.schema, chosen.level) == ("zh-CN", "summary", "strict")
-    assert (chosen.format, chosen.output, chosen.full) == ("html", "trace-narrate", True)
-    assert (chosen.token_budget, chosen.max_tokens, chosen.max_calls) == (12000, 2048, 8)
+    assert (chosen.format, chosen.output, chosen.detail) == ("html", "trace-narrate", "full")
+    assert (chosen.limits.token_budget, chosen.limits.max_tokens, chosen.limits.max_calls) == (
+        12000,
+        2048,
+        8,
+    )
     assert (chosen.ask_first, chosen.upload, chosen.model) == (True, None, "")
     assert chosen.schema_dir == HOME / "schemas"
     assert (chosen.audit.folder, chosen.audit.max_bytes) == (HOME / "trace-narrator", 2**20)
@@ -49,7 +53,7 @@ def test_the_defaults_are_the_documented_ones():
     ],
 )
 def test_every_spelling_of_a_command_line_means_the_same(line):
-    assert (options(line).token_budget, options(line).output) == (4000, "my notes")
+    assert (options(line).limits.token_budget, options(line).output) == (4000, "my notes")
 
 
 @pytest.mark.parametrize(
@@ -79,7 +83,7 @@ def test_flags_beat_settings_but_terms_add_up():
     [("--format md", False), ("--format md --detail full", True), ("--detail brief", False)],
 )
 def test_detail_is_brief_by_itself_only_for_markdown(line, full):
-    assert options(line).full is full
+    assert (options(line).detail == "full") is full
 
 
 @pytest.mark.parametrize("line", ["--yes", "--no-confirm"])
@@ -122,8 +126,8 @@ def test_a_mistake_is_named(line, says):
 def test_a_bad_setting_is_named_unless_a_flag_overrides_it():
     assert "tokenBudget must be" in refusal("", tokenBudget=5)
     assert "audit.keep must be" in refusal("", audit={"keep": -1})
-    assert "HTTPS" in refusal("", upload={"endpoint": "http://reports.test/"})
-    assert options("--token-budget 3000", tokenBudget=5).token_budget == 3000
+    assert "https://" in refusal("", upload={"endpoint": "http://reports.test/"})
+    assert options("--token-budget 3000", tokenBudget=5).limits.token_budget == 3000
 
 
 def test_settings_are_judged_as_jsonschema_would_judge_them():
@@ -176,8 +180,8 @@ def test_the_token_goes_only_to_the_configured_origin(url, variable):
 
 
 def test_the_language_is_found_on_a_line_that_does_not_parse():
-    assert language(["--oops", "—lang", "ja"], "zh-CN") == "ja"
-    assert language(["--lang", "klingon"], "zh-CN") == "zh-CN"
+    assert (typed_language(["--oops", "—lang", "ja"]) or "zh-CN") == "ja"
+    assert (typed_language(["--lang", "klingon"]) or "zh-CN") == "zh-CN"
 
 
 PIECES = [flag.name for flag in REPORT_FLAGS] + [" ", " ", "=", '"', "“", "—", "-", "--", "5", "en"]
@@ -187,5 +191,5 @@ PIECES = [flag.name for flag in REPORT_FLAGS] + [" ", " ", "=", '"', "“", "—
 def test_any_line_gives_options_or_a_usage_error(line):
     try:
         assert options(line).lang in ("zh-CN", "en", "ja")
-    except Stop as stop:
-        assert stop.code is Exit.USAGE  # noqa: PT017
+    except Refusal as stop:
+        assert exit_code(stop) is Exit.USAGE  # noqa: PT017

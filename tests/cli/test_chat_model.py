@@ -6,19 +6,17 @@ import pytest
 
 from dsh_bridge import ModelError
 from dsh_bridge.session import Usage
-from narrator._cli.chat_model import ChatModel
-from narrator._ports import Request
-from narrator._redaction import Redactor, protect
+from narrator._summary.chat_model import ChatModel
+from narrator._summary.model import Prompt
 from tests.support.https_server import Response
 from tests.support.model_server import Reply
 
-REQUEST = protect(Redactor("off"), Request("Be brief.", "Hello?", 300))
+REQUEST = Prompt("Be brief.", "Hello?", 300)
 EVENTS = {"content-type": "text/event-stream"}
 
 
 async def collect(url, model="deepseek-flash", key=""):
-    async with ChatModel(url, model, key).stream(REQUEST) as deltas:
-        return [delta async for delta in deltas]
+    return [delta async for delta in ChatModel(url, model, key).stream(REQUEST)]
 
 
 async def failure(url, **how):

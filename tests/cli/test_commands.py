@@ -2,7 +2,7 @@
 
 import pytest
 
-from narrator._cli import _COMMANDS
+from narrator._app.cli import _COMMANDS
 from tests.support.logs import Log
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9" * 3

@@ -14,8 +14,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from narrator._i18n import LANGUAGES, Translator
-from narrator._summary.caller import Patience
+from dsh_bridge.kit import LANGUAGES
+from narrator import PHRASES
+from narrator._summary.caller import TimeLimits
 from narrator._summary.narrate import Narrator
 from narrator._summary.tokens import estimate
 from tests.support.answers import summary, summary_reply
@@ -29,7 +30,7 @@ ELSEWHERE = "https://model.invalid"  # only ever named to a proxy of the test's 
 
 @pytest.fixture(autouse=True)
 def hasty_and_direct(monkeypatch):
-    monkeypatch.setitem(Narrator.__init__.__kwdefaults__, "patience", Patience(first_backoff=0))
+    monkeypatch.setitem(Narrator.__init__.__kwdefaults__, "patience", TimeLimits(first_backoff=0))
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
 
@@ -75,7 +76,7 @@ def streamed(delta, finish="stop", **fields):
 
 @pytest.mark.parametrize("lang", LANGUAGES)
 def test_a_server_that_is_down(cli, closed_port, lang):
-    why = Translator(lang)("network.connect")
+    why = PHRASES(lang)("network.connect")
     made = fails(cli, why, "--base-url", f"http://{closed_port}", "--lang", lang)
     assert made["meta"]["narration"]["requests"] == 3
 
@@ -173,7 +174,7 @@ ANSWERS = {
     "a vast year": (waiting(f"Fri, 31 Dec {'9' * 30} 23:59:59 GMT"), "limiting requests", 3),
     "a redirect": (Reply(status=308, headers={"location": "/"}), "redirects", 1),
     "a proxy's login": (Reply(status=407), "proxy failed", 1),
-    "half an emoji": (Reply("no \ud83d", status=400), "HTTP 400: no ?", 1),
+    "half an emoji": (Reply("no \ud83d", status=400), "HTTP 400: no \ufffd", 1),
     "a filtered answer": (Reply(VALID, finish="content_filter"), "content filter", 1),
     "a filtered request": (Reply("code: content_filter", status=400), "content filter", 1),
     "a refusal": (streamed({"content": None, "refusal": "Sorry."}), "refused to answer", 1),
@@ -192,10 +193,10 @@ def test_an_answer_that_is_of_no_use(cli, llm, reply, why, requests):
 @pytest.mark.parametrize(
     ("place", "turns"),
     [
-        ("narrator._cli.model_choice.connect", 1),
-        ("narrator._cli.chat_model._said", 1),
-        ("narrator._cli.chat_model._said", 120),
-        ("narrator._summary.narrate.check_claims", 1),
+        ("narrator._app.cli.model_choice.connect", 1),
+        ("narrator._summary.chat_model._said", 1),
+        ("narrator._summary.chat_model._said", 120),
+        ("narrator._verify.check_claims", 1),
     ],
 )
 def test_a_failure_that_nobody_foresaw(cli, llm, monkeypatch, place, turns):
@@ -208,10 +209,10 @@ def test_a_failure_that_nobody_foresaw(cli, llm, monkeypatch, place, turns):
 
 
 def test_silence_is_given_up_on_and_keep_alive_comments_are_not_silence(cli, llm, monkeypatch):
-    monkeypatch.setattr("narrator._cli.chat_model._SILENCE_SECONDS", 1)
+    monkeypatch.setattr("narrator._summary.chat_model._SILENCE_SECONDS", 1)
     llm.plugin.append(Reply(VALID, queued=1.5))
     assert (cli.report(short_log(), "--yes").code, len(llm.requests)) == (0, 1)
-    monkeypatch.setattr("narrator._cli.chat_model._SILENCE_SECONDS", 0.05)
+    monkeypatch.setattr("narrator._summary.chat_model._SILENCE_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as mute:
         fails(cli, "stopped answering", "--base-url", f"http://127.0.0.1:{mute.getsockname()[1]}")
 

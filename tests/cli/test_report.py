@@ -184,7 +184,7 @@ def test_a_bug_is_exit_1_and_its_text_is_not_shown(cli, monkeypatch):
     def broken(session):
         raise KeyError("hunter2")
 
-    monkeypatch.setattr("narrator._trace.establish_facts", broken)
+    monkeypatch.setattr("narrator._api.establish_facts", broken)
     run = cli.report(EXAMPLE, "--no-llm")
     assert run.code == 1
     assert "KeyError at" in run.err

@@ -8,7 +8,7 @@ import pytest
 
 from dsh_bridge import ModelError
 from dsh_bridge.home import saved_setting
-from narrator._cli.model_choice import connect
+from narrator._app.cli.model_choice import connect
 from tests.support.answers import summary_reply
 from tests.support.dsh import MODEL_KEY
 from tests.support.logs import Log
@@ -106,7 +106,7 @@ def test_a_file_that_cannot_be_opened_stops_every_command(cli):
 
 
 def test_without_such_files_yaml_is_not_imported(cli):
-    code = "import sys, narrator._cli as c; c.main(['redact']); sys.exit('yaml' in sys.modules)"
+    code = "import sys, narrator._app.cli as c; c.main(['redact']); sys.exit('yaml' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], input=b"", check=False).returncode == 0
 
 

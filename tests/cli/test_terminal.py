@@ -113,7 +113,7 @@ def test_redact_is_a_filter():
 
 
 def test_help_loads_none_of_the_heavy_libraries():
-    code = "import sys; from narrator._cli import main; main(['report', '-h']); print(*sys.modules)"
+    code = "import sys, narrator._app.cli as c; c.main(['report', '-h']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
     assert not {b"anyio", b"jinja2", b"jsonschema", b"httpx"} & set(loaded.split())
 
@@ -138,11 +138,9 @@ def test_a_full_stdout_is_exit_7(cli, words):
 
 
 def test_the_draft_of_a_killed_run_goes_with_the_next_run(cli):
-    dies = (
-        "import os; os.fsync = lambda _: os._exit(9); from narrator._cli import console; console()"
-    )
+    dies = "import os; os.fsync = lambda _: os._exit(9); import narrator._app.cli as c; c.main()"
     flags = ["report", EXAMPLE, "--dry-run", "--output", "out"]
-    audit = "from narrator._audit import AuditLog; AuditLog.append = lambda *_: None; "
+    audit = "from narrator._app.audit import AuditLog; AuditLog.append = lambda *_: None; "
     subprocess.run([sys.executable, "-c", audit + dies, *flags], check=False)
     folder = cli.folder / "out"
     assert len(list(folder.glob(".*.part"))) == 1

@@ -8,7 +8,7 @@ from dsh_bridge.session import Edit, Todo, Usage, read_session
 from narrator._facts import LineKind, diff_lines, establish_facts
 from narrator._facts.model import Status
 from narrator._refs import Ref
-from narrator._trace import select_turns
+from narrator._report.selection import select_turns
 from tests.support.logs import Log
 from tests.support.shared import REPOSITORY
 

@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from dsh_bridge import Plugin
-from dsh_bridge._generate import bundle_files
+from dsh_bridge._install.generate import bundle_files
+from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
-from dsh_bridge._project import write_files
 from tests.in_browser.plugins import greeter, oven, pantry
 from tests.support.browser import open_browser, open_ui
 from tests.support.dsh import Dsh, dsh_executable

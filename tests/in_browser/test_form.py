@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from narrator._settings import SETTINGS
+from narrator._app.flags import SETTINGS
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.browser

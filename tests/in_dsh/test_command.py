@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from narrator._cli import main
+from narrator._app.cli import main
 from tests.in_dsh.support import report, send, written
 from tests.support.answers import summary_reply
 from tests.support.dsh import UPLOAD_TOKEN

@@ -22,8 +22,8 @@ def test_a_running_turn_is_not_interrupted_and_every_format_says_that_it_runs(ds
 
     whole, first_turn = map(json.loads, during[:2])
     assert (whole["meta"]["running"], whole["facts"]["closingStatus"]) == (True, "unchecked")
-    assert not first_turn["meta"]["running"]
-    assert not json.loads(report("--format json"))["meta"]["running"]
+    assert "running" not in first_turn["meta"]
+    assert "running" not in json.loads(report("--format json"))["meta"]
     for text in during[2:]:
         assert "The last turn was still running" in text
         assert "Interrupted" not in text

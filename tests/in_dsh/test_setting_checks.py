@@ -8,7 +8,7 @@ import pytest
 from companions.payload._plugin import plugin as payload
 from dsh_bridge import CommandError, Plugin
 from dsh_bridge.testing import FakeHost
-from narrator._plugin import plugin
+from narrator._app.dsh.plugin import plugin
 from tests.support.model_server import Reply
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from dsh_bridge import Plugin
-from dsh_bridge._generate import bundle_files
+from dsh_bridge._install.generate import bundle_files
+from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
-from dsh_bridge._project import write_files
 from dsh_bridge.home import saved_setting
 from tests.support.answers import summary_reply
 from tests.support.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable

@@ -8,9 +8,9 @@ import tomllib
 
 import pytest
 
-from dsh_bridge import _profile
+from dsh_bridge._install import profile as _profile
 from dsh_bridge._runtime.bootstrap import Environments
-from narrator._cli.install import PACKAGE, PLUGINS
+from narrator._app.cli.install import PACKAGE, PLUGINS
 from tests.support.shared import REPOSITORY
 
 BEFORE = {
@@ -23,7 +23,7 @@ BEFORE = {
 @pytest.fixture
 def profile(cli, monkeypatch):
     monkeypatch.delenv("DSH_BRIDGE_PYTHON", raising=False)
-    monkeypatch.setattr("narrator._cli.doctor.run_dsh", lambda *_: "0.2.1-rc.2\n")
+    monkeypatch.setattr("narrator._app.cli.doctor.run_dsh", lambda *_: "0.2.1-rc.2\n")
     folder = cli.home / "profiles" / "web"
     folder.mkdir(parents=True)
     (folder / "package.json").write_text(json.dumps(BEFORE))
@@ -146,7 +146,7 @@ def test_doctor_knows_the_package_of_the_same_name(cli, profile, bundle):
 
 
 def test_doctor_checks_the_version_of_dsh(cli, bundle, monkeypatch):
-    monkeypatch.setattr("narrator._cli.doctor.run_dsh", lambda *_: "0.1.0-rc.6\n")
+    monkeypatch.setattr("narrator._app.cli.doctor.run_dsh", lambda *_: "0.1.0-rc.6\n")
     assert "Upgrade dsh" in problem(cli)
 
 

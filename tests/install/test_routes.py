@@ -88,7 +88,9 @@ def narrate(host):
 
 
 def doctor(host):
-    return run(host, sys.executable, "-c", "import narrator._cli as c; exit(c.main(['doctor']))")
+    return run(
+        host, sys.executable, "-c", "import narrator._app.cli as c; exit(c.main(['doctor']))"
+    )
 
 
 def installers(host):

@@ -10,9 +10,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from dsh_bridge._generate import bundle_files
+from dsh_bridge._install.generate import bundle_files
+from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
-from dsh_bridge._project import write_files
 from tests.install import tiny_backend
 
 MIRROR_PASSWORD = "mirror" + "5e1f" * 3

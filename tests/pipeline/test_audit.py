@@ -2,24 +2,22 @@ import json
 import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from narrator._audit import AuditLine, AuditLog
-from narrator._redaction import Level, Redactor, protect
+from narrator import prepare
+from narrator._app.audit import AuditLine, AuditLog
 from tests.support.logs import Log
+from tests.support.sessions import short_log
+
+REPORT = prepare(short_log().session())
 
 
 def line(number):
-    session_id = protect(Redactor(), f"session-{number}")
-    return AuditLine(
-        time_ms=number,
-        session_id=session_id,
-        level=Level.STRICT,
-        hidden=(),
-        confirmed=False,
-        sent=False,
-    )
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=number)
+    return AuditLine(replace(REPORT, generated_at=moment), confirmed=False)
 
 
 def times(folder):

@@ -81,6 +81,20 @@ def test_a_forked_subagent_does_not_repeat_its_parent_and_still_learns_from_it(c
     assert PASSWORD not in alone
 
 
+def test_a_subagents_own_report_hides_what_only_its_ancestors_name(cli):
+    parent = Log()
+    parent.prompt(f"The parent's words: {NAMED}")
+    child = parent.subagent("Child", "child")
+    child.prompt("Delegate")
+    grandchild = child.subagent("Grandchild", "grandchild")
+    grandchild.prompt(f"Log in with {PASSWORD}")
+    parent.store(cli.home)
+    text = outputs(cli, "grandchild")
+    assert "Log in with [REDACTED:PASSWORD:1]" in text
+    assert PASSWORD not in text
+    assert "The parent's words" not in text
+
+
 def orphan_result(log):
     log.event("tool/result", {"message": {"toolCallId": "lost", "content": text_blocks(NAMED)}})
 

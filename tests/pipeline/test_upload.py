@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from narrator._settings import SETTINGS
+from narrator._app.flags import SETTINGS
 from tests.support.https_server import Response
 from tests.support.sessions import EXAMPLE
 

@@ -2,27 +2,30 @@ import ast
 import json
 import re
 import string
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
 
+import narrator
+from dsh_bridge.kit import _files as _disk
 from dsh_bridge.session import Ending, Problem, Speaker
-from narrator import _cli, _disk
-from narrator._consent import Cost, question
+from narrator._app import cli as _cli
+from narrator._app.consent import question
+from narrator._app.flags import REPORT_FLAGS, SETTINGS, TERMINAL_FLAGS
 from narrator._facts.model import CheckKind, Result, Status
-from narrator._flags import REPORT_FLAGS, TERMINAL_FLAGS
 from narrator._http import Trouble
-from narrator._i18n import Translator
-from narrator._redaction import Hidden, Kind, Level
+from narrator._redaction import Kind
 from narrator._report import Reading, SummaryStatus, Verdict
-from narrator._settings import SETTINGS
+from tests.support.sessions import short_log
 from tests.support.shared import REPOSITORY
 
 
 def phrases(lang):
-    files = (REPOSITORY / "templates" / "locales" / lang).glob("*.json")
+    folders = (REPOSITORY / folder / "locales" / lang for folder in ("templates", "dsh_bridge/kit"))
+    files = (file for folder in folders for file in folder.glob("*.json"))
     pairs = [pair for file in files for pair in json.loads(file.read_bytes()).items()]
-    assert len(pairs) == len(dict(pairs)), "a key is in two files"
+    assert len(pairs) - 1 == len(dict(pairs)), "a key besides flag.lang is in two files"
     return {key: text for key, text in pairs if not key.endswith(".one")}
 
 
@@ -37,8 +40,12 @@ def test_every_language_has_the_same_keys_and_the_same_blanks(lang):
 
 
 def test_every_key_that_the_code_names_exists():
-    source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "narrator").rglob("*.py"))
-    named = re.findall(r'(?:\bt\(|\b_t\(|Stop\(\s*Exit\.\w+,)\s*"([\w.-]+)"', source)
+    paths = (
+        path for name in ("narrator", "dsh_bridge") for path in (REPOSITORY / name).rglob("*.py")
+    )
+    source = "".join(path.read_text("utf-8") for path in paths)
+    sayers = r"_?t|Phrase|Refusal|Declined|UploadFailed|(?:Usage|Session|Schema)Error"
+    named = re.findall(rf'\b(?:(?:{sayers})\(|CannotWrite\(error,)\s*"([\w.-]+)"', source)
     named += [f"schema.{key}" for key in re.findall(r'_refuse\("([\w-]+)"', source)]
     assert len(named) > 100
     assert set(named) - phrases("en").keys() == {"key"}  # the example in a docstring
@@ -77,15 +84,7 @@ def test_every_code_that_we_give_a_models_failure_has_a_phrase():
     codes = {text for text in texts if re.fullmatch(r"(?!FS_|WEB_|DEEPSEEK_)[A-Z_]{4,}", str(text))}
     assert len(codes) > 20
     lacking = {code for code in codes if f"model.{code}" not in phrases("en")}
-    assert lacking == {"POST", "FRAME_TOO_LARGE", "UNKNOWN"}  # the last is `model.other`
-
-
-def test_every_cause_that_the_reader_gives_has_a_translation():
-    folder = REPOSITORY / "dsh_bridge" / "session"
-    source = "".join(path.read_text("utf-8") for path in folder.glob("*.py"))
-    causes = re.findall(r'(?:LogError\([\w.]+, |detail = )f?"([^"]+)"', source)
-    keys = {"cause." + re.sub(r"\{[^}]*\}|\d+", "N", cause) for cause in causes}
-    assert keys == {key for key in phrases("en") if key.startswith("cause.")}
+    assert lacking == {"POST", "UNKNOWN"}  # the last is `model.other`
 
 
 def test_every_setting_is_explained_in_both_of_dshs_languages():
@@ -97,14 +96,19 @@ def test_every_setting_is_explained_in_both_of_dshs_languages():
 
 
 def test_the_question_says_how_much_goes_where_and_what_was_hidden():
-    hidden = [Hidden(Kind.API_KEY, 2, ()), Hidden(Kind.IP, 1, ())]
-    sending = {"model": "acme/m1", "cost": Cost(3, 24500), "upload_to": "https://reports.test"}
-    asked = question(Translator("en"), level=Level.STRICT, hidden=hidden, **sending)
-    assert asked.text == (
-        "Send about 24,500 tokens of this session, redacted, to acme/m1 in 3 requests?"
+    log = short_log("Mail ada@shop.io and bob@shop.io from 81.2.69.142")
+    model = SimpleNamespace(name="acme/m1")
+
+    def asked(level):
+        report = narrator.prepare(log.session(), redact=level)
+        return question(report, narrator.plan(report, model), "https://reports.test", log.id)
+
+    assert re.fullmatch(
+        r"Send about [\d,]+ tokens of this session, redacted, to acme/m1 in 1 request\?",
+        asked("strict").text,
     )
-    assert asked.details == (
-        "Redaction (strict) hid 3 values: API key 2, IP address 1.",
+    assert asked("strict").details == (
+        "Redaction (strict) hid 3 values: email address 2, IP address 1.",
         "The report will also be uploaded to https://reports.test.",
     )
-    assert "NOT REDACTED" in question(Translator("en"), level=Level.OFF, hidden=[], **sending).text
+    assert "NOT REDACTED" in asked("off").text

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from benchmarks.redaction_cases import cases, fill
 from narrator import Redactor
-from narrator._citations import CITATION
 from narrator._redaction import PLACEHOLDER
 from narrator._redaction.rules import RULES
 from narrator._redaction.scan import compiled
+from narrator._refs import CITATION
 
 
 def fake(template):

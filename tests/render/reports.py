@@ -7,7 +7,7 @@ from narrator._facts import establish_facts
 from narrator._redaction import Level, Redactor, hidden, protect
 from narrator._report import Narration, Reading, Report, Schema, SummaryStatus, Trace
 from narrator._schema.find import built_in
-from narrator._summary.claims import check_claims
+from narrator._verify import verified
 
 NOW = datetime(2026, 10, 1, 9, 30, tzinfo=timezone(timedelta(hours=8)))
 
@@ -25,7 +25,6 @@ def report_of(
         fields = {
             "status": SummaryStatus.OK,
             "summary": summary,
-            "claims": tuple(check_claims(summary, schema, trace.value)),
             "model": "deepseek-flash",
             "reading": tuple((turn.number, Reading.FULL) for turn in trace.value.facts.turns),
             "requests": 1,
@@ -33,12 +32,15 @@ def report_of(
         }
     return Report(
         trace=trace,
-        narration=protect(redactor, Narration(**fields | more)),
+        narration=protect(redactor, Narration(**fields | more)).derive(
+            lambda narration: verified(narration, schema, trace.value)
+        ),
         schema=protect(redactor, schema),
         hidden=hidden(redactor),
         level=Level(level),
         lang=lang,
-        full=full,
+        detail="full" if full else "brief",
+        redactor=redactor,
         selected_turns=turns,
         generated_at=NOW,
     )

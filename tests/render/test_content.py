@@ -13,11 +13,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from narrator._i18n import Translator
+from narrator import PHRASES, render
 from narrator._redaction import PLACEHOLDER, Kind
-from narrator._render import format_duration, headline, kind_label, render
-from narrator._render.cutting import one_line, shorten
+from narrator._redaction.cutting import one_line, shorten
 from narrator._report import Reading, SummaryStatus
+from narrator._report.labels import kind_label
 from tests.render import example, samples
 from tests.render.reports import report_of
 from tests.support.logs import Log
@@ -173,10 +173,10 @@ def test_the_headline_is_one_plain_line_from_the_best_source():
     log = Log()
     log.prompt("Fix\nthe cart")
     untitled = log.session()
-    assert headline(report_of(untitled, {"title": "Fixed\n`cart` [#2]"})) == "Fixed cart"
-    assert headline(report_of(replace(untitled, title="Cart"))) == "Cart"
-    assert headline(report_of(untitled)) == "Fix the cart"
-    assert headline(report_of(untitled, {"goal": "None"}, full=False)) == "Session report"
+    assert report_of(untitled, {"title": "Fixed\n`cart` [#2]"}).title == "Fixed cart"
+    assert report_of(replace(untitled, title="Cart")).title == "Cart"
+    assert report_of(untitled).title == "Fix the cart"
+    assert report_of(untitled, {"goal": "None"}, full=False).title == "Session report"
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_the_headline_is_one_plain_line_from_the_best_source():
     [(0, "under 1 s"), (59_600, "1 min"), (252_000, "4 min 12 s"), (93_600_000, "26 h")],
 )
 def test_a_duration_has_its_two_largest_units(ms, words):
-    assert format_duration(ms, Translator("en")) == words
+    assert PHRASES("en").duration(ms) == words
 
 
 @pytest.mark.parametrize("lang", ["zh-CN", "ja"])
@@ -198,13 +198,13 @@ def test_every_phrase_is_translated_with_the_same_blanks(lang):
         }
 
     assert blanks(lang) == blanks("en")
-    assert all(kind_label(kind, Translator(lang)) for kind in Kind)
+    assert all(kind_label(kind, PHRASES(lang)) for kind in Kind)
 
 
 def test_every_built_in_field_has_a_heading():
     for path in (REPOSITORY / "schemas" / "summaries").glob("*.json"):
         for field in json.loads(path.read_bytes())["properties"]:
-            assert f"report.field.{field}" in Translator("en")
+            assert f"report.field.{field}" in PHRASES("en")
 
 
 @given(

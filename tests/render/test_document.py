@@ -4,7 +4,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from dsh_bridge.session import read_session
-from narrator._render import render, report_document
+from narrator import render
 from narrator._report import Reading, SummaryStatus
 from tests.render import example, samples
 from tests.render.reports import report_of
@@ -12,6 +12,10 @@ from tests.support.logs import Log
 from tests.support.shared import REPOSITORY, SHARED, needs_shared
 
 SCHEMA = json.loads((REPOSITORY / "schemas" / "report.json").read_bytes())
+
+
+def report_document(report):
+    return json.loads(render(report, "json"))
 
 
 def validate(document):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from dsh_bridge.session import ToolCall
-from narrator._render import render
+from narrator import render
 from narrator._render.escaping import cell, inline
 from tests.render import example, samples
 from tests.render.reports import report_of

@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-from narrator._render import render
+from narrator import render
 from narrator._report import SummaryStatus
 from tests.render import example, samples
 from tests.render.reports import report_of

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from narrator._render import render
+from narrator import render
 from narrator._render.replies import reply_html
 from tests.render import samples
 from tests.render.reports import report_of

@@ -35,11 +35,11 @@ def requests_of(briefing, note="A note [#2].\n" * 3000, budget=None):
 
 
 def data_of(request):
-    return re.match(r"<TRACE_DATA>\n.*</TRACE_DATA>\n", request.prompt, re.DOTALL)[0]
+    return re.match(r"<TRACE_DATA>\n.*</TRACE_DATA>\n", request.user, re.DOTALL)[0]
 
 
 def sent(briefing):
-    return "".join(request.prompt for request in requests_of(briefing))
+    return "".join(request.user for request in requests_of(briefing))
 
 
 def numbers(kind, text):
@@ -79,7 +79,7 @@ def log_of(script, repeats):
     for kind, text in script * repeats:
         text = text[: 60_000 // repeats]
         {
-            "prompt": log.prompt,
+            "prompt": log.user,
             "steer": log.message,
             "reply": lambda text: log.reply(text, end=False),
             "ok": lambda text: log.shell(text, text),
@@ -107,14 +107,14 @@ def test_every_request_is_within_the_budget(script, repeats, budget, calls):
         assert len(requests) <= calls
         for request in requests:
             assert estimate(data_of(request)) <= limit
-            assert request.prompt.count("</TRACE_DATA>") == 1
+            assert request.user.count("</TRACE_DATA>") == 1
 
 
 @pytest.mark.parametrize("schema", BUILT_IN)
 def test_the_instructions_add_under_2000_tokens(schema):
     briefing = briefing_of(short_log(), schema=schema, lang="zh-CN")
     request = briefing.direct_request(briefing.parts[0], 12000, feedback="wrong " * 1000)
-    assert estimate(request.system + request.prompt) - estimate(data_of(request)) < 2000
+    assert estimate(request.system + request.user) - estimate(data_of(request)) < 2000
 
 
 def test_a_session_that_fits_goes_whole_in_one_request():
@@ -171,8 +171,8 @@ def test_a_sessions_text_cannot_close_the_wrapper_or_pose_as_an_event():
     log.create(attack, attack)
     log.todos(pending=[attack])
     (request,) = requests_of(briefing_of(log))
-    assert len(re.findall(r"(?i)<[\s/]*trace_data", request.prompt)) == 2
-    margin = [line for line in request.prompt.splitlines() if not line.startswith(" ")]
+    assert len(re.findall(r"(?i)<[\s/]*trace_data", request.user)) == 2
+    margin = [line for line in request.user.splitlines() if not line.startswith(" ")]
     assert margin.count("# FACTS") == 1
     assert not any(line.startswith("[#99]") for line in margin)
 
@@ -198,7 +198,7 @@ def test_a_subagents_events_have_addresses_of_their_own():
 def test_the_merge_gets_the_facts_and_the_events_that_the_notes_cite():
     log = long_log(120)
     seq = next(e["seq"] for e in log.events if "PROMPT-77." in str(e))
-    merge = requests_of(briefing_of(log), note=f"Asked again [#{seq}]")[-1].prompt
+    merge = requests_of(briefing_of(log), note=f"Asked again [#{seq}]")[-1].user
     assert "Closing status: the last checks passed" in merge
     assert numbers("PROMPT", merge) == {1, 77, 120}
 
@@ -210,7 +210,7 @@ def test_every_prompt_of_a_generated_session_reaches_the_model(tmp_path, lang, t
     generated_log(tmp_path / "log.jsonl", "--turns", turns, "--lang", lang, "--seed", turns)
     session = read_session(tmp_path / "log.jsonl")
     requests = requests_of(briefing_of(Trace(session, establish_facts(session)), calls=calls))
-    text = "".join(request.prompt for request in requests)
+    text = "".join(request.user for request in requests)
     prompts = [step for step in session.steps if getattr(step, "speaker", "") == "user"]
     assert len(prompts) >= turns
     assert all(f"[#{prompt.seq}] user: {prompt.text}\n" in text for prompt in prompts)

@@ -8,15 +8,15 @@ import stat
 import anyio
 import pytest
 
-from narrator._cli.chat_model import ChatModel
-from narrator._i18n import Translator
-from narrator._ports import Request
+from narrator import PHRASES
 from narrator._redaction import Redactor, protect
 from narrator._report import Reading, Schema
 from narrator._schema.find import built_in
 from narrator._summary.briefing import Briefing, Limits
 from narrator._summary.cache import NoteCache
-from narrator._summary.caller import Patience
+from narrator._summary.caller import TimeLimits
+from narrator._summary.chat_model import ChatModel
+from narrator._summary.model import Prompt
 from narrator._summary.narrate import Narrator
 from narrator._summary.tokens import estimate
 from tests.support.answers import summary, summary_reply
@@ -24,10 +24,10 @@ from tests.support.model_server import Reply
 from tests.support.sessions import long_log, short_log, trace_of
 
 VALID = json.dumps(summary())
-HASTY = Patience(first_backoff=0.01)
+HASTY = TimeLimits(first_backoff=0.01)
 
 
-async def narrate(llm, log=None, *, schema=None, patience=HASTY, progress=None):
+async def narrate(llm, log=None, *, schema=None, time_limits=HASTY, progress=None):
     async def quietly(*_):
         pass
 
@@ -35,9 +35,9 @@ async def narrate(llm, log=None, *, schema=None, patience=HASTY, progress=None):
     briefing = protect(redactor, trace_of(log or short_log())).derive(
         lambda trace: Briefing(trace, schema or built_in("summary"), Limits(12000, 2048, 8), "en")
     )
-    model, t = ChatModel(llm.url, "m", ""), Translator("en")
+    model, t = ChatModel(llm.url, "m", ""), PHRASES("en")
     narrator = Narrator(
-        briefing, model, redactor, t, progress=progress or quietly, patience=patience
+        briefing, model, redactor, t, progress=progress or quietly, time_limits=time_limits
     )
     return (await narrator.narrate()).value
 
@@ -123,8 +123,8 @@ async def test_the_wait_grows_and_follows_retry_after_within_a_bound(llm, monkey
     monkeypatch.setattr(anyio, "sleep", sleep)
     busy = [Reply(status=429, headers={"retry-after": after}) for after in ("7", "", "3600")]
     llm.plugin.extend([*busy[:2], summary_reply(), busy[2]])
-    assert (await narrate(llm, patience=Patience())).status == "ok"
-    assert (await narrate(llm, patience=Patience())).requests == 1
+    assert (await narrate(llm, time_limits=TimeLimits())).status == "ok"
+    assert (await narrate(llm, time_limits=TimeLimits())).requests == 1
     assert waits == [7, 2]
 
 
@@ -147,17 +147,17 @@ async def test_an_overflow_is_retried_smaller(llm):
 
 
 @pytest.mark.parametrize(
-    ("reply", "patience", "requests", "why"),
+    ("reply", "time_limits", "requests", "why"),
     [
-        (Reply("{", endless=True), Patience(answer=0.3), 1, "did not end"),
+        (Reply("{", endless=True), TimeLimits(answer=0.3), 1, "did not end"),
         (Reply("x" * (2**20 + 1)), HASTY, 1, "1 MiB"),
         (Reply("{", cut=True), HASTY, 3, "broke off"),
     ],
     ids=["never ends", "too big", "breaks off"],
 )
-async def test_a_stream_that_goes_wrong_is_given_up(llm, reply, patience, requests, why):
+async def test_a_stream_that_goes_wrong_is_given_up(llm, reply, time_limits, requests, why):
     llm.respond = lambda _: reply
-    narration = await narrate(llm, patience=patience)
+    narration = await narrate(llm, time_limits=time_limits)
     assert (narration.status, narration.requests) == ("no-llm", requests)
     assert why in narration.errors[0]
 
@@ -216,15 +216,15 @@ def test_another_schema_or_more_turns_pay_only_for_what_is_new(cli, llm):
 
 
 def test_a_cached_number_cannot_come_to_mean_another_value(tmp_path):
-    cache, request = NoteCache(tmp_path, "m"), Request("", "Used [REDACTED:API_KEY:1].", 9)
+    cache, request = NoteCache(tmp_path, "m"), Prompt("", "Used [REDACTED:API_KEY:1].", 9)
     cache.put(request, protect(Redactor(), "[REDACTED:API_KEY:1] and [REDACTED:EMAIL:2]"))
     assert cache.get(request) == "[REDACTED:API_KEY:1] and [REDACTED]"
-    assert cache.get(Request("", "Used [REDACTED:API_KEY:2].", 9)) is None
+    assert cache.get(Prompt("", "Used [REDACTED:API_KEY:2].", 9)) is None
 
 
 def test_the_cache_drops_what_was_used_longest_ago(tmp_path):
     cache = NoteCache(tmp_path, "m", max_bytes=25)
-    requests = [Request("", str(number), 9) for number in range(3)]
+    requests = [Prompt("", str(number), 9) for number in range(3)]
     for request in requests[:2]:
         cache.put(request, protect(Redactor(), "ten letter"))
     for note in tmp_path.iterdir():

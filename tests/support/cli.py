@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from narrator._cli import main
+from narrator._app.cli import main
 
 
 @dataclass

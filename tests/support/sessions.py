@@ -6,6 +6,7 @@ import sys
 
 from narrator._facts import establish_facts
 from narrator._report import Trace
+from narrator._report.selection import conversation
 from tests.support.logs import Log
 from tests.support.shared import REPOSITORY, SHARED
 
@@ -13,7 +14,7 @@ EXAMPLE = REPOSITORY / "examples" / "session.jsonl"
 
 
 def trace_of(log):
-    session = log.session()
+    session = conversation(log.session())
     return Trace(session, establish_facts(session))
 
 

@@ -2,14 +2,13 @@
 
 import os
 import shutil
-from datetime import datetime
 
 import pytest
 
 from companions.compass import _git
 from companions.compass._git import GitState, read_git
 from companions.compass._skipped import Skipped
-from narrator._filing import file_stem
+from dsh_bridge.kit import file_stem
 from tests.companions.compass.support import git, needs_git, repository
 
 pytestmark = needs_git
@@ -48,7 +47,7 @@ async def test_a_new_repository_and_a_detached_head(repo, tmp_path):
 async def test_the_narrators_reports_are_not_unsaved_work(repo):
     (repo / "docs/reports").mkdir(parents=True)
     for kind in ("trace", "payload"):
-        (repo / "docs/reports" / f"{file_stem(kind, 'session-1a', datetime.now())}-2.md").touch()
+        (repo / "docs/reports" / f"{file_stem(kind, 'session-1a')}-2.md").touch()
     assert (await read_git(repo)).changes == 0
     (repo / "docs/reports/trace-notes.md").touch()
     assert (await read_git(repo)).changes == 1

@@ -6,7 +6,7 @@ from companions.compass._load import measure
 from companions.compass._model import Load, Pressure, Signal, Work, carrying_on, judge
 from companions.compass._settings import SETTINGS
 from dsh_bridge import CompactionPoint, Gauge
-from dsh_bridge._settings import with_defaults
+from dsh_bridge.kit import with_defaults
 from dsh_bridge.session import Usage
 
 THRESHOLDS = with_defaults(SETTINGS, {})["thresholds"]

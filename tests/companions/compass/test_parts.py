@@ -20,14 +20,13 @@ from companions.compass._prices import estimate_cost
 from companions.compass._report import Reading, Report
 from companions.compass._request import from_command, from_settings
 from companions.compass._servers import Server, find_servers
-from companions.compass._settings import SETTINGS, translator
+from companions.compass._settings import PHRASES, SETTINGS
 from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
 from dsh_bridge import CommandError
-from dsh_bridge._settings import with_defaults
+from dsh_bridge.kit import LANGUAGES, Refusal, with_defaults
 from dsh_bridge.testing import FakeHost
 from narrator._facts.model import Status
-from narrator._i18n import LANGUAGES, Refusal
 from narrator._redaction import Redactor, protect
 from tests.support.dsh import MODEL_KEY
 
@@ -41,26 +40,27 @@ DEFAULTS = with_defaults(SETTINGS, {"lang": "en"})
         (" minimal processes", {"minimal": True, "processes": True}),
         ("--no-git No-Handoff", {"git": False, "handoff": False}),
         ("no－git　remaining＝２０", {"git": False, "remaining": 20}),
-        ("remaining=0 lang=zh", {"remaining": 0, "lang": "zh-CN"}),
+        ("remaining=0 lang=zh", {"remaining": 0}),
         (r'doc="my notes.md" doc=C:\a=b.md', {"documents": ("my notes.md", r"C:\a=b.md")}),
         ("doc＝“交接 文档.md”", {"documents": ("交接 文档.md",)}),
     ],
 )
 def test_arguments(line, changes):
-    assert from_command(line, DEFAULTS) == replace(from_settings(DEFAULTS), **changes)
+    assert from_command(line, DEFAULTS, "en") == replace(from_settings(DEFAULTS, "en"), **changes)
 
 
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("nogit", "Did you mean no-git?"),
-        ("minimal=1", "does not know “minimal=1”"),
-        ("doc", "doc needs a file"),
+        ("nogit", "Did you mean --no-git?"),
+        ("minimal=1", "--minimal takes no value"),
+        ("doc", "--doc needs a value"),
+        ("doc=", "doc needs a file"),
         ('doc="a b', "not closed"),
         ("remaining=-1", "from 0 to 100000"),
         ("remaining=100001", "from 0 to 100000"),
-        ("lang=fr", "zh-CN, en or ja"),
-        (MODEL_KEY, r"does not know “\[REDACTED"),
+        ("lang=fr", "zh-CN, en, ja"),
+        (MODEL_KEY, r"no flag \[REDACTED"),
     ],
 )
 async def test_bad_arguments_are_named(line, complaint):
@@ -159,7 +159,7 @@ def test_a_server_is_found_only_in_its_own_workspace(tmp_path):
 
 
 def report(load, lang="en", line="", cost=None):
-    request = replace(from_command(line, DEFAULTS), lang=lang)
+    request = replace(from_command(line, DEFAULTS, "en"), lang=lang)
     verdict = judge(load, Work(committed=False), DEFAULTS["thresholds"], request.remaining)
     return Report(
         Reading(request=request, load=load, verdict=verdict, billed=load.billed(0.1), cost=cost)
@@ -187,7 +187,7 @@ FOUND = Survey(
 
 
 def test_the_checklist():
-    assert list(checklist(protect(Redactor(), FOUND), translator("en"))) == [
+    assert list(checklist(protect(Redactor(), FOUND), PHRASES("en"))) == [
         "[ ] Git: 1 uncommitted change; last commit abc1234 Start",
         "[ ] Git: 2 commits on main are not pushed; 3 behind its upstream",
         "[ ] Hand-off document: notes.md has not changed since this session began",

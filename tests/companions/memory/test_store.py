@@ -21,7 +21,7 @@ from companions.memory._secrets import Secrets
 from companions.memory._store import open_store
 from companions.memory._tools import wrapped
 from companions.memory._transfer import export_to, import_from
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 HERE = Path(__file__).parent
 TEXTS = [

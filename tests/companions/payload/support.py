@@ -3,8 +3,8 @@
 from companions.payload._inspection import redacted_turn
 from companions.payload._page import render_page
 from companions.payload._turn import inspect_turn
-from companions.payload._wording import translator
-from dsh_bridge.session._requests import RequestBuilder
+from companions.payload._wording import PHRASES
+from dsh_bridge.session.requests import RequestBuilder
 from tests.support.logs import Log, text_blocks
 
 
@@ -56,7 +56,7 @@ class RequestLog(Log):
         return redacted_turn(self.session(), calls, calls[-1], settings)
 
     def page(self, lang="en", **options):
-        return render_page(self.inspection(**options), translator(lang))
+        return render_page(self.inspection(**options), PHRASES(lang))
 
 
 def _span(first, last):

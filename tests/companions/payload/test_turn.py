@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from companions.payload._model import Source
-from companions.payload._wording import translator, verdict
+from companions.payload._wording import PHRASES, verdict
 from dsh_bridge.session import LogError
-from dsh_bridge.session._requests import RequestBuilder
+from dsh_bridge.session.requests import RequestBuilder
 from tests.companions.payload.support import RequestLog, tool
 
 
@@ -84,7 +84,7 @@ CHANGES = {
 @pytest.mark.parametrize(("change", "said"), CHANGES.values(), ids=list(CHANGES))
 def test_the_first_difference_is_named(log, change, said):
     change(log)
-    assert verdict(next_call(log), translator("en")) == said
+    assert verdict(next_call(log), PHRASES("en")) == said
 
 
 def test_differences_are_listed_in_the_order_in_which_the_model_meets_them(log):

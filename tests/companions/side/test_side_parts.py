@@ -13,7 +13,7 @@ from companions.side._sides import Status, status_of
 from companions.side._store import Side, Store
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, ChatTurn
-from narrator._i18n import Refusal
+from dsh_bridge.kit import Refusal
 
 SIDE = Side("main", 1, "side", forked=False)
 

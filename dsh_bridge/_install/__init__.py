@@ -1,0 +1,1 @@
+"""Getting a plugin into dsh: scaffolding, generating the JavaScript, profiles and probing."""

@@ -1,0 +1,18 @@
+"""For a plugin's own installer: put its bundle into a dsh profile, and see whether it would run."""
+
+from dsh_bridge._install.probe import builders, probe
+from dsh_bridge._install.profile import DamagedProfile, Profile, run_dsh
+from dsh_bridge._install.project import bundle_for, stale_files
+from dsh_bridge._runtime.bootstrap import Environments, interpreter
+
+__all__ = [
+    "DamagedProfile",
+    "Environments",
+    "Profile",
+    "builders",
+    "bundle_for",
+    "interpreter",
+    "probe",
+    "run_dsh",
+    "stale_files",
+]

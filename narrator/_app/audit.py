@@ -1,0 +1,77 @@
+"""The audit log: one line a run, saying what was hidden and whether anything was sent."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from narrator import Report
+
+_LOCK_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class AuditLine:
+    report: Report  # before its summary
+    confirmed: bool
+
+    def document(self) -> dict[str, Any]:
+        """No field can hold matched text."""
+        report = self.report
+        return {
+            "ts": round(report.generated_at.timestamp() * 1000),
+            "sessionId": report.session.id,
+            "level": report.level.value,
+            "total": sum(item.count for item in report.hidden),
+            "detectors": [
+                {"id": str(item.kind), "count": item.count, "eventSeqs": list(item.seqs)}
+                for item in report.hidden
+            ],
+            "confirmed": self.confirmed,
+            "sent": self.confirmed,
+        }
+
+
+@dataclass(frozen=True)
+class AuditLog:
+    folder: Path
+    max_bytes: int
+    keep: int
+
+    def append(self, line: AuditLine) -> None:
+        """Write the whole line to disk, or raise `OSError`."""
+        from filelock import FileLock
+
+        data = f"{json.dumps(line.document())}\n".encode()
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        current = self._file(0)
+        with FileLock(self.folder / ".audit.lock", timeout=_LOCK_SECONDS, mode=0o600):
+            size = current.stat().st_size if current.exists() else 0
+            if size and size + len(data) > self.max_bytes:
+                self._rotate()
+            _append_whole(current, data)
+
+    def _file(self, age: int) -> Path:
+        return self.folder / (f"audit.jsonl.{age}" if age else "audit.jsonl")
+
+    def _rotate(self) -> None:
+        self._file(self.keep).unlink(missing_ok=True)
+        for age in reversed(range(self.keep)):
+            if self._file(age).exists():
+                self._file(age).replace(self._file(age + 1))
+
+
+def _append_whole(path: Path, data: bytes) -> None:
+    with open(path, "a+b", buffering=0, opener=lambda p, flags: os.open(p, flags, 0o600)) as log:
+        size = log.seek(0, os.SEEK_END)
+        log.seek(max(size - 1, 0))
+        if size and log.read(1) != b"\n":  # a line cut off by a crash must not swallow this one
+            data = b"\n" + data
+        try:
+            while data:
+                data = data[log.write(data) :]
+            os.fsync(log.fileno())
+        except OSError:
+            log.truncate(size)
+            raise

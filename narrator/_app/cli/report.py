@@ -1,0 +1,95 @@
+"""`dsh-narrator report`."""
+
+import os
+import re
+import sys
+import webbrowser
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import anyio
+
+from dsh_bridge.home import dsh_home
+from dsh_bridge.kit import Arguments, Refusal, Translator, check_folder, create_file, expand_path
+from dsh_bridge.session import Session
+from narrator import LocalFiles, SummaryModel, load, origin
+from narrator._app.cli import terminal
+from narrator._app.cli.saved import stored_settings
+from narrator._app.exits import Exit
+from narrator._app.options import STDOUT, resolve_options
+from narrator._app.pipeline import CommandRun
+from narrator._app.ports import Consent, Question
+
+
+def run(arguments: Arguments, t: Translator) -> int:
+    flags, home = arguments.flags, dsh_home()
+    for flag in ("--auth-env", "--api-key-env"):
+        if flag in flags and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", flags[flag]):
+            raise Refusal("usage.variable-name", flag=flag)
+    if "--base-url" in flags and not origin(flags["--base-url"]):
+        raise Refusal("usage.base-url")
+    stored = stored_settings()
+    stored["upload"]["authEnv"] = flags.get("--auth-env", "")
+    options = resolve_options(arguments, stored, home, t.lang)
+    if options.output == STDOUT and "--open" in flags:
+        raise Refusal("usage.nothing-to-open")
+
+    outcome = anyio.run(CommandRun(options, _TerminalHost(home, arguments)).narrate)
+
+    terminal.show_progress("")
+    if outcome.code is Exit.UPLOAD or (outcome.path != STDOUT and _has_news(outcome.code)):
+        terminal.tell(outcome.text)
+    else:
+        for line in (*(outcome.lines if options.dry_run else ()), *outcome.warnings):
+            terminal.tell(line)
+    if outcome.path != STDOUT:
+        terminal.show(outcome.path)
+    if "--open" in flags and not webbrowser.open(Path(outcome.path).resolve().as_uri()):
+        terminal.tell(t("warning.no-browser"))
+    return outcome.code
+
+
+def _has_news(code: Exit) -> bool:
+    """In a pipe, the path says all there is to say of a success."""
+    return code is not Exit.OK or sys.stderr.isatty()
+
+
+@dataclass(frozen=True)
+class _TerminalHost(LocalFiles):
+    home: Path
+    arguments: Arguments
+    current_session: str = ""
+
+    async def read_session(self, source: str) -> Session:
+        read = partial(load, expand_path(source, self.home), home=self.home)
+        return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
+
+    async def check_writable(self, folder: str) -> None:
+        if folder != STDOUT:
+            check_folder(Path(folder))
+
+    async def create_file(self, path: str, text: str) -> str:
+        if path.rpartition("/")[0] == STDOUT:
+            terminal.print_document(text)
+            return STDOUT
+        create_file(Path(path), text)
+        return str(Path(path))
+
+    async def model(self, name: str, last_used: str) -> tuple[SummaryModel, None]:
+        from narrator._app.cli.model_choice import connect
+
+        url, key_variable = map(self.arguments.flags.get, ("--base-url", "--api-key-env"))
+        return connect(name or last_used, url, key_variable, self.home), None
+
+    async def ask(self, question: Question) -> Consent:
+        text = "\n".join((question.text, *question.details))
+        if (agreed := terminal.confirm(text, question.send, question.cancel)) is None:
+            return Consent.NOBODY_ANSWERED
+        return Consent.GIVEN if agreed else Consent.REFUSED
+
+    async def upload_token(self) -> str | None:
+        return os.environ.get(self.arguments.flags["--auth-env"])
+
+    async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
+        terminal.show_progress(f"{stage} {done}/{total}" if total > 1 else stage)

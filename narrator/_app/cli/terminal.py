@@ -1,0 +1,66 @@
+"""The user's terminal, which no text from a session may drive."""
+
+import errno
+import os
+import re
+import signal
+import sys
+
+from dsh_bridge.kit import CannotWrite
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CLEAR_LINE = "\r\x1b[K"
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text)
+
+
+def tell(text: str) -> None:
+    show_progress("")
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def show_progress(text: str) -> None:
+    """On one line that is rewritten, and only where someone is watching."""
+    if sys.stderr.isatty() and os.environ.get("TERM") != "dumb":
+        print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+
+
+def show(line: str) -> None:
+    print_document(f"{line}\n")
+
+
+def print_document(text: str) -> None:
+    """Exactly, unless it goes to a terminal."""
+    show_progress("")
+    if sys.stdout is None:  # it was closed
+        raise CannotWrite(OSError(errno.EBADF, ""), "write.stdout")
+    if sys.stdout.isatty():
+        text = printable(text.replace("\r\n", "\n"))
+    try:
+        sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python would try the rest again at exit, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # such as `| head`, which has all that it wants
+            raise CannotWrite(error, "write.stdout") from None
+
+
+def confirm(question: str, yes: str, no: str) -> bool | None:
+    """None if there is nobody to ask."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        return None
+    # The event loop's own handler would wait for this read to end.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        tell(question)
+        print(f"[y] {yes}  [N] {no}: ", end="", file=sys.stderr, flush=True)
+        typed = sys.stdin.buffer.readline().strip().lower()
+    except KeyboardInterrupt:
+        typed = b""
+        print(file=sys.stderr)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    return typed in (b"y", b"yes")

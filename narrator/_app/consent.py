@@ -1,0 +1,43 @@
+"""What the user is told before anything leaves."""
+
+from collections.abc import Sequence
+
+import narrator
+from dsh_bridge.kit import Translator
+from narrator import Level, Report, one_line, what_was_hidden
+from narrator._app.ports import Question
+
+
+def question(
+    report: Report,
+    plan: "narrator.Plan | None",
+    upload_to: str = "",
+    current_session: str = "",
+    notes: Sequence[str] = (),
+) -> Question:
+    """Short, since dsh scrolls the options out of sight under a long one."""
+    t = narrator.PHRASES(report.lang)
+    session = t("ask.this-session") if report.session.id == current_session else _name(report, t)
+    details = [what_was_hidden(report.level, report.hidden, t), *notes]
+    if plan and plan.model:
+        key = "ask.model.unredacted" if report.level is Level.OFF else "ask.model"
+        cost = {"count": plan.requests, "tokens": f"{plan.tokens:,}"}
+        text = t(key, session=session, model=plan.model.name, **cost)
+        if upload_to:
+            details.append(t("ask.also-upload", origin=upload_to))
+    else:
+        text = t("ask.upload", session=session, origin=upload_to)
+    return Question(text, tuple(details), t("ask.send"), t("ask.cancel"))
+
+
+def about_unmatched(positions: Sequence[int], saved_terms: int, t: Translator) -> list[str]:
+    """Of the terms typed after the saved ones, and by position: a typo can give the term away."""
+    typed = [str(position - saved_terms) for position in positions if position > saved_terms]
+    listed = t("list-separator").join(typed)
+    return [t("hidden.unmatched", count=len(typed), positions=listed)] if typed else []
+
+
+def _name(report: Report, t: Translator) -> str:
+    short_id = one_line(report.session.id.removeprefix("session-"), 8).rstrip("…")
+    title = one_line(report.session.title, 60)
+    return t("ask.titled-session" if title else "ask.session", id=short_id, title=title)

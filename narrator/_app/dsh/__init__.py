@@ -1,0 +1,1 @@
+"""The host in dsh: `/trace-narrate`, its card and its settings."""

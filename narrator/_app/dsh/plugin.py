@@ -1,0 +1,114 @@
+"""`/trace-narrate`, as dsh sees it."""
+
+import time
+from dataclasses import replace
+
+import anyio
+
+from dsh_bridge import CommandError, Invocation, Plugin, Tone
+from dsh_bridge.kit import (
+    Arguments,
+    Refusal,
+    Translator,
+    describe_flags,
+    output_folder,
+    parse_line,
+    typed_language,
+)
+from narrator import PHRASES, Redactor, Status, note_handoff, status_label
+from narrator._app.dsh.host import DshHost
+from narrator._app.dsh.setting_checks import blame, declare_checks
+from narrator._app.exits import Declined, Exit, exit_code
+from narrator._app.flags import REPORT_FLAGS, SETTINGS, TERMINAL_FLAGS
+from narrator._app.options import Options, resolve_options
+from narrator._app.outcome import RunResult
+from narrator._app.pipeline import CommandRun
+
+_TONES: dict[Status | None, Tone] = {
+    Status.PASSED: "good",
+    Status.FAILED: "bad",
+    Status.EDITED: "warning",
+    Status.INTERRUPTED: "warning",
+}
+
+
+plugin = Plugin(
+    "trace-narrator",
+    title=PHRASES.in_every_language("plugin.title"),
+    description=PHRASES.in_every_language("plugin.description"),
+    uses=["sessions", "llm", "fs", "web", "questions"],
+    settings=SETTINGS,
+    language_setting="lang",
+)
+declare_checks(plugin)
+
+
+@plugin.command(
+    "trace-narrate",
+    description=PHRASES.in_every_language("plugin.command"),
+    hint="[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]",
+    failure_mark=f"[exit {Exit.BUG}]",
+)
+async def trace_narrate(call: Invocation) -> str:
+    t = PHRASES(typed_language(call.text.split()) or call.language)
+    # dsh logs and uploads the reply, whichever level was chosen for the report.
+    guard, arguments = Redactor(), Arguments("", {})
+    run, started = None, time.time()
+    try:
+        arguments = parse_line(call.text, (*REPORT_FLAGS, *TERMINAL_FLAGS))
+        if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
+            raise Refusal("usage.terminal-only", flag=misplaced[0])
+        if "--help" in arguments.flags:
+            return t("help.dsh", flags=describe_flags(REPORT_FLAGS, t))
+        options = resolve_options(arguments, call.settings, call.home, t.lang)
+        guard = Redactor(hide=options.hide, keep=options.keep)
+        output_folder(options.output, call.home)
+        run = CommandRun(options, DshHost(call))
+        outcome = await run.narrate()
+    except Refusal as refusal:
+        if isinstance(refusal, Declined):
+            await call.card.declined()
+        behind = blame(refusal.key, call.settings, arguments.flags, t)
+        text = "\n".join([refusal.text(t, guard.redact), *behind])
+        raise CommandError(_marked(text, exit_code(refusal))) from None
+    except anyio.get_cancelled_exc_class():
+        sent = run.sent if run else []
+        text = "\n".join([t("cancelled"), *map(guard.redact, sent)]) if sent else t("declined")
+        raise CommandError(_marked(text, Exit.DECLINED)) from None
+
+    if outcome.code is Exit.OK and _hands_off(options, call.session_id):
+        note_handoff(call.home, call.session_id, outcome.path, started)
+    behind = blame(outcome.failure, call.settings, arguments.flags, t)
+    outcome = replace(outcome, warnings=(*outcome.warnings, *behind))
+    await _show_card(call, outcome, guard, t)
+    if not outcome.lines and not outcome.warnings and outcome.status:
+        # dsh cuts a reply of one line short, and can expand only a longer one.
+        outcome = replace(outcome, lines=(status_label(outcome.status, t),))
+    reply = _marked(guard.redact(outcome.text), outcome.code)
+    if outcome.code not in (Exit.OK, Exit.MODEL):
+        raise CommandError(reply)
+    return reply
+
+
+def _hands_off(options: Options, session_id: str) -> bool:
+    """Whether the run writes a hand-off for the whole of this session."""
+    is_this = session_id.startswith((options.source, f"session-{options.source}"))
+    return options.schema == "handoff" and is_this and not (options.turns or options.dry_run)
+
+
+def _marked(text: str, code: Exit) -> str:
+    return f"{text}\n[exit {code}]" if code else text
+
+
+async def _show_card(call: Invocation, outcome: RunResult, guard: Redactor, t: Translator) -> None:
+    lines, warnings = [outcome.lead, *outcome.lines], list(outcome.warnings)
+    if outcome.code is Exit.UPLOAD:
+        warnings.insert(0, lines.pop(0))
+    await call.card.finish(
+        guard.redact(outcome.title),
+        outcome=status_label(outcome.status, t) if outcome.status else "",
+        tone=_TONES.get(outcome.status, "neutral"),
+        lines=[guard.redact(line) for line in lines],
+        warnings=[guard.redact(warning) for warning in warnings],
+        file=outcome.path,
+    )

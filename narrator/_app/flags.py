@@ -1,0 +1,39 @@
+"""The flags and the settings. `schemas/settings.json` has every default and range."""
+
+import json
+from importlib.resources import files
+from typing import Any
+
+from dsh_bridge.kit import LANG, Flag
+
+SETTINGS: dict[str, Any] = json.loads((files("narrator.schemas") / "settings.json").read_bytes())
+
+REDACTION_FLAGS = (
+    Flag("--redact", "off|minimal|standard|strict", "redact"),
+    Flag("--hide", "TERM...", "hideTerms"),
+    Flag("--keep", "TERM...", "keepTerms"),
+)
+REPORT_FLAGS = (
+    Flag("--schema", "NAME|PATH|URL", "schema"),
+    LANG,
+    Flag("--format", "html|md|json", "format"),
+    Flag("--detail", "brief|full", "detail"),
+    Flag("--output", "DIR", "outputDir"),
+    Flag("--turns", "1-3,5"),
+    *REDACTION_FLAGS,
+    Flag("--no-llm"),
+    Flag("--dry-run"),
+    Flag("--model", "[PROVIDER/]MODEL", "model"),
+    Flag("--token-budget", "N", "tokenBudget"),
+    Flag("--max-tokens", "N", "maxTokens"),
+    Flag("--max-calls", "N", "maxCalls"),
+    Flag("--upload", "[ENDPOINT]"),
+    Flag("--yes"),
+    Flag("--no-confirm"),
+)
+TERMINAL_FLAGS = (
+    Flag("--open"),
+    Flag("--base-url", "URL"),
+    Flag("--api-key-env", "NAME"),
+    Flag("--auth-env", "NAME"),
+)

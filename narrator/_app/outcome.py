@@ -1,0 +1,42 @@
+"""What the user is told at the end of a run that wrote a file."""
+
+from dataclasses import dataclass
+
+from dsh_bridge.kit import Translator, Written, format_size
+from narrator import Level, Report, Status, Verdict
+from narrator._app.exits import Exit
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    code: Exit = Exit.OK
+    failure: str = ""  # the key of what went wrong after the file was written
+    path: str
+    lead: str  # the point, in one line
+    lines: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    title: str
+    status: Status | None = None
+
+    @property
+    def text(self) -> str:
+        return "\n".join((self.lead, *self.lines, *self.warnings))
+
+
+def lead_line(key: str, file: Written, report: Report, t: Translator) -> str:
+    hidden = t("hidden.count", count=sum(item.count for item in report.hidden))
+    return t(key, path=file.path, size=format_size(file.size), hidden=hidden)
+
+
+def warnings_about(report: Report, t: Translator) -> list[str]:
+    flagged = sum(claim.verdict is not Verdict.MATCHED for claim in report.claims)
+    missing = sum(run.counts is None for run in report.facts.subagents)
+    warnings = {
+        t("hidden.off"): report.level is Level.OFF,
+        t("warning.flagged", count=flagged, total=len(report.claims)): flagged,
+        t("report.notice.renumbered"): report.session.renumbered,
+        t("report.notice.running"): report.facts.running,
+        t("warning.torn"): report.session.torn,
+        t("warning.subagents", count=missing): missing,
+    }
+    return [*report.errors, *(warning for warning, applies in warnings.items() if applies)]

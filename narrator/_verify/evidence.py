@@ -1,0 +1,171 @@
+"""What a statement's details are looked up in: the events that it cites, and the facts."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple
+from decimal import Decimal
+from functools import cached_property
+
+from dsh_bridge.session import (
+    Approval,
+    Compaction,
+    FailedRequest,
+    Message,
+    Reply,
+    SlashCommand,
+    Step,
+    Subagent,
+    TodoList,
+    ToolCall,
+    TurnEnd,
+)
+from narrator._facts.model import Check, Facts
+from narrator._report.labels import started
+from narrator._verify.details import Literal, Number, fold, numbers_in
+
+# A count is a fact only of what it counts: "99 commits" is not borne out by 99 tool calls.
+_NOUNS = {
+    "turns": r"turns?|rounds?|轮|回合|ターン",
+    "messages": r"messages?|prompts?|消息|提示|メッセージ",
+    "calls": r"calls?|commands?|requests?|调用|命令|请求|呼び出し|コマンド",
+    "files": r"files?|文件|ファイル",
+    "lines": r"lines?|insertions?|deletions?|行",
+    "commits": r"commits?|提交|コミット",
+    "subagents": r"sub-?agents?|子代理|子智能体|サブエージェント",
+    "tests": r"tests?|cases?|pass(?:ed|ing)|fail(?:ed|ing|ures?)"
+    r"|测试|用例|通过|失败|テスト|成功|失敗",
+    "checks": r"checks?|runs?|检查|チェック",
+    "todos": r"todos?|待办",
+    "time": r"h|hours?|min|minutes?|s|seconds?|小时|分|秒|時間",
+    "tokens": r"tokens?|トークン",
+}
+_NOUN = "|".join(f"(?P<{name}>{words})" for name, words in _NOUNS.items())
+_NOUN_AFTER = re.compile(rf"[\s-]*(?:[a-z]+ ){{0,2}}?[^\x00-\x7f]{{0,4}}?(?:{_NOUN})(?![a-z])")
+_NOUN_BEFORE = re.compile(rf"(?<![a-z])(?:{_NOUN})[^\x00-\x7f]?[\s:]*(?:\d+\s*(?:-|–|to|and)\s*)?$")
+_ORDINAL_TURN = re.compile(r"(?:turns? |ターン ?|第 ?)(?:\d+ ?(?:-|–|to|and|至|到|、|~) ?)?$")
+
+
+_TALLY = re.compile(
+    r" ?(?:tests? |[个项件](?:测试|用例|のテスト)?が?)?"
+    r"(?:(?P<passed>pass(?:ed|ing)?\b|通过|成功)|fail(?:ed|ing)?\b|失败|失敗)"
+)
+
+
+class Evidence:
+    """The text of one event, and the checks that it ran."""
+
+    def __init__(self, step: Step, runs: Sequence[Check] = ()) -> None:
+        self.step = step
+        self._runs = [run for run in runs if run.passed or run.failed]
+
+    def shows(self, detail: Literal | Number) -> bool:
+        if isinstance(detail, Literal):
+            return detail.is_in(self._folded)
+        # A runner's output is full of small numbers, so "8 failed" is held to its own count.
+        if self._runs and (tally := _TALLY.match(detail.after)):
+            counts = [run.passed if tally["passed"] else run.failed for run in self._runs]
+            as_printed = Literal(f"{detail.text} {'passed' if tally['passed'] else 'failed'}")
+            return any(detail.value == count for count in counts) or (
+                detail.value in self._numbers and as_printed.is_in(self._folded)
+            )
+        return detail.value in self._numbers
+
+    @cached_property
+    def _folded(self) -> str:
+        return fold("\0".join(_texts(self.step)))
+
+    @cached_property
+    def _numbers(self) -> set[Decimal]:
+        return numbers_in("\n".join(_texts(self.step)))
+
+
+class KnownFacts:
+    def __init__(self, facts: Facts) -> None:
+        self._folded = fold("\0".join(_fact_texts(facts)))
+        self._counts = {noun: set(map(Decimal, values)) for noun, values in _counts(facts).items()}
+        self._turns = {Decimal(span.number) for span in facts.turns}
+        self._unnamed = numbers_in(started(facts)) | self._counts["lines"] | self._counts["tests"]
+        self._unnamed |= numbers_in("\n".join(todo.text for todo in facts.todos))
+        if facts.cache_hit_rate is not None:
+            self._unnamed.add(Decimal(round(facts.cache_hit_rate * 100)))
+
+    def shows(self, detail: Literal | Number) -> bool:
+        if isinstance(detail, Literal):
+            return detail.is_in(self._folded)
+        before, after = detail.before.lower(), detail.after.lower()
+        if _ORDINAL_TURN.search(before) and detail.value in self._turns:
+            return True
+        noun = _NOUN_AFTER.match(after) or _NOUN_BEFORE.search(before)
+        return detail.value in (self._counts[noun.lastgroup or ""] if noun else self._unnamed)
+
+
+def _texts(step: Step) -> Iterable[str]:
+    match step:
+        case ToolCall():
+            edits = (text for edit in step.edits for text in astuple(edit))
+            arguments = re.sub(r"\\[nt]", " ", step.arguments).replace('\\"', '"')
+            status = "" if step.exit_code is None else f"exit code {step.exit_code}"
+            return (f"{step.name} {step.subject}", arguments, step.output, status, *edits)
+        case Message():
+            return (step.text, *step.attachments)
+        case Reply():
+            return (step.text,)
+        case TurnEnd() | FailedRequest():
+            return (step.error,)
+        case TodoList():
+            return (todo.text for todo in step.todos)
+        case Approval():
+            return (step.tool, step.reason)
+        case SlashCommand():
+            return (f"/{step.name} {step.arguments}", step.reply)
+        case Compaction():
+            return (step.summary,)
+        case Subagent():
+            return (step.label,)
+    return ()
+
+
+def _fact_texts(facts: Facts) -> Iterator[str]:
+    yield from (file.path for file in facts.files)
+    yield from (f"{commit.hash} {commit.subject}" for commit in facts.commits)
+    yield from (todo.text for todo in facts.todos)
+    yield from {check.runner for check in facts.checks}
+    yield from facts.models
+
+
+def _counts(facts: Facts) -> dict[str, list[int]]:
+    counts, files = facts.counts, facts.files
+    last_runs = {(check.kind, check.runner): check for check in facts.checks}.values()
+    return {
+        "turns": [counts.turns],
+        "messages": [counts.human_messages],
+        "calls": [
+            *(counts.tool_calls, counts.model_calls, counts.nested_tool_calls),
+            *(counts.failed_tool_calls, counts.nonzero_exits, len(facts.commands)),
+        ],
+        "files": [len(files)],
+        "lines": [
+            *(sum(file.added for file in files), sum(file.removed for file in files)),
+            *(lines for file in files for lines in (file.added, file.removed)),
+        ],
+        "commits": [len(facts.commits)],
+        "subagents": [len(facts.subagents)],
+        "tests": [
+            count
+            for check in last_runs
+            for count in (check.passed, check.failed, (check.passed or 0) + (check.failed or 0))
+            if count
+        ],
+        "checks": [len(facts.checks)],
+        "todos": [len(facts.todos), sum(not todo.done for todo in facts.todos)],
+        "time": [*_clock(facts.active_ms), *_clock(facts.active_ms + facts.idle_ms)],
+        "tokens": [*astuple(counts.tokens), counts.tokens.prompt],
+    }
+
+
+def _clock(ms: int) -> list[int]:
+    """The numbers in which a duration may honestly be told, rounded or not."""
+    seconds = (ms + 500) // 1000
+    minutes = seconds // 60
+    told = [seconds, seconds % 60, minutes, minutes % 60, minutes // 60]
+    return [n for n in (*told, round(seconds / 60), round(seconds / 3600)) if n]
