@@ -10,6 +10,7 @@ import tomllib
 import pytest
 
 import dsh_bridge
+from dsh_bridge import kit
 from dsh_bridge._install import scaffold
 from dsh_bridge._install.cli import main
 from tests.support.shared import REPOSITORY
@@ -33,7 +34,9 @@ def bridge(*arguments):
 
 
 def pages_for_authors():
-    return "".join((REPOSITORY / "docs" / n).read_text("utf-8") for n in ("plugins.md", "hooks.md"))
+    return "".join(
+        (REPOSITORY / "docs" / n).read_text("utf-8") for n in ("plugins.md", "hooks.md", "kit.md")
+    )
 
 
 def imported_by(file):
@@ -166,15 +169,16 @@ def test_every_public_name_exists_and_is_documented():
     page = pages_for_authors()
     for name in dsh_bridge.__all__:
         assert getattr(dsh_bridge, name).__name__ in (name, "Literal")
-        assert re.search(rf"`{name}\b", page), name
+    for name in (*dsh_bridge.__all__, *kit.__all__):
+        assert re.search(rf"[` ]{name}\b[`(]", page), name
 
 
 def test_the_examples_for_authors_run(here):
     page = pages_for_authors()
     examples = re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL)
     assert len(examples) == page.count("```python")
-    for name, code in examples:
-        (here / name).parent.mkdir(exist_ok=True)
+    for name, code in examples + re.findall(r"```jsonc\n// (\S+)\n(.*?)```", page, re.DOTALL):
+        (here / name).parent.mkdir(parents=True, exist_ok=True)
         (here / name).write_text(code, encoding="utf-8")
     assert examples[0] in scaffold.scaffold_files("hello", "file:///bridge").items()
     tests = subprocess.run([sys.executable, "-m", "pytest"], capture_output=True, text=True)
