@@ -1,9 +1,11 @@
 """Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
 
-from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
+from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.redactor import (
     Redactor,
+    also_keep,
+    for_another_document,
     hidden,
     learn,
     learn_cut_ends,
@@ -17,9 +19,12 @@ __all__ = [
     "PLACEHOLDER",
     "Hidden",
     "Kind",
+    "Known",
     "Level",
     "Redacted",
     "Redactor",
+    "also_keep",
+    "for_another_document",
     "hidden",
     "learn",
     "learn_cut_ends",

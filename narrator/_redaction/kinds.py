@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 
 class Level(StrEnum):
@@ -34,6 +35,19 @@ class Kind(StrEnum):
     TERM = "TERM"  # one of the user's own words
 
 
+class Known(NamedTuple):
+    """A value that is to be hidden. It is not redacted."""
+
+    kind: Kind
+    value: str
+
+
+class Occurrence(NamedTuple):
+    start: int
+    end: int
+    known: Known
+
+
 @dataclass(frozen=True, slots=True)
 class Hidden:
     """How much of one kind was hidden. It has no room for the text itself."""
@@ -44,7 +58,3 @@ class Hidden:
 
 
 PLACEHOLDER = re.compile(rf"\[REDACTED:(?P<kind>{'|'.join(Kind)}):(?P<number>[0-9]{{1,9}})\]")
-
-
-def placeholder(kind: Kind, number: int) -> str:
-    return f"[REDACTED:{kind}:{number}]"

@@ -8,8 +8,8 @@ from narrator._redaction.scan import listed
 from narrator._redaction.shapes import is_random, words
 
 
-class Promise(IntEnum):
-    """The stronger the promise, the less a value has to look like a secret."""
+class Secrecy(IntEnum):
+    """What a name says of its value. The higher, the less the value has to look like a secret."""
 
     NONE = 0
     FAINT = 1  # `key`, `sig`: only a long random value
@@ -19,7 +19,7 @@ class Promise(IntEnum):
 
     @property
     def kind(self) -> Kind:
-        return Kind.PASSWORD if self is Promise.PASSWORD else Kind.SECRET
+        return Kind.PASSWORD if self is Secrecy.PASSWORD else Kind.SECRET
 
 
 KEY_QUALIFIERS = listed("""
@@ -29,30 +29,30 @@ KEY_QUALIFIERS = listed("""
 """)
 
 _ENDINGS = {
-    Promise.PASSWORD: listed("""
+    Secrecy.PASSWORD: listed("""
         password passwd passphrase passcode pswd passwort pwd requirepass masterauth storepass
         keypass bindpw rootpw dbpass userpass rootpass adminpass sshpass
         mnemonic seedphrase recoveryphrase
     """),
-    Promise.SECRET: [
+    Secrecy.SECRET: [
         *listed("secret apitoken accesstoken authtoken refreshtoken bottoken"),
         *listed("apikey accesskey secretkey"),
     ],
-    Promise.LIKELY: [
+    Secrecy.LIKELY: [
         *listed("token credential authorization secretid accesskeyid authcode"),
         *(f"{qualifier}key" for qualifier in KEY_QUALIFIERS),
     ],
-    Promise.FAINT: listed("key signature sessionid sessid sessdata webhook appcode"),
+    Secrecy.FAINT: listed("key signature sessionid sessid sessdata webhook appcode"),
 }
 # Too short to be looked for at the end of another word: `bypass`, `task`, `compat`.
 _WORDS = {
-    **dict.fromkeys(["pass", "pw", "psw", "psk"], Promise.PASSWORD),
-    **dict.fromkeys(listed("auth cred bearer cookie jwt"), Promise.LIKELY),
+    **dict.fromkeys(["pass", "pw", "psw", "psk"], Secrecy.PASSWORD),
+    **dict.fromkeys(listed("auth cred bearer cookie jwt"), Secrecy.LIKELY),
     **dict.fromkeys(
         listed(
             "ak sk pat sig sign sid session salt pepper seed hmac iv tk encrypt license licence"
         ),
-        Promise.FAINT,
+        Secrecy.FAINT,
     ),
 }
 # After the telling word, these leave its meaning as it is.
@@ -82,54 +82,54 @@ _ABOUT = listed("""
 _ANY_TELLING = frozenset([*_WORDS, *(e for endings in _ENDINGS.values() for e in endings)])
 
 _IN_OTHER_LANGUAGES = {
-    Promise.PASSWORD: """
+    Secrecy.PASSWORD: """
         密码 密碼 口令 授权码 授權碼 提取码 助记词
         パスワード パスフレーズ パスコード 暗証番号 合言葉
         비밀번호 пароль Пароль contraseña Contraseña Kennwort senha Senha 账密 mima""",
-    Promise.LIKELY: """
+    Secrecy.LIKELY: """
         密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
         トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報""",
 }
 TRANSLATIONS = {
-    label: promise for promise, labels in _IN_OTHER_LANGUAGES.items() for label in labels.split()
+    label: secrecy for secrecy, labels in _IN_OTHER_LANGUAGES.items() for label in labels.split()
 }
-TRANSLATIONS.update(dict.fromkeys(["Mot de passe", "mot de passe"], Promise.PASSWORD))
+TRANSLATIONS.update(dict.fromkeys(["Mot de passe", "mot de passe"], Secrecy.PASSWORD))
 
 
-def _ending(parts: list[str]) -> Promise:
+def _ending(parts: list[str]) -> Secrecy:
     last = parts[-1]
     singular = last if last.endswith("ss") else last.removesuffix("s")
     joined = "".join([*parts[-3:-1], singular])
-    promise = _WORDS.get(singular) or next(
-        (promise for promise, endings in _ENDINGS.items() if joined.endswith(tuple(endings))),
-        Promise.NONE,
+    secrecy = _WORDS.get(singular) or next(
+        (secrecy for secrecy, endings in _ENDINGS.items() if joined.endswith(tuple(endings))),
+        Secrecy.NONE,
     )
     qualifier = parts[-2] if len(parts) > 1 else singular.removesuffix("key")
-    if qualifier in _PUBLIC and (promise <= Promise.LIKELY or singular == "pass"):
-        return Promise.NONE
+    if qualifier in _PUBLIC and (secrecy <= Secrecy.LIKELY or singular == "pass"):
+        return Secrecy.NONE
     if last != singular or parts == ["pass"] or (len(parts) > 1 and parts[0] in _ABOUT):
-        return min(promise, Promise.LIKELY)
-    return promise
+        return min(secrecy, Secrecy.LIKELY)
+    return secrecy
 
 
 @lru_cache(maxsize=8192)
-def promise_of(name: str) -> Promise:
+def secrecy_of(name: str) -> Secrecy:
     parts = [part for part in words(name) if not part.isdigit()]
     while parts:
-        if promise := _ending(parts):
+        if secrecy := _ending(parts):
             # `sessionId` is an address in most programs; `sessionid` is a cookie.
-            return Promise.NONE if parts[-2:] == ["session", "id"] else promise
+            return Secrecy.NONE if parts[-2:] == ["session", "id"] else secrecy
         if parts[-1] not in _NEUTRAL:
             break
         parts.pop()
     if not parts or parts[-1] in _DESCRIBING:
-        return Promise.NONE
+        return Secrecy.NONE
     # The telling word comes earlier, as in API_KEY_OPENAI or PASSWORD_ADMIN.
-    earlier = max((_ending(parts[:end]) for end in range(1, len(parts))), default=Promise.NONE)
-    if earlier is Promise.PASSWORD:
-        return Promise.LIKELY
+    earlier = max((_ending(parts[:end]) for end in range(1, len(parts))), default=Secrecy.NONE)
+    if earlier is Secrecy.PASSWORD:
+        return Secrecy.LIKELY
     return (
-        Promise.FAINT if earlier >= Promise.LIKELY or (earlier and name.isupper()) else Promise.NONE
+        Secrecy.FAINT if earlier >= Secrecy.LIKELY or (earlier and name.isupper()) else Secrecy.NONE
     )
 
 

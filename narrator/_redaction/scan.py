@@ -39,6 +39,7 @@ class Rule:
     bounded distance: only a match that yields a finding may be of any length.
     """
 
+    id: str
     anchors: Collection[str]
     pattern: str
     read: Reader

@@ -1,10 +1,12 @@
 """Find where a value ends, and decide whether it is the secret that its context promises."""
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from narrator._redaction import shapes
-from narrator._redaction.names import Promise, mentions_secret
-from narrator._redaction.scan import Finding, compiled, line_before, listed
+from narrator._redaction.names import Secrecy, mentions_secret
+from narrator._redaction.scan import Finding, Reader, compiled, line_before, listed
 from narrator._redaction.view import NESTED_QUOTES, OPAQUE
 
 QUOTES = f"\"'`{NESTED_QUOTES}"
@@ -101,18 +103,18 @@ def trimmed(word: str) -> str:
     return word
 
 
-def is_secret(value: str, promise: Promise, *, literal: bool, name: str = "") -> bool:
+def is_secret(value: str, secrecy: Secrecy, *, literal: bool, name: str = "") -> bool:
     """`literal` says that the syntax makes it data, so that even plain words may be the secret."""
-    if promise is Promise.FAINT:
+    if secrecy is Secrecy.FAINT:
         looks_right = shapes.is_random(value) and not (
             shapes.is_code(value) or shapes.is_jargon(value)
         )
-    elif literal and promise >= Promise.SECRET:
-        looks_right = _is_literal_secret(value, promise, name)
+    elif literal and secrecy >= Secrecy.SECRET:
+        looks_right = _is_literal_secret(value, secrecy, name)
     else:
-        least = 6 if promise is Promise.PASSWORD else 8
+        least = 6 if secrecy is Secrecy.PASSWORD else 8
         looks_right = len(value) >= least and shapes.is_password_like(value)
-        if looks_right and promise is Promise.LIKELY and shapes.is_wordy(value):
+        if looks_right and secrecy is Secrecy.LIKELY and shapes.is_wordy(value):
             # Not `token2`, nor `blue-500`.
             looks_right = (
                 compiled(r"(?<![-\d])\d{3}|\d{4}|[!@#$%^&*]|^[A-Z].*[a-z]\d\d").search(value)
@@ -121,9 +123,9 @@ def is_secret(value: str, promise: Promise, *, literal: bool, name: str = "") ->
     return looks_right and not shapes.is_stand_in(value) and not shapes.is_place(value)
 
 
-def _is_literal_secret(value: str, promise: Promise, name: str) -> bool:
+def _is_literal_secret(value: str, secrecy: Secrecy, name: str) -> bool:
     if (
-        len(value) < (3 if promise is Promise.PASSWORD else 6)
+        len(value) < (3 if secrecy is Secrecy.PASSWORD else 6)
         or value.lower().rstrip("?") in _NOT_VALUES
     ):
         return False
@@ -145,16 +147,19 @@ def _is_literal_secret(value: str, promise: Promise, name: str) -> bool:
     return bool(own) and not (is_name and (len(parts) > 1 or mentions_secret(value)))
 
 
-def finding(text: str, value: Value, promise: Promise) -> Finding:
+def finding(text: str, value: Value, secrecy: Secrecy) -> Finding:
     end = value.end
     if len(value.text) > _LONGEST - 8 and (rest := compiled(r"[\w+/=.%~-]+").match(text, end)):
         end = rest.end()
-    return Finding(value.start, end, promise.kind)
+    return Finding(value.start, end, secrecy.kind)
 
 
-def secret_at(text: str, position: int, promise: Promise, *, literal: bool = True) -> list[Finding]:
-    """The value at `position`, if it is a secret."""
-    value = value_at(text, position)
-    if value and is_secret(value.text, promise, literal=literal):
-        return [finding(text, value, promise)]
-    return []
+def secret_after(secrecy: Secrecy, *, literal: bool) -> Reader:
+    """A reader for the value that follows a match, if it is a secret."""
+
+    def read(match: re.Match[str]) -> Iterator[Finding]:
+        value = value_at(match.string, match.end())
+        if value and is_secret(value.text, secrecy, literal=literal):
+            yield finding(match.string, value, secrecy)
+
+    return read

@@ -19,6 +19,8 @@ from narrator._redaction.kinds import PLACEHOLDER
 NESTED_QUOTES = "\x11\x12\x13"
 OPAQUE = "\x1a"  # a placeholder or a citation: ours, and no rule's business
 
+JSON_STARTS = ("{", "[")
+
 _BACKSLASH = "\x10"
 _PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
@@ -169,3 +171,8 @@ def _with_backslashes(source: str, spans: list[tuple[int, int]]) -> list[tuple[i
 def plain(value: str) -> str:
     """A piece of a view, the same under any number of layers of escaping."""
     return value if value.isprintable() else value.translate(_PLAIN_QUOTES)
+
+
+def is_escaped(text: str, position: int) -> bool:
+    before = text[max(0, position - 16) : position]
+    return (len(before) - len(before.rstrip("\\"))) % 2 == 1

@@ -14,7 +14,17 @@ from dsh_bridge.session import (
     ToolCall,
     ToolKind,
 )
-from narrator._redaction import Hidden, Kind, Redactor, hidden, learn, protect
+from narrator._redaction import (
+    Hidden,
+    Kind,
+    Known,
+    Redactor,
+    also_keep,
+    for_another_document,
+    hidden,
+    learn,
+    protect,
+)
 from narrator._refs import Ref, walk
 
 TOKEN = fill("‹h32›", random.Random(0))
@@ -123,3 +133,18 @@ def test_a_reply_that_was_stopped_inside_a_secret_shows_none_of_it():
     stopped = Reply(seq=1, time=0, turn=1, text=f"I will try {password[:9]}", interrupted=True)
     _, reply = protect(Redactor(), (f"DB_PASSWORD={password}", stopped)).value
     assert reply.text == "I will try [REDACTED:PASSWORD:2]"
+
+
+def test_what_was_found_can_be_reviewed_before_any_of_it_is_replaced():
+    redactor, text = Redactor(), f"help@acme.io token={TOKEN}"
+    assert learn(redactor, text) == [Known(Kind.EMAIL, "help@acme.io"), Known(Kind.SECRET, TOKEN)]
+    also_keep(redactor, ["help@acme.io"])
+    assert protect(redactor, text).value == "help@acme.io token=[REDACTED:SECRET:1]"
+
+
+def test_documents_share_what_is_learnt_and_count_for_themselves():
+    first = Redactor()
+    second = for_another_document(first)
+    first.redact(f"kim@acme.io token={TOKEN}")
+    assert second.redact(TOKEN) == "[REDACTED:SECRET:1]"
+    assert hidden(second) == (Hidden(Kind.SECRET, 1, ()),)

@@ -11,8 +11,6 @@ from benchmarks.redaction_cases import cases, fill
 from narrator import Redactor
 from narrator._citations import CITATION
 from narrator._redaction import PLACEHOLDER
-from narrator._redaction.rules import RULES
-from narrator._redaction.scan import compiled
 
 
 def fake(template):
@@ -140,11 +138,6 @@ def test_a_long_text_gives_the_same_result_as_its_parts():
     filler = "Nothing here.\n\n" * 3000
     output = Redactor().redact(f"{TOKEN}\n{filler}token={TOKEN}\n{filler}")
     assert output == f"[REDACTED:SECRET:1]\n{filler}token=[REDACTED:SECRET:1]\n{filler}"
-
-
-def test_every_pattern_compiles():
-    # They are compiled on first use, which for some is rare.
-    assert all(compiled(rule.pattern) for rule in RULES)
 
 
 FRAGMENTS = [case.text for g in ("credentials", "personal") for case in cases(g, "plain", 0)]

@@ -1,20 +1,17 @@
-"""The rules, one family to a module."""
+"""The rules, one family to a module. docs/redaction.md says how to add one."""
 
-from narrator._redaction.rules import (
-    addresses,
-    commands,
-    homes,
-    named,
-    nearby,
-    numbers,
-    private_keys,
-    prose,
-    tables,
-    unmarked,
-    vendors,
-    web,
-)
+from functools import cache
+from importlib import import_module
 
-_CREDENTIALS = (vendors, private_keys, named, prose, web, commands, tables, nearby, unmarked)
-_PERSONAL = (addresses, numbers, homes)
-RULES = tuple(rule for family in _CREDENTIALS + _PERSONAL for rule in family.RULES)
+from narrator._redaction.scan import Rule, listed
+
+_FAMILIES = listed("""
+    vendors formats private_keys named prose web commands tables nearby unmarked
+    addresses numbers homes
+""")
+
+
+@cache
+def all_rules() -> list[Rule]:
+    """Loaded on first use, since many commands redact nothing."""
+    return [rule for family in _FAMILIES for rule in import_module(f"{__name__}.{family}").RULES]

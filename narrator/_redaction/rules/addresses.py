@@ -8,7 +8,7 @@ from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from itertools import product
 
 from narrator._redaction.kinds import Kind, Level
-from narrator._redaction.scan import Finding, Reader, Rule, compiled, line_before, run_start
+from narrator._redaction.scan import Finding, Reader, Rule, compiled, hides, line_before, run_start
 
 _MAILBOX_CHARS = string.ascii_letters + string.digits + "._+-"
 _NOT_PEOPLE = frozenset(["git", "hg", "noreply", "no-reply"])
@@ -110,10 +110,7 @@ def _ipv6_reader(level: Level) -> Reader:
     return read
 
 
-def _read_host_name(match: re.Match[str]) -> Iterator[Finding]:
-    if _level_that_hides(match[1].replace("-", ".")):
-        yield Finding(*match.span(1), Kind.IP)
-
+_read_host_name = hides(Kind.IP, lambda name: _level_that_hides(name.replace("-", ".")))
 
 _OCTETS = ("0", "00", "000")
 _IPV4_ANCHORS = [f"0.{second}.{third}.0" for second, third in product(_OCTETS, _OCTETS)]
@@ -125,6 +122,7 @@ _IPV6 = r"""(?xi)
 
 RULES = [
     Rule(
+        "email",
         ["@", "%40", "[at]", "(at)"],
         r"(?:(?<=[\w.+-])(?:@|%40)|[\[(](?:at|AT)[\])] ?)"
         r"((?:[A-Za-z0-9-]{1,63}+(?:\.| ?[\[(](?:dot|DOT)[\])] ?)){1,6}"
@@ -133,20 +131,34 @@ RULES = [
         _read_email,
         Level.STANDARD,
     ),
-    Rule(_IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STANDARD), Level.STANDARD),
-    Rule(_IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STRICT), Level.STRICT),
+    Rule("public-ipv4", _IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STANDARD), Level.STANDARD),
+    Rule("private-ipv4", _IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STRICT), Level.STRICT),
     Rule(
+        "public-ipv6",
         [f"0{b}0{d}:{e}" for b, d, e in product("0ac", _HEX, _HEX)],
         _IPV6,
         _ipv6_reader(Level.STANDARD),
         Level.STANDARD,
     ),
     Rule(
+        "private-ipv6",
         ["fe00:", *(f"fd{c}{d}:" for c, d in product(_HEX, _HEX))],
         _IPV6,
         _ipv6_reader(Level.STRICT),
         Level.STRICT,
     ),
-    Rule(["ec2-0"], r"ec2-(\d{1,3}(?:-\d{1,3}){3})\b", _read_host_name, Level.STANDARD),
-    Rule(["ip-0"], r"\bip-(\d{1,3}(?:-\d{1,3}){3})\b", _read_host_name, Level.STRICT),
+    Rule(
+        "ec2-public-name",
+        ["ec2-0"],
+        r"ec2-(\d{1,3}(?:-\d{1,3}){3})\b",
+        _read_host_name,
+        Level.STANDARD,
+    ),
+    Rule(
+        "ec2-private-name",
+        ["ip-0"],
+        r"\bip-(\d{1,3}(?:-\d{1,3}){3})\b",
+        _read_host_name,
+        Level.STRICT,
+    ),
 ]

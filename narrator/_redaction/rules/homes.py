@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from narrator._redaction.kinds import Kind, Level
-from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
+from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 
 # Accounts that are nobody in particular, and the names that documentation uses for anybody.
 _IMPERSONAL = listed("""
@@ -69,13 +69,11 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         yield Finding(*match.span("name"), Kind.USER)
 
 
-def _read_elsewhere(match: re.Match[str]) -> Iterator[Finding]:
-    if match[1].lower() not in _IMPERSONAL:
-        yield Finding(*match.span(1), Kind.USER)
-
+_read_elsewhere = hides(Kind.USER, lambda name: name.lower() not in _IMPERSONAL)
 
 RULES = [
     Rule(
+        "home-folder",
         [
             f"{s}{folder}{s}"
             for folder in ("home", "home0", "users")
@@ -91,6 +89,7 @@ RULES = [
         Level.STRICT,
     ),
     Rule(
+        "user-folder",
         ["/media/", "pytest-of-", "Documents and Settings\\", "/var/mail/"],
         r"(?:(?<=/run)/media/|(?<![\w./])/media/(?=[a-z]{3,32}/[A-Z\d]{3})"
         r"|pytest-of-|Documents and Settings\\|/var/mail/)([A-Za-z][\w.]{1,31})",
@@ -99,6 +98,7 @@ RULES = [
     ),
     # dsh and other agents name a project's folder after its path, with dashes for separators.
     Rule(
+        "dashed-home",
         ["-home-", "-users-"],
         r"(?:(?<=/)|(?<=/-)|(?<=[\\/]C-)|(?<=--C))-(?:home|Users)-([A-Za-z][\w.]{1,31})-",
         _read_elsewhere,

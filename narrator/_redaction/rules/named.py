@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import KEY_QUALIFIERS, Promise, mentions_secret, promise_of
+from narrator._redaction.names import KEY_QUALIFIERS, Secrecy, mentions_secret, secrecy_of
+from narrator._redaction.rules import links
+from narrator._redaction.rules.links import BREAK, LITERAL
 from narrator._redaction.rules.prose import secrets_after
 from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed, run_start
 from narrator._redaction.values import (
@@ -23,56 +25,12 @@ from narrator._redaction.values import (
 )
 
 _NAME_CHARS = string.ascii_letters + string.digits + "_-."
-_GAP = r"[ \t]{0,40}+"
-_BREAK = rf"(?:{NEXT_LINE}|{_GAP})"
-_LITERAL = rf"(?=[bBrRuUfL@]{{0,2}}{QUOTE})"
-_TYPED_INTO = rf"[{QUOTES}\])}}]{{0,5}}+\.(?:fill|type|send_?[kK]eys|setValue|set[tT]ext)\("
-
-# What may stand between a name and its value, by syntax. The first that fits is taken.
-_LINKS = {
-    # name="X" value="v"; `name: X` above `value: v`; Terraform's `default`
-    "attribute": rf"""
-        {QUOTE}? ,? (?: [ ]\{{ (?:{NEXT_LINE}[^\n}}]{{1,120}}+){{0,3}}?
-                      | (?:{NEXT_LINE} (?!name|key|value) \w{{1,20}}:[ ][^\n]{{1,40}}+){{1,2}}? )??
-        {_BREAK}
-        {QUOTE}? (?:\w{{1,12}}:)? (?i:(?:parameter)?value|content|default)
-        {QUOTE}? {_GAP} [:=] {_GAP}""",
-    # <X>v</X>; <name>X</name><value>v</value>
-    "element": rf"""
-        (?: {QUOTE}? (?:[ ][\w:]{{1,20}}={QUOTE}[^<>\n]{{0,200}})? > (?:{NEXT_LINE})?
-          | </\w{{1,12}}> {_BREAK} <(?:value|string)> )
-        (?:<!\[CDATA\[)? (?= [^<\n]{{1,512}}+ (?:\n[^<\n]{{0,160}}+)? </ )""",
-    # A field of a multipart form: name="X", a blank line, v
-    "part": rf"{QUOTE} {NEXT_LINE} {NEXT_LINE} (?= [^\n]{{1,512}}+ \n [^\n]{{0,80}}? -{{4}} )",
-    # X: str = "v"; X[] = "v"; X <- "v"; X { get; set; } = "v"
-    "typed": rf"""
-        (?: (?: \??:[ ]?[\w&'\[\]|.?<> ]{{1,40}}? | [ ]string | \[\d{{0,4}}\]
-              | [ ]\{{[ a-z;]{{4,30}}\}} ) [ ]?= | [ ]<- )
-        [ ]? {_LITERAL}""",
-    # X == "v"; env.X || "v"
-    "compared": rf"""
-        {QUOTE}? [\])]? [ ]? (?: [=!]==? | \.equals\( | \|\| | \?\? | \?: | [ ]or[ ] )
-        [ ]? {_LITERAL}""",
-    # X = v; "X": v; X [None]: v; ${X:-v}
-    "assigned": rf"""
-        {QUOTE}? [\])]? (?:\*\*)? (?: [ ]\d\d? | [ ]?[(\[（][^\n()\[\]]{{1,24}}[)\]）](?=[:：]) )?
-        {_GAP} (?: => | :?[:?+]= | =(?!=) | (?<=[A-Z]):-(?=[^}}\s]{{1,99}}\}})
-                 | :(?![:/]) | ： | %3[Dd] )
-        (?:\*\*[ ])? {_GAP}""",
-    # put("X", "v"); setX("v"); find("X").fill("v")
-    "argument": rf"(?: {QUOTE} , {_BREAK} | \( | {_TYPED_INTO} ) {_LITERAL}",
-    # | X | v |
-    "cell": rf"[`*]{{0,2}} {_GAP} [|│] (?=[ ]) {_GAP}",
-    # --X v; ENV X v; a list of arguments in YAML
-    "spaced": rf"[ \t]{{1,40}}+ | {NEXT_LINE} -[ ]",
-}
-_LINK = "(?x)" + "|".join(f"(?P<{syntax}>{link})" for syntax, link in _LINKS.items())
 _SCHEME = (
     r"(?i:bearer|basic|token|bot|digest|negotiate|ntlm|ssws|oauth|api-?key|key|splunk|appcode"
     r"|[\w-]{2,12}-hmac-[\w-]{2,12}) "
 )
 # A conversion or a constructor around a literal: `[]byte("v")`, `String::from("v")`.
-_WRAPPER = rf"(?:new |await )?(?:[\w.:\[\]!]{{1,40}}\( ?){{1,2}}{_LITERAL}"
+_WRAPPER = rf"(?:new |await )?(?:[\w.:\[\]!]{{1,40}}\( ?){{1,2}}{LITERAL}"
 # Words after which `name value` is a setting.
 _SETTERS = (
     r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login \S+|\w+_header)"
@@ -86,7 +44,7 @@ class _Pair(NamedTuple):
 
     name: str
     start: int
-    promise: Promise
+    secrecy: Secrecy
     link: re.Match[str]
 
 
@@ -94,46 +52,46 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     text, end = match.string, match.end()
     start = run_start(text, match.start(), _NAME_CHARS, 64)
     name = text[start:end]
-    promise = promise_of(name)
+    secrecy = secrecy_of(name)
     in_sentence = text[start - 1 : start] == " " and text[start - 2 : start - 1].isalpha()
-    if in_sentence and Promise.NONE < promise <= Promise.LIKELY:
+    if in_sentence and Secrecy.NONE < secrecy <= Secrecy.LIKELY:
         # A "cache key" and a "page token" are not secrets, and an "access token" is.
-        promise = promise_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
-    if not promise or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
+        secrecy = secrecy_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
+    if not secrecy or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
         return  # after an account's number, `secret:` is a part of an ARN
-    link = compiled(_LINK).match(text, end)
-    if link and (found := list(_linked(_Pair(name, start, promise, link)))):
+    link = compiled(links.LINK).match(text, end)
+    if link and (found := list(_linked(_Pair(name, start, secrecy, link)))):
         yield from found
     elif text.startswith("==", end):
         return
     elif not link or link.lastgroup in ("spaced", "cell") or link[0].strip() in (":", "："):
         is_field = link and link.lastgroup == "assigned" and text[start - 1 : start].isascii()
-        if promise > Promise.FAINT or in_sentence or not is_field:
-            found = list(secrets_after(text, start, end, promise))
+        if secrecy > Secrecy.FAINT or in_sentence or not is_field:
+            found = list(secrets_after(text, start, end, secrecy))
             # With an object between it and the value, `pass` is a verb.
             yield from (f for f in found if name != "pass" or f.start < end + 8)
 
 
 def _linked(pair: _Pair) -> Iterator[Finding]:
-    text, promise = pair.link.string, pair.promise
+    text, secrecy = pair.link.string, pair.secrecy
     for value in _values(pair.link):
         if scheme := compiled(_SCHEME).match(text, value.start):
             inner = value_at(text, scheme.end())
             is_token = inner and "=" not in inner.text.rstrip("=")
-            if inner and is_token and is_secret(inner.text, Promise.LIKELY, literal=False):
-                yield finding(text, inner, Promise.LIKELY)
+            if inner and is_token and is_secret(inner.text, Secrecy.LIKELY, literal=False):
+                yield finding(text, inner, Secrecy.LIKELY)
             continue
         value = _whole(pair, value)
         if len(value.text) < 3 or _is_something_else(pair, value.text):
             continue
         if _is_generated_constant(pair, value):
-            yield finding(text, value, promise)
+            yield finding(text, value, secrecy)
             continue
-        literal = promise >= Promise.SECRET and _is_literal(pair, value)
+        literal = secrecy >= Secrecy.SECRET and _is_literal(pair, value)
         if pair.link.lastgroup == "spaced" and not literal and not _is_setting(pair, value):
             continue
-        if is_secret(value.text, promise, literal=literal, name=pair.name):
-            yield finding(text, value, promise)
+        if is_secret(value.text, secrecy, literal=literal, name=pair.name):
+            yield finding(text, value, secrecy)
 
 
 def _values(link: re.Match[str]) -> Iterator[Value]:
@@ -159,7 +117,7 @@ def _assigned(text: str, position: int) -> Iterator[Value]:
         if value and is_data and shapes.is_password_like(value.text):
             yield value
         return
-    opening = compiled(rf"[\[(]{_BREAK}(?={QUOTE})|(?:[|>][+-]?|\\)?{NEXT_LINE}(?:- )?")
+    opening = compiled(rf"[\[(]{BREAK}(?={QUOTE})|(?:[|>][+-]?|\\)?{NEXT_LINE}(?:- )?")
     if step := opening.match(text, position):
         yield from _items(text, step)
     elif value := value_at(text, position):
@@ -171,7 +129,7 @@ def _assigned(text: str, position: int) -> Iterator[Value]:
 
 
 def _items(text: str, opening: re.Match[str]) -> Iterator[Value]:
-    following = compiled(rf"{QUOTE}?(?:[,+]?{_BREAK}(?={QUOTE})|{NEXT_LINE}- )")
+    following = compiled(rf"{QUOTE}?(?:[,+]?{BREAK}(?={QUOTE})|{NEXT_LINE}- )")
     step: re.Match[str] | None = opening
     for _ in range(100):
         value = step and value_at(text, step.end())
@@ -188,7 +146,7 @@ def _whole(pair: _Pair, value: Value) -> Value:
     """Of `${NAME:-default}`, the default; of a passphrase in YAML, all its words."""
     if default := compiled(r"\$\{[\w.-]+:[-=]?([^${}?][^{}]*)\}").fullmatch(value.text):
         return Value(value.start + default.start(1), default[1], True)
-    if pair.promise is Promise.PASSWORD and not value.quoted:
+    if pair.secrecy is Secrecy.PASSWORD and not value.quoted:
         phrase = compiled(rf"(?:[a-z]{{3,12}} ){{3,23}}[a-z]{{3,12}}(?={LINE_END})")
         words = phrase.match(pair.link.string, value.start)
         if words and pair.link.lastgroup == "assigned" and shapes.is_passphrase(words[0]):
@@ -221,7 +179,7 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         if is_name and not is_key and not compiled(_FLAG).match(pair.name):
             return True  # the next name in a list
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
-    if pair.promise is not Promise.FAINT or in_query or pair.name.isupper():
+    if pair.secrecy is not Secrecy.FAINT or in_query or pair.name.isupper():
         return False
     # A mere `key` or `session` with a UUID or a path is the address of something.
     if compiled(r"(?:v\d+-)?[a-z]{4,}[-/:]").match(value):
@@ -300,7 +258,7 @@ def _is_setting(pair: _Pair, value: Value) -> bool:
 def _read_bytes(match: re.Match[str]) -> Iterator[Finding]:
     text = match.string
     name = text[run_start(text, match.start(), _NAME_CHARS, 64) : match.end("word")]
-    if promise_of(name) >= Promise.LIKELY:
+    if secrecy_of(name) >= Secrecy.LIKELY:
         # Line by line, or a margin between them would be learnt as part of the secret.
         row = compiled(rf"(?:\n{MARGIN})?\s*?({_BYTE}(?:,[ \t]*{_BYTE})*)")
         for found in row.finditer(text, *match.span("bytes")):
@@ -312,37 +270,19 @@ def _alone(*words: str) -> list[str]:
     return [f"{word}{after}" for word in words for after in f"=:：_< 是{QUOTES}"]
 
 
-# The patterns take the rest of the name, and make sure that a value could follow. The commoner a
-# word is in code, the surer they must be, since all that passes them costs time in Python.
-_NAME = r"(?:[A-Za-z]{1,12}[ .](?=(?i:key|phrase)))?[\w-]{1,64}+"
-_ANY_LINK = (
-    rf"[{QUOTES}\])*]{{0,3}}+(?: \w{{1,6}}| ?[(\[（][^\n()]{{0,24}}[)\]）](?=[:：] ?\S)"
-    rf"|\[\d{{0,4}}\])?{_GAP}(?:(?<!\))[:：]|[=>|│?%<!]|[,(]{_BREAK}[bfr]?{QUOTE}|\.equals|\{{)"
-    rf"|{_TYPED_INTO}|{QUOTE}(?:,? [\w:]{{1,20}}=| or |\r?\n)"
-)
-_LONG_WORD_SOON = (
-    r"(?:,? |[^\x00-\x7f])[^\n]{0,72}?(?<![\w.=])"
-    r"(?![a-z_]{13,80}+(?!\d)|[A-Z]?[a-z]{4,12}[A-Z][a-z]{3})[\w+/-]{16}"
-)
-_PLAINLY_CODE = r"\([a-z]|\.(?!equals)|, \w{1,20}[,)=]|\)| \w{1,20}=\w|\W{1,3}\d{1,12}[,}\s]"
-_PLAINLY_A_VERB = r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:)\n"
-_LINE_BELOW = (
-    rf"(?:[ {QUOTES}}}][^\n]{{0,48}}+|\r)?\n{MARGIN} ?(?!\W{{3}})[^\s(]{{8,200}}+(?:[\r\n]|\Z)"
-    rf"|(?:[ ]|[^\x00-\x7f])[^\r\n()]{{0,48}}+(?<=[:：])\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
-    r"|\r?\n[^\n]{1,80}+\n[^\n]{0,80}?value:"
-)
-
 _BYTE = r"(?:0x[0-9A-Fa-f]{2}|25[0-5]|2[0-4]\d|1?\d?\d)\b"
 
 RULES = [
     # A key written out as an array of bytes.
     Rule(
+        "key-as-bytes",
         [f"{word}{after}" for word in ("key", "secret") for after in (*"[=:", " =", '":', "\x11:")],
-        rf"(?P<word>\w{{3,6}}){QUOTE}?(?:\[\w{{0,24}}\])? ?[:=] ?[\[{{]{_BREAK}"
-        rf"(?P<bytes>{_BYTE}(?:,{_BREAK}{_BYTE}){{15,255}})",
+        rf"(?P<word>\w{{3,6}}){QUOTE}?(?:\[\w{{0,24}}\])? ?[:=] ?[\[{{]{BREAK}"
+        rf"(?P<bytes>{_BYTE}(?:,{BREAK}{_BYTE}){{15,255}})",
         _read_bytes,
     ),
     Rule(
+        "password-name",
         [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
             *_alone("pass", "pw", "psk"),
@@ -350,19 +290,17 @@ RULES = [
             "seed phrase",
             "recovery phrase",
         ],
-        rf"(?!{_PLAINLY_A_VERB}){_NAME}"
-        rf"(?={_ANY_LINK}|,?[ \t][^\n]{{3}}|'s |[^\x00-\x7f]|{_LINE_BELOW})",
+        links.STRONG_NAME,
         _read,
     ),
     Rule(
+        "token-name",
         listed("token auth cred cookie jwt"),
-        rf"(?!(?i:authors?\b|tokeni|credit)){_NAME}(?!{_PLAINLY_CODE})"
-        rf"(?=(?:{_ANY_LINK})"
-        rf"(?:[^\n]{{0,80}}?(?:\d|[A-Za-z+/-]{{12}})|[^\n]{{0,8}}\n)"
-        rf"|[ \t]{_GAP}(?![a-z]{{1,12}}\s)[^\s=]{{8,64}}+(?!=)|{_LONG_WORD_SOON}|{_LINE_BELOW})",
+        links.LIKELY_NAME,
         _read,
     ),
     Rule(
+        "key-name",
         [
             *listed("key sign sess salt pepper seed hmac webhook appcode"),
             *(
@@ -372,11 +310,7 @@ RULES = [
             ),
             *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
         ],
-        rf"{_NAME}(?=\W{{1,16}}+"
-        r"(?:(?i:value|(?:static )?str(?:ing)?|\d\d?|key>[^<]{0,160}<string)\W{1,5}+)?"
-        rf"(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
-        rf"|{QUOTE}?,?(?:\r?\n[^\n]{{1,80}}+)?{NEXT_LINE}{QUOTE}?value"
-        rf"|(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}})",
+        links.FAINT_NAME,
         _read,
     ),
 ]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import TRANSLATIONS, Promise, promise_of
+from narrator._redaction.names import TRANSLATIONS, Secrecy, secrecy_of
 from narrator._redaction.rules.unmarked import EXPLANATIONS
 from narrator._redaction.scan import LONG_RUNS, Finding, Rule, compiled, hides, listed, run_start
 from narrator._redaction.values import MARGIN, QUOTE, QUOTES, is_secret
@@ -45,7 +45,7 @@ _COLLECTION = rf"""(?x)
 _NOT_A_KEY = r"/|[a-z]{2}_|[a-z]{3,}\d*[-/_]|[0-9A-F]{40}$|0x\w{40}$"
 
 _SYMBOLS = "!@#$%^&*"
-_PASSWORD_WORDS = [word for word, promise in TRANSLATIONS.items() if promise is Promise.PASSWORD]
+_PASSWORD_WORDS = [word for word, secrecy in TRANSLATIONS.items() if secrecy is Secrecy.PASSWORD]
 _SIGN_IN = (
     r"(?i:passw|passphrase|\bpwd?\b|\bpass\b|credential|\bcreds\b|\blog ?in\b|\bsign ?in\b"
     r"|\buser(?:name)?\b|\broot\b(?! cause)|\badmin\b|\bsa\b|\bssh\b|wi-?fi|connect\w*\("
@@ -72,31 +72,31 @@ def _lines_before(text: str, position: int, count: int) -> list[str]:
     return [*[line for line in above if line.strip()][1 - count :], own]
 
 
-def _promise(name: str) -> Promise:
+def _secrecy(name: str) -> Secrecy:
     if name in TRANSLATIONS:
         return TRANSLATIONS[name]
-    promise = promise_of(name)
+    secrecy = secrecy_of(name)
     is_setting = name.count(".") > 2 and "/" not in name  # fs.account.key.HOST
-    return Promise.LIKELY if promise is Promise.FAINT and is_setting else promise
+    return Secrecy.LIKELY if secrecy is Secrecy.FAINT and is_setting else secrecy
 
 
-def _announced(lead: str) -> Promise:
-    """The promise of the nearest name that says anything about what follows `lead`."""
+def _announced(lead: str) -> Secrecy:
+    """The secrecy of the nearest name that says anything about what follows `lead`."""
     names = compiled(_NAME).findall(lead.rpartition(OPAQUE)[2])[-_NAMES_BACK:]
     if not names or names[-1][0].lower() in _OTHER_ROLES:
-        return Promise.NONE
+        return Secrecy.NONE
     if names[-1][0].endswith((".login", "-mask")):
-        return Promise.LIKELY
+        return Secrecy.LIKELY
     for index in reversed(range(len(names))):
         name, assigns = names[index]
         # "API key" is one name.
         joined = f"{names[index - 1][0]} {name}" if index and name.lower() == "key" else name
-        if "/" not in name and (promise := _promise(joined)) > Promise.FAINT:
-            return promise
+        if "/" not in name and (secrecy := _secrecy(joined)) > Secrecy.FAINT:
+            return secrecy
         is_explained = not EXPLANATIONS.isdisjoint(shapes.words(name)[-1:])
         if (is_explained or (assigns and len(name) > 1)) and not shapes.is_random(name, 20):
             break
-    return Promise.NONE
+    return Secrecy.NONE
 
 
 def _is_in_collection(lines: list[str]) -> bool:
@@ -105,10 +105,10 @@ def _is_in_collection(lines: list[str]) -> bool:
     return entry is not None and EXPLANATIONS.isdisjoint(shapes.words(entry[1]))
 
 
-def _promise_around(text: str, start: int, end: int) -> Promise:
+def _secrecy_around(text: str, start: int, end: int) -> Secrecy:
     *above, lead = _lines_before(text, start, 5)
     if _is_in_collection([*above, lead]):
-        return Promise.LIKELY
+        return Secrecy.LIKELY
     rest = text[end : end + _REACH].partition("\n")[0]
     if holder := compiled(_HOLDER).search(lead):
         # Any field of the same record may name it, in any order.
@@ -116,12 +116,12 @@ def _promise_around(text: str, start: int, end: int) -> Promise:
             above = above[-1:] if "return" in holder[0] else []
         before = compiled(_RECORD_ENDS).split("\n".join([*above, lead[: holder.start()]]))[-1]
         names = compiled(_NAME).findall(f"{before} {compiled(_RECORD_ENDS).split(rest)[0]}")
-        return max((_promise(name) for name, _ in names), default=Promise.NONE)
+        return max((_secrecy(name) for name, _ in names), default=Secrecy.NONE)
     if not compiled(r"[^\W\d]{2}").search(lead) and not compiled(r" +\w").match(rest):
         # On a line of its own, it belongs to the line above, unless that ran a program.
         is_output = above and compiled(r"\b(?:docker|git|\w+sum|uuidgen) ").search(above[-1])
         lead = "" if is_output else " ".join([*above[-1:], lead])
-    return Promise.LIKELY if compiled(_REMARK).match(rest) else _announced(lead)
+    return Secrecy.LIKELY if compiled(_REMARK).match(rest) else _announced(lead)
 
 
 def _read_random(match: re.Match[str]) -> Iterator[Finding]:
@@ -134,8 +134,8 @@ def _read_random(match: re.Match[str]) -> Iterator[Finding]:
         and compiled(_CLOSES).match(text, end)
         and not compiled(_NOT_A_KEY).match(value)
         and compiled(_ANY_CUE).search(text, max(0, start - 2 * _REACH), end + _REACH)
-        and _promise_around(text, start, end) > Promise.FAINT
-        and is_secret(value, Promise.FAINT, literal=False)
+        and _secrecy_around(text, start, end) > Secrecy.FAINT
+        and is_secret(value, Secrecy.FAINT, literal=False)
     ):
         yield Finding(start, end, Kind.SECRET)
 
@@ -148,13 +148,13 @@ def _read_word_and_number(label: re.Match[str]) -> Iterator[Finding]:
         if end < near[1] and _is_chosen(word[0]) and not start <= label.start() < end:
             gap = text[label.end() : start]
             is_far = len(gap.split()) > 5 and "\n" not in gap
-            if not is_far and _promise_around(text, start, end) is Promise.PASSWORD:
+            if not is_far and _secrecy_around(text, start, end) is Secrecy.PASSWORD:
                 yield Finding(start, end, Kind.PASSWORD)
                 return
 
 
 def _is_chosen(word: str) -> bool:
-    return len(word) > 6 and is_secret(word, Promise.PASSWORD, literal=True)
+    return len(word) > 6 and is_secret(word, Secrecy.PASSWORD, literal=True)
 
 
 def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
@@ -170,8 +170,8 @@ def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
     if text[start - 1 : start] == "/" and compiled(r"#\d+$").search(word):
         return  # an issue of a repository
     around = "\n".join([*_lines_before(text, start, 3), text[end : end + 40].partition("\n")[0]])
-    is_told = compiled(_SIGN_IN).search(around) or _promise_around(text, start, end) > Promise.FAINT
-    if is_told and is_secret(word, Promise.PASSWORD, literal=False):
+    is_told = compiled(_SIGN_IN).search(around) or _secrecy_around(text, start, end) > Secrecy.FAINT
+    if is_told and is_secret(word, Secrecy.PASSWORD, literal=False):
         yield Finding(start, start + len(word), Kind.PASSWORD)
 
 
@@ -179,19 +179,27 @@ def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
 _ANY_CUE = rf"(?i:key|token|secret|pass|pwd|auth|cred|login|mask)|{'|'.join(TRANSLATIONS)}"
 
 RULES = [
-    Rule(LONG_RUNS, r"(?=[A-Za-z_+/-]{0,40}+\d)[\w+/-]{20,200}+={0,2}", _read_random),
     Rule(
+        "random-near-cue",
+        LONG_RUNS,
+        r"(?=[A-Za-z_+/-]{0,40}+\d)[\w+/-]{20,200}+={0,2}",
+        _read_random,
+    ),
+    Rule(
+        "word-and-number-near-cue",
         ["passw", "passph", "pwd", "pass ", "pass=", *_PASSWORD_WORDS],
         rf"(?i:passw|passph|pwd|(?-i:(?<=[a-z])Pass|PASS) |\bpass=)|{'|'.join(_PASSWORD_WORDS)}",
         _read_word_and_number,
     ),
     Rule(
+        "word-and-number-after-account",
         listed("root admin setuser isakmp"),
         r"\b(?:root|admin|SETUSER \w{1,32} on|isakmp key) >?"
         rf"((?=[A-Z][a-z]{{1,12}}[A-Z]){_WORD_AND_NUMBER})",
         hides(Kind.PASSWORD, _is_chosen),
     ),
     Rule(
+        "dressed-up-word",
         [f"{char}{symbol}" for char in string.ascii_lowercase + "0" for symbol in _SYMBOLS],
         rf"(?:(?=[\w{_SYMBOLS}+]{{3}})|(?<=[\w{_SYMBOLS}+]{{5}}))"  # `91%` is too short
         rf"(?!.&[a-z]{{2,6}};|.[*&]{{2}}|.\*(?!\w))[\w{_SYMBOLS}+]{{2,32}}+(?={_CLOSES})"

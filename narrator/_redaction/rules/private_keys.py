@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed, run_start
+from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed, run_start
 from narrator._redaction.values import MARGIN
 from narrator._redaction.view import OPAQUE
 
@@ -86,34 +86,19 @@ _STARTS = listed("""
     IBADANBgkqhkiG9w0BAQEFAAS IBAAKCAQEA IBAAKCAgEA IBAAKBgQ AgEAMBMGByqGSM49 MHcCAQEEI
     MC4CAQAwBQYDK2V b3BlbnNzaC1rZXktdjE
 """)
-# "PRIVATE KEY-----" in base64, at each of the three places in a group.
-_ENCODED_ARMOUR = "UFJJVkFURSBLRVktLS0t|BSSVZBVEUgS0VZLS0tL|QUklWQVRFIEtFWS0tLS"
 
 RULES = [
     Rule(
+        "private-key-armour",
         ["private key---", "private key block---", "private key ---", "static key v0---"],
         r"(?:PRIVATE KEY(?: BLOCK)?|Static key V1) ?-{3,5}",
         _read_armour,
     ),
     Rule(
-        ["private-lines:"], r"Private-Lines: \d{1,3}", lambda m: _read_forwards(m.string, m.end())
+        "putty-key",
+        ["private-lines:"],
+        r"Private-Lines: \d{1,3}",
+        lambda m: _read_forwards(m.string, m.end()),
     ),
-    Rule(_STARTS, "|".join(_STARTS), _read_bare),
-    Rule(
-        ["LS0tLS1CRUdJTi"],
-        rf"LS0tLS1CRUdJTi[A-Za-z0-9]{{0,20}}?(?:{_ENCODED_ARMOUR})[A-Za-z0-9+/]*+={{0,2}}",
-        hides(Kind.PRIVATE_KEY),
-    ),
-    # The private members of .NET's RSAKeyValue.
-    Rule(
-        [f"<{name}>" for name in listed("D P Q DP DQ InverseQ")],
-        r"<(?:D?[PQ]|D|InverseQ)>([A-Za-z0-9+/]{40,1400}+={0,2})<",
-        hides(Kind.PRIVATE_KEY),
-    ),
-    # The private members of a JSON Web Key.
-    Rule(
-        [f"{quote}{name}{quote}:" for name in listed("d p q k dp dq qi") for quote in '"\x11\x12'],
-        r".\w\w?.: ?.([\w-]{40,1400})[\"\x11\x12]",
-        hides(Kind.PRIVATE_KEY, shapes.is_random),
-    ),
+    Rule("private-key-body", _STARTS, "|".join(_STARTS), _read_bare),
 ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import TRANSLATIONS, Promise
+from narrator._redaction.names import TRANSLATIONS, Secrecy
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 from narrator._redaction.values import (
     BARE,
@@ -62,7 +62,7 @@ _LABEL_TO_VALUE = (
 )
 
 
-def secrets_after(text: str, start: int, end: int, promise: Promise) -> Iterator[Finding]:
+def secrets_after(text: str, start: int, end: int, secrecy: Secrecy) -> Iterator[Finding]:
     """The first thing in the rest of the sentence that looks like what the label promised."""
     stop = compiled(_SENTENCE_END).search(text, end, end + _REACH)
     limit = stop.start() if stop else min(len(text), end + _REACH)
@@ -71,14 +71,14 @@ def secrets_after(text: str, start: int, end: int, promise: Promise) -> Iterator
         rf"({BARE}{{0,40}}?(?:[\d@!#]|\w[$%^&*]\w)|[\w+/-]{{16}})"
     )
     for found in word.finditer(text, end, limit + 48):
-        if found.start(1) < limit and (secret := _candidate(text, end, found.start(1), promise)):
+        if found.start(1) < limit and (secret := _candidate(text, end, found.start(1), secrecy)):
             yield secret
             joint = compiled(_AND_ANOTHER).match(text, secret.end)
-            if joint and (other := _candidate(text, joint.end(), joint.end(), promise)):
+            if joint and (other := _candidate(text, joint.end(), joint.end(), secrecy)):
                 yield other
             return
     if stop and stop[0] in "\r\n" and _leads_below(text, start, end, limit):
-        yield from _line_below(text, limit, promise)
+        yield from _line_below(text, limit, secrecy)
 
 
 def _leads_below(text: str, start: int, end: int, line_end: int) -> bool:
@@ -90,16 +90,16 @@ def _leads_below(text: str, start: int, end: int, line_end: int) -> bool:
     return is_command.search(before) is not None and "docker run" not in before
 
 
-def _line_below(text: str, line_end: int, promise: Promise) -> Iterator[Finding]:
+def _line_below(text: str, line_end: int, secrecy: Secrecy) -> Iterator[Finding]:
     below = compiled(rf"(?:{NEXT_LINE}(?:```\w{{0,12}})?){{1,3}}").match(text, line_end)
     value = value_at(text, below.end()) if below else None
     if value and compiled(rf"{QUOTE}?(?:{LINE_END})").match(text, value.end):
-        needed = promise if promise is Promise.PASSWORD else Promise.FAINT
+        needed = secrecy if secrecy is Secrecy.PASSWORD else Secrecy.FAINT
         if "=" not in value.text.rstrip("=") and is_secret(value.text, needed, literal=False):
-            yield finding(text, value, promise)
+            yield finding(text, value, secrecy)
 
 
-def _candidate(text: str, label_end: int, position: int, promise: Promise) -> Finding | None:
+def _candidate(text: str, label_end: int, position: int, secrecy: Secrecy) -> Finding | None:
     value, gap = value_at(text, position), text[label_end:position]
     if not value or compiled(_OTHER_THINGS).search(gap):
         return None
@@ -108,15 +108,15 @@ def _candidate(text: str, label_end: int, position: int, promise: Promise) -> Fi
         return None
     handed_over = not gap.strip(f" {_OPENERS}") or bool(compiled(_HANDS_OVER).search(gap))
     handed_over |= gap.endswith(" from ") and text.startswith(" to ", value.end)
-    if promise is Promise.PASSWORD or (handed_over and promise is Promise.SECRET):
+    if secrecy is Secrecy.PASSWORD or (handed_over and secrecy is Secrecy.SECRET):
         if account := compiled(r"[a-z][a-z_.-]{1,20}[/:](?=[^/]+$)").match(word):
             position, word = position + account.end(), word[account.end() :]
         is_likely = _is_password_in_sentence(word, handed_over or gap.endswith("/ "))
     else:
         # A commit or a request is mentioned in the same breath as a token often enough.
         is_id = compiled(r"[0-9a-f-]{36}|[0-9a-f]{40}").match(word)
-        is_likely = (handed_over or not is_id) and is_secret(word, Promise.FAINT, literal=False)
-    return finding(text, Value(position, word, False), promise) if is_likely else None
+        is_likely = (handed_over or not is_id) and is_secret(word, Secrecy.FAINT, literal=False)
+    return finding(text, Value(position, word, False), secrecy) if is_likely else None
 
 
 def _is_password_in_sentence(word: str, handed_over: bool) -> bool:
@@ -124,22 +124,22 @@ def _is_password_in_sentence(word: str, handed_over: bool) -> bool:
         return False
     is_strong = all(compiled(c).search(word) for c in ("[A-Z]", "[a-z]", r"\d", "[!@#$%^&*]"))
     stands_out = handed_over or is_strong or shapes.is_random(word, 12)
-    return stands_out and is_secret(word, Promise.PASSWORD, literal=False)
+    return stands_out and is_secret(word, Secrecy.PASSWORD, literal=False)
 
 
 def _read_label(match: re.Match[str]) -> Iterator[Finding]:
-    text, promise = match.string, TRANSLATIONS[match[1]]
+    text, secrecy = match.string, TRANSLATIONS[match[1]]
     value = value_at(text, match.end())
-    if value and promise is Promise.PASSWORD and _is_spelt_out(match, value):
-        yield finding(text, value, promise)
+    if value and secrecy is Secrecy.PASSWORD and _is_spelt_out(match, value):
+        yield finding(text, value, secrecy)
     else:
-        yield from secrets_after(text, match.start(), match.end(1), promise)
+        yield from secrets_after(text, match.start(), match.end(1), secrecy)
 
 
 def _is_spelt_out(label: re.Match[str], value: Value) -> bool:
     """In a Chinese sentence, a run of Latin letters or digits stands out as a quoted one does."""
     word = value.text
-    if len(word) < 4 or not is_secret(word, Promise.PASSWORD, literal=True):
+    if len(word) < 4 or not is_secret(word, Secrecy.PASSWORD, literal=True):
         return False
     if value.quoted:
         return True
@@ -154,10 +154,10 @@ def _read_label_after(match: re.Match[str]) -> Iterator[Finding]:
     before = line_before(match.string, match.start(), 200)
     last_word = rf"(?<!{BARE})(?>{MARGIN})({BARE}{{6,}}+)[{QUOTES}”」 ]{{0,2}}$"
     word = compiled(last_word).search(before)
-    promise = Promise.PASSWORD if match["password"] else Promise.FAINT
-    if word and is_secret(word[1], promise, literal=False):
+    secrecy = Secrecy.PASSWORD if match["password"] else Secrecy.FAINT
+    if word and is_secret(word[1], secrecy, literal=False):
         origin = match.start() - len(before)
-        yield Finding(origin + word.start(1), origin + word.end(1), promise.kind)
+        yield Finding(origin + word.start(1), origin + word.end(1), secrecy.kind)
 
 
 def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
@@ -175,22 +175,28 @@ def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
     is_quoted = value.quoted and match.string[value.start - 1] != "`"
     is_noun = compiled(_LAST_NOUN).match(match.string, value.start) and " is " in match[0]
     if (is_quoted or is_no_word or is_noun) and is_secret(
-        value.text, Promise.PASSWORD, literal=True
+        value.text, Secrecy.PASSWORD, literal=True
     ):
-        yield finding(match.string, value, Promise.PASSWORD)
+        yield finding(match.string, value, Secrecy.PASSWORD)
 
 
 def _read_login(match: re.Match[str]) -> Iterator[Finding]:
     value = value_at(match.string, match.end())
     is_pair = " " in match[1] or match[0].lower().startswith("cred")
     if value and "/" not in value.text and _is_password_in_sentence(value.text, is_pair):
-        yield finding(match.string, value, Promise.PASSWORD)
+        yield finding(match.string, value, Secrecy.PASSWORD)
 
 
 RULES = [
-    Rule(list(TRANSLATIONS), f"({'|'.join(TRANSLATIONS)}){_LABEL_TO_VALUE}", _read_label),
+    Rule(
+        "translated-label",
+        list(TRANSLATIONS),
+        f"({'|'.join(TRANSLATIONS)}){_LABEL_TO_VALUE}",
+        _read_label,
+    ),
     # "Use X as the password."
     Rule(
+        "label-after-value",
         [" as the ", " as my ", " as your ", " as pass", " is the ", " is my ", *_POINTS_BACK],
         r"(?: (?:as|is) (?:the |my |your )?(?:[A-Za-z]{2,10} ){0,2}?"
         rf"|(?={'|'.join(_POINTS_BACK)})[^\n，。、]{{1,9}}?)"
@@ -198,26 +204,30 @@ RULES = [
         _read_label_after,
     ),
     Rule(
+        "stated-password",
         [f"pass{kind} {link}" for kind in ("word", "phrase", "code") for link in _STATES],
         r"(?i:pass\w{4,6}) (?:(?:for (?:[\w-]{1,20} ){1,4})?is |to (?![a-z])|(?=[\"\x11-\x13]\w))",
         _read_stated,
     ),
     # "Log in with bob / X."
     Rule(
+        "login-pair",
         [*_LOGINS, "credential", "creds"],
         rf"(?i:{'|'.join(_LOGINS)}|credential|creds)"
         r"\w{0,12}+(?:[^\w/\n][^\n/]{0,40}?)??(?<![\w./-])[\w.@-]{2,40}+( / |/|:(?=[A-Za-z]))",
         _read_login,
     ),
     Rule(
+        "one-time-code",
         [*_CODES[2:], *(f"{code}{after}" for code in _CODES[:2] for after in ' :=：码"\x11')],
         rf"(?<![A-Za-z])(?i:{'|'.join(_CODES)})(?: ?(?i:code)|码)?{QUOTE}? ?(?:is:?|[:=：是为は])"
         rf" ?{QUOTE}?(\d{{4,8}})\b(?!\.\d)",
         hides(Kind.PASSWORD),
     ),
     Rule(
+        "generated-secret",
         ["openssl rand", "token_hex(", "token_urlsafe(", "randomBytes(", "wg genkey", "pwgen "],
         r"[^\n]{6,160}+",
-        lambda match: _line_below(match.string, match.end(), Promise.LIKELY),
+        lambda match: _line_below(match.string, match.end(), Secrecy.LIKELY),
     ),
 ]

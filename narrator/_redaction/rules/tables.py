@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind, Level
-from narrator._redaction.names import Promise, promise_of
+from narrator._redaction.names import Secrecy, secrecy_of
 from narrator._redaction.rules.numbers import LABELS
 from narrator._redaction.scan import Finding, Reader, Rule, compiled, line_before
 from narrator._redaction.values import MARGIN, QUOTES, is_secret
@@ -18,14 +18,14 @@ _LEAD_OUT = r"[\"\x11-\x13][}\]].*"
 _WIDEST = 400
 
 
-def _promise(heading: str) -> Promise:
+def _secrecy(heading: str) -> Secrecy:
     heading = heading.strip(_PADDING)
     if len(heading) > 32 or compiled(r"[\d!@#$%^&*]").search(heading):
-        return Promise.NONE
+        return Secrecy.NONE
     if not heading.isascii():
-        return Promise.PASSWORD if heading.endswith(_HEADINGS) else Promise.NONE
-    promise = promise_of(heading)
-    return promise if promise > Promise.FAINT else Promise.NONE
+        return Secrecy.PASSWORD if heading.endswith(_HEADINGS) else Secrecy.NONE
+    secrecy = secrecy_of(heading)
+    return secrecy if secrecy > Secrecy.FAINT else Secrecy.NONE
 
 
 def _personal_kind(heading: str) -> Kind | None:
@@ -42,14 +42,14 @@ def _personal_cell(start: int, cell: str, heading: str) -> Iterator[Finding]:
 
 
 def _secret_cell(start: int, cell: str, heading: str) -> Iterator[Finding]:
-    return _cell(start, cell, _promise(heading))
+    return _cell(start, cell, _secrecy(heading))
 
 
-def _cell(start: int, cell: str, promise: Promise) -> Iterator[Finding]:
+def _cell(start: int, cell: str, secrecy: Secrecy) -> Iterator[Finding]:
     value = cell.strip(_PADDING)
-    if "'" not in value and is_secret(value, promise, literal=False):
+    if "'" not in value and is_secret(value, secrecy, literal=False):
         start += len(cell) - len(cell.lstrip(_PADDING))
-        yield Finding(start, start + len(value), promise.kind)
+        yield Finding(start, start + len(value), secrecy.kind)
 
 
 def _read_column(
@@ -88,7 +88,7 @@ def _read_column(
 
 def _read_aligned(match: re.Match[str]) -> Iterator[Finding]:
     """A column that only spaces set apart, as command-line tools print it."""
-    text, promise = match.string, _promise(match[1]) or Promise.LIKELY
+    text, secrecy = match.string, _secrecy(match[1]) or Secrecy.LIKELY
     left = compiled(f"^{MARGIN}").sub("", line_before(text, match.start(), _WIDEST))
     left = compiled(r"^.*[\"\x11-\x13']").sub("", left)
     column = len(compiled(r"\S  ").findall(left))
@@ -99,21 +99,21 @@ def _read_aligned(match: re.Match[str]) -> Iterator[Finding]:
         if len(cells) <= column or match.re.search(text, *row.span(1)):
             return
         cell = cells[column]
-        yield from _cell(cell.start(), compiled(_LEAD_OUT).sub("", cell[0]), promise)
+        yield from _cell(cell.start(), compiled(_LEAD_OUT).sub("", cell[0]), secrecy)
 
 
 def _read_insert(match: re.Match[str]) -> Iterator[Finding]:
-    promises = [_promise(name) if name.isascii() else Promise.NONE for name in match[1].split(",")]
+    columns = [_secrecy(name) if name.isascii() else Secrecy.NONE for name in match[1].split(",")]
     text, position = match.string, match.end()
     item = compiled(r"\s{0,40}('[^'\n]{0,512}'|[^,()'\n]{0,80}(?:\([^()\n]{0,200}\))?)\s{0,40}[,)]")
-    while any(promises) and (row := compiled(r"[\s,]{0,40}\(").match(text, position)):
+    while any(columns) and (row := compiled(r"[\s,]{0,40}\(").match(text, position)):
         position = row.end()
-        for promise in promises:
+        for secrecy in columns:
             if not (cell := item.match(text, position)):
                 return
             position = cell.end()
-            if promise:
-                yield from _cell(cell.start(1), cell[1], promise)
+            if secrecy:
+                yield from _cell(cell.start(1), cell[1], secrecy)
 
 
 def _read_kubernetes_secret(match: re.Match[str]) -> Iterator[Finding]:
@@ -136,9 +136,10 @@ def _read_kubernetes_secret(match: re.Match[str]) -> Iterator[Finding]:
             yield Finding(*line.span(1), Kind.SECRET)
 
 
-def _columns(headings: Sequence[str], read: Reader, level: Level) -> Rule:
+def _columns(id_: str, headings: Sequence[str], read: Reader, level: Level) -> Rule:
     ends = (",", "\t", "|", " |", " │", "  ", "\n", "\r", '",', "_n", "号", "番")
     return Rule(
+        id_,
         [f"{heading}{end}" for heading in headings for end in ends],
         # Unlike a line of code, a header has no brackets and does not end in a comma.
         rf"(?i:{'|'.join(headings)})[^\n(){{}}=;]{{0,{_WIDEST}}}+(?<!,)"
@@ -149,13 +150,20 @@ def _columns(headings: Sequence[str], read: Reader, level: Level) -> Rule:
 
 
 RULES = [
-    _columns(_HEADINGS, lambda match: _read_column(match, _promise, _secret_cell), Level.MINIMAL),
     _columns(
+        "secret-column",
+        _HEADINGS,
+        lambda match: _read_column(match, _secrecy, _secret_cell),
+        Level.MINIMAL,
+    ),
+    _columns(
+        "personal-column",
         "|".join(LABELS.values()).split("|"),
         lambda match: _read_column(match, _personal_kind, _personal_cell),
         Level.STANDARD,
     ),
     Rule(
+        "aligned-column",
         [
             f"{start}{end}"
             for start in ("password", "secret", "token", "key")
@@ -166,9 +174,10 @@ RULES = [
         _read_aligned,
     ),
     Rule(
+        "sql-insert",
         ["insert into "],
         r"(?i:insert into) [^\s(]{1,80} ?\(([^()]{1,1000}+)\)\s{0,40}(?i:values)",
         _read_insert,
     ),
-    Rule(["kind: secret"], r"kind: Secret\b", _read_kubernetes_secret),
+    Rule("kubernetes-secret", ["kind: secret"], r"kind: Secret\b", _read_kubernetes_secret),
 ]

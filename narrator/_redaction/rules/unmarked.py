@@ -79,6 +79,7 @@ def _is_encoded_data(text: str, start: int, end: int) -> bool:
 
 RULES = [
     Rule(
+        "unmarked-key",
         LONG_RUNS,
         r"(?:(?<=[_-])|(?![0-9a-f]{20}))[\w-]{20,256}+",
         _read,

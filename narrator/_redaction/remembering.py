@@ -1,4 +1,4 @@
-"""Values already known, and the search for them in every spelling."""
+"""Remembering: values that were found once, and the search for them in every spelling."""
 
 import base64
 import string
@@ -10,12 +10,12 @@ from urllib.parse import quote, quote_plus, unquote
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from narrator._redaction import shapes
-from narrator._redaction.kinds import Kind
+from narrator._redaction.kinds import Kind, Known, Occurrence
 from narrator._redaction.names import mentions_secret
 from narrator._redaction.rules.homes import is_ordinary_word, is_used_as_name
 from narrator._redaction.scan import compiled, listed, low_bytes, run_start
 from narrator._redaction.view import NESTED_QUOTES
-from narrator._redaction.weak import is_used_as_password
+from narrator._redaction.word_passwords import is_used_as_password
 
 _PIECE = 12  # a long random value is looked for in pieces, and so is found where it was cut
 _LONGEST = 2048  # characters of one value that are indexed
@@ -24,17 +24,6 @@ _COMMON_PASSWORDS = listed("""
     123456 1234567 12345678 123456789 1234567890 654321 111111 000000 123123 abc123 development
     production administrator
 """)
-
-
-class Known(NamedTuple):
-    kind: Kind
-    value: str
-
-
-class Occurrence(NamedTuple):
-    start: int
-    end: int
-    known: Known
 
 
 class _Fit(Enum):
@@ -53,7 +42,7 @@ class _Needle(NamedTuple):
     offset: int = 0
 
 
-class Memory:
+class KnownValues:
     def __init__(self) -> None:
         self._known: set[Known] = set()
         self._needles: dict[str, _Needle] = {}  # by their text in lower case

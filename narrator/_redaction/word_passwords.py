@@ -1,14 +1,14 @@
 """Passwords that are also a word or a product's name, and the places that show them to be one."""
 
 from narrator._redaction import shapes
-from narrator._redaction.names import TRANSLATIONS, Promise
+from narrator._redaction.names import TRANSLATIONS, Secrecy
 from narrator._redaction.scan import compiled, line_before
 from narrator._redaction.values import QUOTES
 
 _WORD = r"(?:[A-Z]?[a-z]+(?:[A-Z][a-z]{2,}){0,2}[A-Z]{0,3}|[A-Z]+)(?:\d[a-z]?|\d\d)?"
 _NAME = rf"{_WORD}(?:[-_. ](?:{_WORD}|\d)){{0,2}}"
 _TRANSLATED = "|".join(
-    word for word, promise in TRANSLATIONS.items() if promise is Promise.PASSWORD
+    word for word, secrecy in TRANSLATIONS.items() if secrecy is Secrecy.PASSWORD
 )
 _LABEL = rf"(?i:password|passwd|passphrase|pwd|\bpass|secret)|{_TRANSLATED}"
 _MARKS = rf"[ *{QUOTES}“”‘’「」]{{0,5}}"

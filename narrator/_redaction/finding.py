@@ -1,0 +1,144 @@
+"""Finding: what in a text is to be hidden. It changes no text, and gives no number."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from narrator._citations import CITATION
+from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
+from narrator._redaction.remembering import KnownValues
+from narrator._redaction.rules import all_rules
+from narrator._redaction.scan import Scanner, compiled
+from narrator._redaction.terms import Terms
+from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
+
+Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in the view
+
+_BLOCK = 16_000
+_RANK = {kind: rank for rank, kind in enumerate(Kind)}
+
+
+@cache
+def _scanner(level: Level) -> Scanner:
+    return Scanner([rule for rule in all_rules() if level.includes(rule.level)])
+
+
+class Finder:
+    """Finds by the rules, by the user's terms, and by the values that it has found before."""
+
+    def __init__(self, level: Level, hide: list[str], keep: list[str]) -> None:
+        self.level = level
+        self.keep = keep
+        self.known = KnownValues()
+        self._hide = hide
+        self._terms = Terms(map(_as_seen, hide))
+        self._terms_met: set[str] = set()
+        for term in hide:  # as a known value, a term is also found where it is encoded
+            for spelling in filter(str.strip, (term, _as_seen(term))):
+                self.known.learn(Known(Kind.TERM, spelling))
+
+    def blocks(self, text: str) -> Iterator[str]:
+        """A long text in parts, cut at blank lines and between JSON records: no rule reads across.
+
+        One escape or emoji then slows down its own part only.
+        """
+        start, position = 0, _BLOCK
+        if not any(re.search(r"\n|[.;)}]\s", term) for term in self._hide + self.keep):
+            while cut := compiled(r"\n(?:(?<=[.;)}]\n)\n|(?<=\}\n)(?=\{))").search(text, position):
+                position = cut.end()
+                if text.find("-----", position - 400, position + 400) < 0:
+                    yield text[start:position]
+                    start, position = position, position + _BLOCK
+        yield text[start:]
+
+    def study(self, text: str) -> Studied:
+        """Run the rules. What they find is remembered from now on."""
+        view = View(text)
+        findings = _scanner(self.level).scan(view.text)
+        if not findings:
+            return view, []
+        findings.sort(key=lambda f: (f.start, -f.end, _RANK[f.kind]))
+        found = [
+            Occurrence(start, end, Known(kind, plain(view.text[start:end])))
+            for start, end, kind in dict.fromkeys(findings)
+        ]
+        found = self._without_kept(view.text, found)
+        for occurrence in _outermost(found):
+            self.known.learn(occurrence.known)
+        return view, found
+
+    def locate(self, text: str, studied: Studied | None) -> list[Occurrence]:
+        """Everything to hide in `text`, in order and without overlaps."""
+        spans = self._in_source(*studied or (View(text), []))
+        if self.known.minds_escapes and "\\" in text:
+            # In `CORP\nancy` there is no line break. In JSON there is, unless it is `\\nancy`.
+            is_json = text.startswith(JSON_STARTS)
+            literal = self._in_source(View(text, unescape=False), [])
+            spans += [s for s in literal if not (is_json and is_escaped(text, s.start))]
+        if terms := [span.known.value for span in spans if span.known.kind is Kind.TERM]:
+            self._terms_met.update(terms)
+            spans = list(_around_our_marks(text, spans))
+        return _merged(spans) if spans else spans
+
+    def sees_anything(self, text: str) -> bool:
+        seen = View(text).text
+        return bool(_scanner(self.level).scan(seen) or self.known.recall(seen))
+
+    def has_met(self, term: str) -> bool:
+        return not self._terms_met.isdisjoint((term, _as_seen(term)))
+
+    def _in_source(self, view: View, found: list[Occurrence]) -> list[Occurrence]:
+        known = self.known.recall(view.text)
+        for start, end, term in self._terms.find(view.text):
+            known.append(Occurrence(start, end, Known(Kind.TERM, term)))
+        found = found + self._without_kept(view.text, known)
+        if not found:
+            return found
+        spans = view.in_source([(start, end) for start, end, _ in found])
+        return [Occurrence(*span, old.known) for span, old in zip(spans, found, strict=True)]
+
+    def _without_kept(self, text: str, found: list[Occurrence]) -> list[Occurrence]:
+        """Less what lies wholly inside a string to keep. A secret that only holds one is hidden."""
+        for term in self.keep:
+            size = len(term)
+            found = [o for o in found if text.find(term, max(0, o.end - size), o.start + size) < 0]
+        return found
+
+
+def _as_seen(term: str) -> str:
+    return plain(View(term).text)
+
+
+def _outermost(found: list[Occurrence]) -> Iterator[Occurrence]:
+    """Of sorted occurrences, those that lie inside no other: `pass@host.com` is no address."""
+    reach = 0
+    for occurrence in found:
+        if occurrence.end > reach:
+            reach = occurrence.end
+            yield occurrence
+
+
+def _around_our_marks(text: str, spans: list[Occurrence]) -> Iterator[Occurrence]:
+    """A term may reach into a placeholder or a citation, which must stay whole."""
+    for start, end, known in spans:
+        if known.kind is Kind.TERM:
+            for mark in compiled(f"{PLACEHOLDER.pattern}|{CITATION.pattern}").finditer(
+                text, start, end
+            ):
+                if text[start : mark.start()].strip():
+                    yield Occurrence(start, mark.start(), known)
+                start = mark.end()
+        if text[start:end].strip():
+            yield Occurrence(start, end, known)
+
+
+def _merged(spans: list[Occurrence]) -> list[Occurrence]:
+    """Overlapping spans become one, which stands for the value of the first and longest."""
+    spans.sort(key=lambda span: (span.start, -span.end))
+    merged = [spans[0]]
+    for span in spans:
+        if span.start >= merged[-1].end:
+            merged.append(span)
+        elif span.end > merged[-1].end:
+            merged[-1] = merged[-1]._replace(end=span.end)
+    return merged
