@@ -8,8 +8,10 @@ from typing import Any, Literal, TypeVar, get_args
 
 from dsh_bridge._hooks import Hook
 from dsh_bridge._invocation import Invocation
-from dsh_bridge._settings import check_declaration
 from dsh_bridge._widgets import Badge, ChatList
+from dsh_bridge.kit import setting_at
+
+_FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
 
 Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats"]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
@@ -22,6 +24,7 @@ _Barrier = TypeVar("_Barrier", bound=Callable[[Invocation, str | None], Awaitabl
 _Badge = TypeVar("_Badge", bound=Callable[[Invocation], Awaitable[Badge | None]])
 _Page = TypeVar("_Page", bound=Callable[[Invocation, dict[str, str]], Awaitable[str]])
 _Chats = TypeVar("_Chats", bound=Callable[[Invocation], Awaitable[ChatList]])
+_Check = TypeVar("_Check", bound=Callable[[Invocation, Any, str], Awaitable[str | None]])
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Plugin:
         self._commands: dict[str, Command] = {}
         self._hooks: dict[tuple[str, str], Hook] = {}
 
-        check_declaration(self.settings)
+        _check_declaration(self.settings)
         for service in self._uses:
             if service not in get_args(Service):
                 raise ValueError(f"no service {service!r}; there are {get_args(Service)}")
@@ -135,21 +138,38 @@ class Plugin:
         return lambda handler: self._add("badge", handler.__name__, when, {}, handler)
 
     def page(
-        self, name: str, *, title: Wording, reply_action: Wording = ""
+        self,
+        name: str,
+        *,
+        title: Wording,
+        reply_action: Wording = "",
+        transient: Mapping[str, str] | None = None,
     ) -> Callable[[_Page], _Page]:
         """Declare a side panel. The handler gets its parameters and returns HTML without scripts.
 
         With `reply_action`, a button of that name under each reply opens it with `messageId`.
+        A reload keeps the parameters, except those that have their value in `transient`.
         """
         details = {
             "title": by_language(title),
             "replyAction": reply_action and by_language(reply_action),
+            "transient": dict(transient or {}),
         }
         return lambda handler: self._add("page", name, "", details, handler)
 
     def chat_panel(self, name: str, *, title: Wording) -> Callable[[_Chats], _Chats]:
         """Declare a side panel that lists other sessions, and shows dsh's chat for one."""
         return lambda handler: self._add("chats", name, "", {"title": by_language(title)}, handler)
+
+    def check_setting(self, setting: str) -> Callable[[_Check], _Check]:
+        """Judge a value before the form saves it. `setting` is the field's dotted path.
+
+        The handler gets a value that fits the schema, and the page's language. It returns why it
+        refuses the value, or None. There is no session, and `call.settings` are the saved ones.
+        """
+        if "default" not in setting_at(self.settings, setting):
+            raise ValueError(f"{setting!r} is not a setting")
+        return lambda handler: self._add("setting", setting, "", {}, handler)
 
     def _add(
         self, kind: str, name: str, when: str, details: Mapping[str, Any], handler: _Any
@@ -180,3 +200,17 @@ def _checked_name(name: str) -> str:
     if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
         raise ValueError(f"{name!r} must be lower-case letters, digits, - and _, letter first")
     return name
+
+
+def _check_declaration(schema: Mapping[str, Any], prefix: str = "") -> None:
+    """Refuse what dsh's settings service and the form could not represent."""
+    for name, field in schema.get("properties", {}).items():
+        path, kind = prefix + name, field.get("type")
+        if kind == "object":
+            _check_declaration(field, f"{path}.")
+        elif kind not in _FIELD_TYPES:
+            raise ValueError(f"setting {path!r} needs a type: object, {', '.join(_FIELD_TYPES)}")
+        elif "default" not in field:
+            raise ValueError(f"setting {path!r} needs a default")
+        elif kind == "array" and field.get("items", {}).get("type") != "string":
+            raise ValueError(f"setting {path!r} must be a list of strings")

@@ -18,9 +18,9 @@ from dsh_bridge._peer import Handler, Peer, connected_wires
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.meter import CompactionPoint, Gauge
 from dsh_bridge._services.questions import Answer
-from dsh_bridge._settings import with_defaults
 from dsh_bridge._sidecar import Sidecar
 from dsh_bridge._widgets import Action, Badge, Chat, ChatList
+from dsh_bridge.kit import setting_at, with_defaults
 
 __all__ = ["FakeHost"]
 
@@ -32,6 +32,8 @@ class FakeHost:
 
     Args:
         settings: Values that differ from the plugin's defaults.
+        main_settings: Those of the bundle's first row.
+        language: That of dsh's page.
         answers: For each question in turn, an option's label or an `Answer`. When they run out,
             nobody is there to ask.
         replies: For each request to the model in turn, its text or a `ModelError`.
@@ -54,6 +56,8 @@ class FakeHost:
         plugin: Plugin,
         *,
         settings: Mapping[str, Any] | None = None,
+        main_settings: Mapping[str, Any] | None = None,
+        language: str = "",
         answers: Iterable[str | Answer] = (),
         replies: Iterable[str | ModelError] = (),
         files: Mapping[str, str] | None = None,
@@ -70,6 +74,7 @@ class FakeHost:
         self.files = dict(files or {})
         self.cards: list[dict[str, Any]] = []
         self._plugin = plugin
+        self._main_settings, self._language = main_settings, language
         self._gauge, self._compaction_point = gauge, compaction_point
         self._home, self._workspace = home, workspace
         self._settings = with_defaults(plugin.settings, settings or {})
@@ -110,6 +115,13 @@ class FakeHost:
         panel = await self._call(self._hook("chats", name))
         chats = [Chat(**_with_actions(chat)) for chat in panel["chats"]]
         return ChatList(**{**_with_actions(panel), "chats": chats})
+
+    async def check_setting(self, setting: str, value: object, language: str = "en") -> str | None:
+        """Why the form would refuse the value. As in dsh, this works while the plugin is off."""
+        name, arguments = self._hook("setting", setting).name, [value, language]
+        reply = await self._request("hook/run", kind="setting", name=name, arguments=arguments)
+        reason: str | None = reply["value"]
+        return reason
 
     async def event(self, event_type: str) -> None:
         """Run each `on_events` handler that watches this type, once. The log is left as it is."""
@@ -173,6 +185,8 @@ class FakeHost:
             settings=self._settings,
             session={"id": self._header["id"], "workspace": str(self._workspace)},
             services=plugin._uses,
+            main=self._main_settings,
+            languages=[self._settings.get(plugin._language_setting), self._language],
         )
 
     def _methods(self) -> dict[str, Handler]:
@@ -297,13 +311,9 @@ class FakeHost:
         self.cards.append(card)
 
     def _secret(self, setting: str) -> str | None:
-        path = setting.split(".")
-        field = self._plugin.settings
-        for key in path:
-            field = field.get("properties", {}).get(key, {})
-        if field.get("format") != "environment-variable":
+        if setting_at(self._plugin.settings, setting).get("format") != "environment-variable":
             raise HostError("NOT_DECLARED")
-        name: Any = reduce(lambda values, key: values[key], path, self._settings)
+        name: Any = reduce(lambda values, key: values[key], setting.split("."), self._settings)
         return self._environment.get(name)
 
 

@@ -193,6 +193,7 @@ class Session:
     inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
     own_from: int = 0  # every step with a lower `seq` is inherited
     unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
+    ancestors: tuple[Session, ...] = ()  # of a subagent that is read on its own, nearest first
     titled_in: int = 0  # the turn in which it got its title
     number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
     event_count: int = 0
@@ -200,4 +201,5 @@ class Session:
     unknown_events: int = 0
     renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
+    running: bool = False  # dsh said that its agent is at work, which a file cannot tell
     parent_id: str = ""  # the session that started this one as a subagent

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from narrator._citations import CITATION
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
 from narrator._redaction.rules import all_rules
 from narrator._redaction.scan import Scanner, compiled
 from narrator._redaction.terms import Terms
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
+from narrator._refs import CITATION
 
 Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in the view
 

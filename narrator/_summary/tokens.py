@@ -24,11 +24,22 @@ def _tenths(byte: int) -> int:
 _TENTHS = bytes(map(_tenths, range(256)))
 _HALF_PLACEHOLDER_AT_END = re.compile(r"\[R[A-Z_:0-9]{0,30}$")
 _HALF_PLACEHOLDER_AT_START = re.compile(r"^[A-Z_:]{0,22}\d{0,9}\]")
+# A token rarely spans two words, numbers or lines. Where spaces are few, the largest vocabularies
+# still average under three characters a token, or under six for kana and the scripts of South Asia.
+_DENSE, _SYLLABIC = r"\u3400-\ud7ff", r"\u0900-\u17ff\u3040-\u30ff"
+_PIECE = re.compile(
+    rf"[{_DENSE}]{{1,3}}|[{_SYLLABIC}]{{1,6}}|\d{{1,3}}|[^\W\d_{_DENSE}{_SYLLABIC}]+|\n\s*"
+)
 
 
 def estimate(text: str) -> int:
     """Rounded up, so the estimates of pieces never add up to less than that of the whole."""
     return -(-sum(text.encode().translate(_TENTHS)) // 10)
+
+
+def fewest(text: str) -> int:
+    """A bound that errs low, even for padding, rules and Cyrillic, whose tokens are long."""
+    return min(len(_PIECE.findall(text)), estimate(text) * 6 // 10)
 
 
 def longest_text(tokens: int) -> int:

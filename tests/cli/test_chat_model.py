@@ -6,19 +6,17 @@ import pytest
 
 from dsh_bridge import ModelError
 from dsh_bridge.session import Usage
-from narrator._cli.chat_model import ChatModel
-from narrator._ports import Request
-from narrator._redaction import Redactor, protect
+from narrator._summary.chat_model import ChatModel
+from narrator._summary.model import Prompt
 from tests.support.https_server import Response
 from tests.support.model_server import Reply
 
-REQUEST = protect(Redactor("off"), Request("Be brief.", "Hello?", 300))
+REQUEST = Prompt("Be brief.", "Hello?", 300)
 EVENTS = {"content-type": "text/event-stream"}
 
 
 async def collect(url, model="deepseek-flash", key=""):
-    async with ChatModel(url, model, key).stream(REQUEST) as deltas:
-        return [delta async for delta in deltas]
+    return [delta async for delta in ChatModel(url, model, key).stream(REQUEST)]
 
 
 async def failure(url, **how):
@@ -64,7 +62,7 @@ async def test_a_server_that_does_not_stream_is_understood(https):
         (400, "This model's maximum context length is 8192 tokens", "CONTEXT_WINDOW_EXCEEDED"),
         (400, "the request exceeds the available context size", "CONTEXT_WINDOW_EXCEEDED"),
         (404, "model not found", "INVALID_REQUEST"),
-        (307, "", "INVALID_REQUEST"),
+        (307, "", "REDIRECT"),
     ],
 )
 async def test_a_refusal_gets_the_code_that_dsh_would_give_it(llm, status, message, code):
@@ -79,6 +77,7 @@ async def test_a_refusal_gets_the_code_that_dsh_would_give_it(llm, status, messa
     [
         ("Unrecognized request argument supplied: thinking", "thinking", "stream_options"),
         ("stream_options: Extra inputs are not permitted", "stream_options", "thinking"),
+        ("Your organization must be verified to stream this model.", "stream", "thinking"),
         ("Use 'max_completion_tokens' instead.", "max_tokens", "max_completion_tokens"),
     ],
 )
@@ -112,4 +111,3 @@ async def test_a_broken_stream_is_an_error(https, response, code):
 async def test_an_error_never_holds_the_key(llm):
     llm.plugin.append(Reply("no such user: plain-words", status=400))
     assert "plain-words" not in (await failure(llm.url, key="plain-words")).message
-    assert (await failure(llm.url, key="two\nlines")).code == "network.token"

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from benchmarks.redaction_cases import cases, fill
 from narrator import Redactor
-from narrator._citations import CITATION
 from narrator._redaction import PLACEHOLDER
+from narrator._refs import CITATION
 
 
 def fake(template):
