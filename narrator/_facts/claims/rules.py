@@ -1,0 +1,113 @@
+"""The phrases of each language, from `phrases/*.toml`.
+
+A file has `cues`, short patterns of which a line must hold one to be read at all, and rules named
+`[role.id]`. A rule has a `pattern`, `examples` that it decides, and `counter` examples that it must
+leave be. Patterns see a line as `PlainLine` has it, in lower case. Line breaks and indents
+mean nothing. Every repeat in them is bounded, which keeps reading linear.
+"""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
+
+
+class Topic(StrEnum):
+    TEST = "test"
+    BUILD = "build"
+    LINT = "lint"
+    CHECKS = "checks"  # of no one kind: "all checks pass", "CI is green"
+    COMMIT = "commit"
+    PUSH = "push"
+
+
+class Use(StrEnum):
+    """A rule's role in the reading."""
+
+    # What makes a claim. The first three have a `topic`.
+    SUBJECT = "subject"  # "tests"
+    COMMAND = "command"  # the same, in a stretch of code
+    CLAIM = "claim"  # all of one: "no lint errors", "pushed"
+    PASSES = "passes"  # it may stand some words after its subject
+    FINE = "fine"  # a weaker word, with only filler after its subject: "clean"
+    PASSES_NEXT = "passes-next"  # its subject follows: "passes all tests"
+    ALONE = "alone"  # a clause that needs no subject: "12/12 passing"
+    FILLER = "filler"  # "are now all"
+    PROOF = "proof"  # it introduces commands that passed: "Verified with"
+    # What unmakes one.
+    HEDGE = "hedge"  # its clause is denied, limited or yet to come
+    HARMLESS = "harmless"  # it sounds like a hedge, and is none
+    HEARSAY = "hearsay"  # the rest of the thought is a wish, a condition or someone else's word
+    SUPPOSED = "supposed"  # the same, of what stands before it
+    EXCEPTION = "exception"  # it takes back the success before it: ", 2 failed"
+    PLAN = "plan"  # it introduces a list of what is not so yet
+    DEED = "deed"  # its clause is no mere item in a list of subjects: "added tests"
+    # Where one ends.
+    PIVOT = "pivot"  # between thoughts
+    JOINT = "joint"  # between clauses
+    # How far it reaches.
+    ALL = "all"
+    PART = "part"  # "the new tests"
+    REMOTE = "remote"
+
+
+class PhraseRule(NamedTuple):
+    id: str
+    role: Use
+    pattern: str
+    examples: Sequence[str]
+    counter: Sequence[str]
+    topic: Topic | None
+
+
+class Phrases:
+    """The rules of all languages together, since answers mix them."""
+
+    def __init__(self, cues: Sequence[str], rules: Sequence[PhraseRule]) -> None:
+        self.cues, self.rules = cues, rules
+        self.cue = re.compile("|".join(cues))
+        self._any = {role: _either([r for r in rules if r.role is role]) for role in Use}
+        self._topics = {
+            role: {
+                topic: _either(found)
+                for topic in Topic
+                if (found := [r for r in rules if r.role is role and r.topic is topic])
+            }
+            for role in Use
+        }
+
+    def __getitem__(self, role: Use) -> re.Pattern[str]:
+        return self._any[role]
+
+    def by_topic(self, role: Use, text: str) -> list[tuple[Topic, re.Match[str]]]:
+        patterns = self._topics[role].items()
+        return [(topic, found) for topic, pattern in patterns for found in pattern.finditer(text)]
+
+
+@cache
+def phrases() -> Phrases:
+    cues, rules = [], []
+    for file in sorted((files(__package__) / "phrases").iterdir(), key=lambda file: file.name):
+        table = tomllib.loads(file.read_text("utf-8"))
+        cues += table.pop("cues").split()
+        rules += [
+            PhraseRule(
+                f"{file.name.removesuffix('.toml')}.{role}.{name}",
+                Use(role),
+                re.sub(r"(?:\A|\n) *", "", row["pattern"]),
+                row["examples"],
+                row["counter"],
+                Topic(row["topic"]) if "topic" in row else None,
+            )
+            for role, rows in table.items()
+            for name, row in rows.items()
+        ]
+    return Phrases(cues, rules)
+
+
+def _either(rules: Sequence[PhraseRule]) -> re.Pattern[str]:
+    # ASCII, so that a Latin word ends where a Chinese one starts.
+    return re.compile("|".join(f"(?:{r.pattern})" for r in rules) or "(?!)", re.ASCII)
