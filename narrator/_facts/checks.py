@@ -6,14 +6,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from narrator._facts import summaries
-from narrator._facts.lines import CommandLine, echoed_exit, under_stash
 from narrator._facts.model import Check, Result
-from narrator._facts.runners import BEHIND_SCRIPTS, Runner
+from narrator._facts.runners import BEHIND_SCRIPTS, Runner, recognise
 from narrator._facts.scopes import Scope
+from narrator._facts.shell import Answer, Execution, Program
 from narrator._facts.summaries import Summary
 from narrator._refs import Ref
 
-_SETUP = frozenset({"", "cd", "pushd", "source", ".", "export", "set", "unset", "echo", "mkdir"})
 _FILTERS = frozenset({"tail", "head", "tee", "cat"})
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
 _NOT_FOUND = (126, 127)
@@ -45,30 +44,47 @@ class Run(NamedTuple):
     is_script: bool
 
 
-def runs_of(ref: Ref, line: CommandLine, output: str, exit_code: int | None) -> Iterator[Run]:
-    if exit_code == 0:
-        line, exit_code = echoed_exit(line, output) or (line, 0)
-    said = dict(_summaries(line, output, line.decisive if exit_code == 0 else range(0)))
-    results = {
-        index: Result.UNKNOWN if _may_hide_failures(line, index, output) else summary.result
-        for index, (_, summary) in said.items()
-    }
-    _infer_from_later_runs(line, results)
-    if exit_code == 0:
-        results = dict.fromkeys([*line.decisive, *_silent(line, output)], Result.PASSED) | results
-    elif exit_code is not None:
-        _blame(line, results, output, exit_code)
-
-    stashed = set(under_stash(line))
-    for index in _reached(line, results):
-        runner, scope = line.checks[index]
-        if index in said or not runner.needs_summary:
-            tool, summary = said.get(index, (_echoed_tool(runner, output), Summary(Result.UNKNOWN)))
-            result = results.get(index, Result.UNKNOWN)
-            numbers = summary[1:] if result is summary.result else (None, None)
+def runs_of(ref: Ref, line: Execution) -> Iterator[Run]:
+    checks = {program: found for program in line.programs if (found := recognise(program))}
+    if not checks:
+        return
+    output, exit_code = line.output, line.exit_code
+    said = dict(_summaries(line, checks))
+    failing = {p: False for p, (_, summary) in said.items() if summary.result is Result.FAILED}
+    line = line.knowing(dict.fromkeys(said) | failing)
+    line = line.knowing({p: True for p in said if line.succeeded(p) is Answer.MAYBE})
+    stashed = False
+    for program in line.programs:
+        if program.name == "git" and program.arguments[:1] == ("stash",):
+            stashed = not {"pop", "apply", "list", "show", "drop"} & {*program.arguments}
+        if program not in checks:
+            continue
+        runner, scope = checks[program]
+        skipped = line.ran(program) is Answer.NO and not line.is_missing(program)
+        if program in said or not (runner.needs_summary or skipped):
+            tool, summary = said.get(program, (_echoed_tool(runner, output), None))
+            result = _result(line, program, runner, summary)
+            numbers = summary[1:] if summary and result is summary.result else (None, None)
             check = Check(ref, runner.kind, runner.name, result, *numbers)
-            role = Role.ASIDE if index in stashed else _role(runner, check, output, exit_code)
+            role = Role.ASIDE if stashed else _role(runner, check, output, exit_code)
             yield Run(check, tool, scope, role, is_script=runner.read is None)
+
+
+def _result(line: Execution, program: Program, runner: Runner, summary: Summary | None) -> Result:
+    after = next((p for p in line.programs if p.piped_from is program), None)
+    if summary and summary.result is Result.FAILED:
+        return Result.FAILED
+    if line.exit_code in _CUT_SHORT or line.ran(program) is Answer.NO:
+        return Result.UNKNOWN
+    if line.succeeded(program) is Answer.NO and line.ran(program) is Answer.YES:
+        idle = _never_started(runner, line.output, line.exit_code)
+        return Result.UNKNOWN if idle and not (summary and summary.passed) else Result.FAILED
+    if summary:
+        hidden = after and _may_hide_failures(runner, after, line.output)
+        return Result.UNKNOWN if hidden else summary.result
+    is_shown = after and after.name in _FILTERS and line.exit_code == 0
+    is_silent = runner.is_silent and is_shown and line.output.strip() in _NO_OUTPUT
+    return Result.PASSED if is_silent or line.succeeded(program) is Answer.YES else Result.UNKNOWN
 
 
 def _role(runner: Runner, check: Check, output: str, exit_code: int | None) -> Role:
@@ -93,63 +109,37 @@ def _echoed_tool(runner: Runner, output: str) -> str:
     return next((n for n in names if re.search(rf"^[>$] {n}\b", shown, re.M)), runner.name)
 
 
-def _may_hide_failures(line: CommandLine, index: int, output: str) -> bool:
+def _may_hide_failures(runner: Runner, after: Program, output: str) -> bool:
     """In `go test | head`, the packages that are shown to pass say nothing of the rest."""
-    if line.checks[index][0].name not in _REPORT_BY_PACKAGE or line.commands[index].then != "|":
+    if runner.name not in _REPORT_BY_PACKAGE or "FAIL" in output or "error" in output:
         return False
-    if not line.commands[index + 1 :] or "FAIL" in output or "error" in output:
-        return False
-    after = line.commands[index + 1]
     options = " ".join(after.arguments)
-    if after.program == "head":
+    if after.name == "head":
         limit = re.search(r"\d{1,9}", options)
         return len(output.splitlines()) >= (int(limit[0]) if limit else 10)
-    return "grep" in after.program and not re.search(r"(?i)fail|result|(?:^| )-\w*v", options)
-
-
-def _reached(line: CommandLine, results: dict[int, Result]) -> Iterator[int]:
-    """The checks, less those after a failure in an && chain and those that || made needless."""
-    stopped = False
-    for index, command in enumerate(line.commands):
-        if index in line.checks and not stopped:
-            yield index
-        result = results.get(index)
-        if command.then == "||":
-            stopped = result is Result.PASSED and index + 1 not in results
-        else:
-            stopped = command.then == "&&" and (stopped or result is Result.FAILED)
-
-
-def _silent(line: CommandLine, output: str) -> list[int]:
-    """In `tsc | head`, no output at all is the tool's way to pass."""
-    index = len(line.commands) - 2
-    if index not in line.checks or line.commands[index].then != "|":
-        return []
-    is_shown = line.commands[-1].program in _FILTERS
-    return (
-        [index]
-        if line.checks[index][0].is_silent and is_shown and output.strip() in _NO_OUTPUT
-        else []
-    )
+    return "grep" in after.name and not re.search(r"(?i)fail|result|(?:^| )-\w*v", options)
 
 
 def _summaries(
-    line: CommandLine, output: str, succeeded: range
-) -> Iterator[tuple[int, tuple[str, Summary]]]:
+    line: Execution, checks: dict[Program, tuple[Runner, Scope]]
+) -> Iterator[tuple[Program, tuple[str, Summary]]]:
     """Which check each summary belongs to, and the tool that printed it."""
-    by_runner: dict[Runner, list[int]] = {}
-    for index, (runner, _) in line.checks.items():
-        by_runner.setdefault(runner, []).append(index)
-    for runner, indices in by_runner.items():
-        tool, found = _read(runner, output, alone=len(by_runner) == 1)
-        if runner.read and indices[-1] in succeeded:
-            found = found[-len(indices) :]  # any before were printed by a test, or by `cat`
-        chained = all(c.then == "&&" for c in line.commands[indices[0] : indices[-1]])
-        stopped_early = chained and found and found[-1].result is Result.FAILED
-        if len(found) == len(indices) or (len(found) < len(indices) and stopped_early):
-            yield from ((i, (tool, summary)) for i, summary in zip(indices, found, strict=False))
+    by_runner: dict[Runner, list[Program]] = {}
+    for program, (runner, _) in checks.items():
+        by_runner.setdefault(runner, []).append(program)
+    for runner, programs in by_runner.items():
+        tool, found = _read(runner, line.output, alone=len(by_runner) == 1)
+        if runner.read and line.succeeded(programs[-1]) is Answer.YES:
+            found = found[-len(programs) :]  # any before were printed by a test, or by `cat`
+        stopped_early = (
+            0 < len(found) < len(programs)
+            and found[-1].result is Result.FAILED
+            and line.knowing({programs[len(found) - 1]: False}).ran(programs[-1]) is Answer.NO
+        )
+        if len(found) == len(programs) or stopped_early:
+            yield from ((p, (tool, summary)) for p, summary in zip(programs, found, strict=False))
         elif whole := summaries.combined(found):
-            yield indices[-1], (tool, whole)
+            yield programs[-1], (tool, whole)
 
 
 def _read(runner: Runner, output: str, *, alone: bool) -> tuple[str, list[Summary]]:
@@ -163,28 +153,3 @@ def _read(runner: Runner, output: str, *, alone: bool) -> tuple[str, list[Summar
     if alone and all(summary.result is not Result.FAILED for summary in found):
         found = summaries.script(output) or found
     return tool, found
-
-
-def _infer_from_later_runs(line: CommandLine, results: dict[int, Result]) -> None:
-    """In `a && b`, any word from b shows that a succeeded."""
-    for index in reversed(range(1, len(line.commands))):
-        ran = index in results and index - 1 not in results
-        if ran and line.commands[index - 1].then == "&&":
-            results[index - 1] = Result.PASSED
-
-
-def _blame(line: CommandLine, results: dict[int, Result], output: str, exit_code: int) -> None:
-    """A non-zero exit counts against a check only if nothing else can have caused it."""
-    suspects = [i for i in line.decisive if line.commands[i].program not in _SETUP | _FILTERS]
-    if any(results.get(index) is Result.FAILED for index in suspects):
-        return
-    # With none left, the last failed after its summary, say on a coverage threshold.
-    suspects = [i for i in suspects if results.get(i) is not Result.PASSED] or suspects[-1:]
-    if len(suspects) != 1 or (index := suspects[0]) not in line.checks:
-        return
-    if exit_code in _CUT_SHORT:
-        results[index] = Result.UNKNOWN  # a runner that is stopped still sums up what it got to
-    elif results.get(index) is Result.PASSED or not _never_started(
-        line.checks[index][0], output, exit_code
-    ):
-        results[index] = Result.FAILED

@@ -3,9 +3,8 @@
 import re
 
 from dsh_bridge.session import ToolCall
-from narrator._facts.lines import CommandLine
 from narrator._facts.model import Commit
-from narrator._facts.shell import Command
+from narrator._facts.shell import Answer, Execution, Program
 from narrator._refs import Ref
 
 # Programs that exit with 1 to answer "no".
@@ -22,19 +21,19 @@ _REFUSED = re.compile(r"^(?:fatal: |no changes added to commit)", re.MULTILINE)
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
 
 
-def answered_no(call: ToolCall, line: CommandLine) -> bool:
+def answered_no(call: ToolCall, line: Execution) -> bool:
     """Whether the exit code only says that a search found nothing, or that files differ."""
-    if call.exit_code != 1 or not line.commands:
+    if call.exit_code != 1 or not line.programs:
         return False
-    last = line.commands[-1]
-    if last.program not in _QUESTIONS and _git_verb(last) not in _GIT_QUESTIONS:
+    last = line.programs[-1]
+    if last.name not in _QUESTIONS and _git_verb(last) not in _GIT_QUESTIONS:
         return False
     # In `a && grep`, a may be what failed, and then it will have complained.
-    return len(line.decisive) == 1 or "[stderr]" not in call.output
+    return line.ran(last) is Answer.YES or "[stderr]" not in call.output
 
 
-def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
-    made = {i: c for i, c in enumerate(line.commands) if _git_verb(c) in _GIT_COMMITS}
+def commits_of(ref: Ref, call: ToolCall, line: Execution) -> list[Commit]:
+    made = [c for c in line.programs if _git_verb(c) in _GIT_COMMITS]
     if not made:
         return []
     if announced := _COMMIT_LINE.findall(call.output):
@@ -43,23 +42,23 @@ def commits_of(ref: Ref, call: ToolCall, line: CommandLine) -> list[Commit]:
     logged = {subject: commit_hash for commit_hash, subject in _ONELINE.findall(call.output)[::-1]}
     refused = _REFUSED.search(call.output)
     commits = []
-    for index, command in made.items():
+    for command in made:
         subject = _subject(command)
-        succeeded = call.exit_code == 0 and index in line.decisive
-        shown = subject in logged or (command.then == "|" and _FILES_CHANGED.search(call.output))
+        succeeded = line.succeeded(command) is Answer.YES
+        shown = subject in logged or (command.piped and _FILES_CHANGED.search(call.output))
         if _commits_quietly(command) and (succeeded or (shown and not refused)):
             commits.append(Commit(ref, logged.get(subject, ""), subject))
     return commits
 
 
-def starts_by_amending(line: CommandLine) -> bool:
+def starts_by_amending(line: Execution) -> bool:
     """Whether its first commit takes the place of the one before."""
-    first = next((c for c in line.commands if _git_verb(c) in _GIT_COMMITS), None)
+    first = next((c for c in line.programs if _git_verb(c) in _GIT_COMMITS), None)
     return first is not None and "--amend" in first.arguments
 
 
-def _git_verb(command: Command) -> str:
-    words = iter(command.arguments if command.program == "git" else ())
+def _git_verb(command: Program) -> str:
+    words = iter(command.arguments if command.name == "git" else ())
     for word in words:
         if word in ("-C", "-c"):
             next(words, "")
@@ -68,13 +67,12 @@ def _git_verb(command: Command) -> str:
     return ""
 
 
-def _commits_quietly(command: Command) -> bool:
+def _commits_quietly(command: Program) -> bool:
     return _git_verb(command) == "commit" and not {"--dry-run", "--help"} & {*command.arguments}
 
 
-def _subject(command: Command) -> str:
+def _subject(command: Program) -> str:
     for option, value in zip(command.arguments, command.arguments[1:], strict=False):
         if _MESSAGE_OPTION.fullmatch(option):
-            lines = value.split("\n")
-            return lines[1] if value.startswith("$(cat <<") and lines[1:] else lines[0]
+            return value.partition("\n")[0]
     return ""

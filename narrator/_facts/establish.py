@@ -1,7 +1,6 @@
 """A session's facts, gathered from its steps and from those of its subagents."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TypeVar, cast
 
 from dsh_bridge.session import (
@@ -27,9 +26,9 @@ from narrator._facts.checks import runs_of
 from narrator._facts.commands import answered_no, commits_of, starts_by_amending
 from narrator._facts.episodes import Ledger
 from narrator._facts.files import changed_files
-from narrator._facts.lines import CommandLine, read_line
 from narrator._facts.model import Commit, Counts, Facts, Result, Status, SubagentRun
 from narrator._facts.paths import resolve
+from narrator._facts.shell import Shells
 from narrator._facts.timing import in_order_of_time, measure
 from narrator._refs import Ref
 
@@ -92,29 +91,13 @@ def establish_facts(session: Session) -> Facts:
     )
 
 
-class _Shells:
-    """Reads each command line from the directory that its agent's shell was in."""
-
-    def __init__(self) -> None:
-        self._parse = lru_cache(maxsize=256)(read_line)  # agents repeat the same few commands
-        self._directories: dict[int, str] = {}
-
-    def read(self, agent: int, call: ToolCall) -> CommandLine:
-        if not call.keeps_directory:
-            return self._parse(call.subject, call.cwd)
-        line = self._parse(call.subject, self._directories.get(agent, call.cwd))
-        if ": cd: " not in call.output:
-            self._directories[agent] = line.directory
-        return line
-
-
 def _follow_work(
     calls: Sequence[tuple[Ref, ToolCall]], workspace: str
 ) -> tuple[Ledger, list[Ref], list[Commit]]:
     """The edits and checks, the calls that went wrong, and the commits."""
     ledger, failures = Ledger(resolve("", workspace)), []
     commits: list[Commit] = []
-    shells = _Shells()
+    shells = Shells(workspace)
     fetched: dict[Ref, list[str]] = {}
     for ref, call in calls:
         if call.job_seq is not None:
@@ -126,9 +109,8 @@ def _follow_work(
         elif call.edits:
             ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
         elif call.kind is ToolKind.SHELL and call.outcome is not Outcome.UNFINISHED:
-            line = shells.read(ref.agent, call)
-            output = "\n".join([call.output, *fetched.get(ref, ())])
-            runs = list(runs_of(ref, line, output, call.exit_code)) if line.checks else []
+            line = shells.read(ref.agent, call, "\n".join(fetched.get(ref, ())))
+            runs = list(runs_of(ref, line))
             for run in runs:
                 ledger.ran(run)
             exited_badly = call.outcome is Outcome.NONZERO or bool(call.exit_code)

@@ -8,7 +8,7 @@ from narrator._facts import summaries
 from narrator._facts.model import CheckKind
 from narrator._facts.paths import resolve
 from narrator._facts.scopes import Scope
-from narrator._facts.shell import Command
+from narrator._facts.shell import Program
 
 TEST, BUILD, LINT = CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT
 
@@ -175,15 +175,15 @@ _GRADLE_BUILD = re.compile(r"(?:assemble|compile)\w*|jar|classes")
 _SKIPS_TESTS = re.compile(r"-D(?:skipTests|maven\.test\.skip)(?:=true)?")
 
 
-def recognise(command: Command, directory: str) -> tuple[Runner, Scope] | None:
+def recognise(command: Program) -> tuple[Runner, Scope] | None:
     if any(map(_RUNS_NOTHING.fullmatch, command.arguments)):
         return None
-    found = _direct((command.program, *command.arguments)) or _by_task(command)
+    found = _direct((command.name, *command.arguments)) or _by_task(command)
     if found is None:
         return None
     runner, arguments, task = found
     words, filters, extras, move = _parse(runner, arguments)
-    directory = resolve(directory, move)
+    directory = resolve(command.directory, move)
     if not runner.takes_paths:
         words, filters = [], filters + words
     if runner.name.startswith("go "):  # a package leaves out those below it, unless `...` follows
@@ -213,8 +213,8 @@ def _direct(words: tuple[str, ...]) -> _Found | None:
     return None
 
 
-def _by_task(command: Command) -> _Found | None:
-    program, arguments = command.program, command.arguments
+def _by_task(command: Program) -> _Found | None:
+    program, arguments = command.name, command.arguments
     if program in ("npm", "pnpm", "yarn", "bun"):
         return _script(program, arguments)
     if program in ("make", "just"):

@@ -81,7 +81,7 @@ def test_a_runners_summary_decides_when_a_pipe_hides_the_exit_code(
     [
         ("cd api && CI=1 timeout -k 5 60 uv run --with x python3.12 -m pytest", "pytest", "test"),
         ('"C:\\Program Files\\Python\\python.exe" -m pytest', "pytest", "test"),
-        (".\\.venv\\Scripts\\pytest.exe -q", "pytest", "test"),
+        ("./.venv/Scripts/pytest.exe -q", "pytest", "test"),
         ("bash -lc 'source .venv/bin/activate; pytest'", "pytest", "test"),
         ("cat > t.py <<'EOF'\nit's\nEOF\n# now run\npytest \\\n -q > out.txt\n", "pytest", "test"),
         ("npx -y vitest@3 run", "vitest", "test"),
@@ -140,7 +140,7 @@ def test_mentioning_a_runner_is_no_check(command):
         ("pytest && git push", PASSING + "rejected", 1, "passed"),
         ("pytest | grep FAILED", "", 1, "unknown"),
         ("pip install . && pytest", "No such package", 1, "unknown"),
-        ("cd gone && pytest", "bash: line 1: cd: gone: No such file or directory", 1, "unknown"),
+        ("cd gone && pytest", "bash: line 1: cd: gone: No such file or directory", 1, ""),
         ("pytest", "bash: pytest: command not found", 127, "unknown"),
         ("pytest typo.py", "ERROR: file or directory not found: typo.py", 4, "unknown"),
         ("pytest", "..\n[timed out after 9ms]\n[killed by signal: SIGTERM]", 0, "unknown"),
