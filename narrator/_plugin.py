@@ -26,6 +26,7 @@ _TONES: dict[Status | None, Literal["good", "bad", "warning", "neutral"]] = {
     Status.PASSED: "good",
     Status.FAILED: "bad",
     Status.EDITED: "warning",
+    Status.PARTIAL: "warning",
     Status.INTERRUPTED: "warning",
 }
 

@@ -16,7 +16,8 @@ from narrator._render.wording import status_label
 _Items = Iterator[tuple[str, str]]  # a mark and a text
 
 _DONE, _OPEN, _NEITHER = "[x]", "[ ]", "[-]"
-_STATUS_MARKS = {Status.PASSED: _DONE, Status.UNCHECKED: _NEITHER, Status.UNKNOWN: _NEITHER}
+_STATUS_MARKS = dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED, Status.UNKNOWN], _NEITHER)
+_STATUS_MARKS[Status.PASSED] = _DONE
 _DOCUMENT_MARKS = {State.CURRENT: _DONE, State.UNREADABLE: _NEITHER, State.OUTSIDE: _NEITHER}
 _MOST_LISTED = 5
 _LONGEST_QUOTE = 80

@@ -25,6 +25,7 @@ class Ending(StrEnum):
     ERROR = "error"
     ABORTED = "aborted"  # stopped on purpose
     INTERRUPTED = "interrupted"  # the process died
+    BLOCKED = "blocked"  # a hook refused its next step
     OTHER = "other"
 
 

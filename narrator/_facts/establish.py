@@ -22,9 +22,8 @@ from dsh_bridge.session import (
     TurnStart,
     Usage,
 )
-from narrator._facts.checks import runs_of
+from narrator._facts.checks import Ledger
 from narrator._facts.commands import answered_no, commits_of, starts_by_amending
-from narrator._facts.episodes import Ledger
 from narrator._facts.files import changed_files
 from narrator._facts.model import Commit, Counts, Facts, Result, Status, SubagentRun
 from narrator._facts.paths import resolve
@@ -34,24 +33,27 @@ from narrator._refs import Ref
 
 _S = TypeVar("_S", bound=Step)
 
-_STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.MAX_TOKENS)
+_STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.BLOCKED, Ending.MAX_TOKENS)
 
 
 def establish_facts(session: Session) -> Facts:
     """Call this before redaction, which may change a command or a path beyond recognition."""
     by_type: dict[type[Step], list[tuple[Ref, Step]]] = {}
-    for entry in in_order_of_time(session):
+    steps = list(in_order_of_time(session))
+    for entry in steps:
         by_type.setdefault(type(entry[1]), []).append(entry)
 
     def every(kind: type[_S]) -> list[tuple[Ref, _S]]:
         return cast("list[tuple[Ref, _S]]", by_type.get(kind, []))
 
     calls = every(ToolCall)
-    ledger, failures, commits = _follow_work(calls, session.cwd)
+    ledger = Ledger(session.cwd, (ref for ref, _ in steps))
+    failures, commits = _follow_work(calls, session.cwd, ledger)
+    work = ledger.status()
     edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
     running = session.running and isinstance(next(edges, None), TurnStart)
     unfinished = None if running else _unfinished_turn(session)
-    status, status_refs = (Status.INTERRUPTED, (unfinished,)) if unfinished else ledger.status()
+    status, status_refs = (Status.INTERRUPTED, (unfinished,)) if unfinished else work
     stops = [ref for ref, end in every(TurnEnd) if end.ending in _STOPPED]
     errors = [ref for ref, end in every(TurnEnd) if end.ending is Ending.ERROR]
     if unfinished and unfinished not in stops + errors:
@@ -63,6 +65,8 @@ def establish_facts(session: Session) -> Facts:
         status=status,
         status_refs=status_refs,
         running=running,
+        work_status=work[0],
+        work_status_refs=work[1],
         counts=counts,
         cache_hit_rate=tokens.cache_read / tokens.prompt if tokens.prompt else None,
         models=tuple(dict.fromkeys(reply.model for _, reply in every(Reply) if reply.model)),
@@ -74,7 +78,7 @@ def establish_facts(session: Session) -> Facts:
         files=changed_files(calls, session.cwd),
         commands=tuple(ref for ref, call in calls if call.kind is ToolKind.SHELL),
         failures=tuple(failures),
-        checks=tuple(ledger.checks),
+        checks=ledger.checks(),
         episodes=ledger.episodes(),
         commits=tuple(commits),
         refusals=tuple(ref for ref, approval in every(Approval) if approval.refused),
@@ -92,10 +96,10 @@ def establish_facts(session: Session) -> Facts:
 
 
 def _follow_work(
-    calls: Sequence[tuple[Ref, ToolCall]], workspace: str
-) -> tuple[Ledger, list[Ref], list[Commit]]:
-    """The edits and checks, the calls that went wrong, and the commits."""
-    ledger, failures = Ledger(resolve("", workspace)), []
+    calls: Sequence[tuple[Ref, ToolCall]], workspace: str, ledger: Ledger
+) -> tuple[list[Ref], list[Commit]]:
+    """Fills the ledger, and gives the calls that went wrong and the commits."""
+    failures: list[Ref] = []
     commits: list[Commit] = []
     shells = Shells(workspace)
     fetched: dict[Ref, list[str]] = {}
@@ -108,20 +112,20 @@ def _follow_work(
             failures.append(ref)
         elif call.edits:
             ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
-        elif call.kind is ToolKind.SHELL and call.outcome is not Outcome.UNFINISHED:
+        elif call.kind is ToolKind.READ:
+            ledger.shown([resolve(call.cwd or workspace, call.subject)], call.output)
+        elif call.kind is ToolKind.SHELL:
             line = shells.read(ref.agent, call, "\n".join(fetched.get(ref, ())))
-            runs = list(runs_of(ref, line))
-            for run in runs:
-                ledger.ran(run)
+            checks = ledger.ran(ref, call, line)
             exited_badly = call.outcome is Outcome.NONZERO or bool(call.exit_code)
-            check_failed = any(run.check.result is Result.FAILED for run in runs)
+            check_failed = any(check.result is Result.FAILED for check in checks)
             if check_failed or (exited_badly and not answered_no(call, line)):
                 failures.append(ref)
             made = commits_of(ref, call, line)
             if made and commits and starts_by_amending(line):
                 commits.pop()
             commits += made
-    return ledger, failures, commits
+    return failures, commits
 
 
 def _unfinished_turn(session: Session) -> Ref | None:

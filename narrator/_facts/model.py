@@ -13,9 +13,12 @@ from narrator._refs import Ref
 
 class Status(StrEnum):
     PASSED = "passed"  # the last checks passed
-    FAILED = "failed"  # the last checks failed
-    EDITED = "edited"  # files were edited since the last passing run
-    UNCHECKED = "unchecked"  # no check was ever run
+    PARTIAL = "partial"  # they passed, but took in less than earlier ones or than the edits
+    FAILED = "failed"  # a failing check was never cleared
+    EDITED = "edited"  # files were edited since the last check
+    RAN = "ran"  # nothing was checked, but the program was run after the last edit
+    UNCHECKED = "unchecked"  # nothing was checked or run after the first edit
+    UNCHANGED = "unchanged"  # nothing was changed or checked
     INTERRUPTED = "interrupted"
     UNKNOWN = "unknown"
 
@@ -24,6 +27,7 @@ class CheckKind(StrEnum):
     TEST = "test"
     BUILD = "build"
     LINT = "lint"
+    RUN = "run"  # the program that was worked on, or a probe of it
 
 
 class Result(StrEnum):
@@ -56,7 +60,7 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """One run of a test, build or lint tool. The numbers are the runner's own, if it gave any."""
+    """One run that checks the work. The numbers are the runner's own, if it gave any."""
 
     ref: Ref
     kind: CheckKind
@@ -103,6 +107,8 @@ class TurnSpan:
 class Facts:
     status: Status
     status_refs: tuple[Ref, ...]  # the events that decide the status
+    work_status: Status  # the same, but never `INTERRUPTED`
+    work_status_refs: tuple[Ref, ...]
     running: bool  # the last turn is still going on, so the status is how the work stands so far
     counts: Counts
     cache_hit_rate: float | None

@@ -87,6 +87,8 @@ def _facts(source: Source, facts: Facts) -> Json:
         **_counts(facts.counts),
         "closingStatus": facts.status.value,
         "closingEvents": _events(facts.status_refs),
+        "workStatus": facts.work_status.value,
+        "workEvents": _events(facts.work_status_refs),
         "activeMs": facts.active_ms,
         "idleMs": facts.idle_ms,
         "cacheHitRate": facts.cache_hit_rate,

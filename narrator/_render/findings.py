@@ -13,7 +13,8 @@ from narrator._render.entries import Entry, checks_note, describe, gist_of
 from narrator._render.source import Source, prompts
 from narrator._render.wording import format_count, format_duration, status_label
 
-_TONES = {Status.PASSED: "good", Status.FAILED: "bad", Status.UNCHECKED: "plain"}
+_TONES = {Status.PASSED: "good", Status.FAILED: "bad"}
+_TONES |= dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED], "plain")
 _MOST_ATTEMPTS = 12
 _MOST_LINES = 50
 _OUTLINE_START, _OUTLINE_END = 3, 4

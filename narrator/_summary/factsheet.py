@@ -16,7 +16,10 @@ _STATUS = {
     Status.PASSED: "the last checks passed",
     Status.FAILED: "the last checks FAILED, and no later run cleared them",
     Status.EDITED: "files were edited after the last passing run, so the end result is unchecked",
-    Status.UNCHECKED: "no test, build or lint run was seen",
+    Status.PARTIAL: "the last checks passed, but took in only a part of the work",
+    Status.RAN: "the program was run after the last edit, but no test, build or lint was",
+    Status.UNCHECKED: "no test, build or lint run was seen after the first edit",
+    Status.UNCHANGED: "no file was seen to change, and no test, build or lint was run",
     Status.INTERRUPTED: "the session was interrupted",
     Status.UNKNOWN: "the result of the last checks is unknown",
 }

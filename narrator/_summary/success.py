@@ -104,7 +104,8 @@ def _against(
     *,
     at_the_end: bool,
 ) -> tuple[Ref, ...] | None:
-    runs = [check for check in facts.checks if kind in (None, check.kind)]
+    formal = [check for check in facts.checks if check.kind is not CheckKind.RUN]
+    runs = [check for check in formal if kind in (None, check.kind)]
     cited_runs = [check for check in runs if check.ref in cited]
     uncleared = [
         episode.failure.ref
@@ -128,9 +129,9 @@ def _against(
         return tuple(check.ref for check in cited_runs)
     if uncleared and (at_the_end or all(check.result is Result.FAILED for check in runs)):
         return tuple(uncleared[-3:])
-    if runs or (facts.checks and kind is not CheckKind.TEST):
+    if runs or (formal and kind is not CheckKind.TEST):
         return None
-    known = {check.ref for check in facts.checks}
+    known = {check.ref for check in formal}
     by_unknown_runner = any(_may_be_a_check(s) for ref, s in cited.items() if ref not in known)
     return None if by_unknown_runner else ()
 

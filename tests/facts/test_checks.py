@@ -4,15 +4,19 @@
 import pytest
 
 from narrator._facts import establish_facts
+from narrator._facts.checks.recognise import recognise
+from narrator._facts.checks.reports import prepared, reports
+from narrator._facts.checks.runners import runners
+from narrator._facts.shell.planner import plan
 from tests.support.logs import Log
 
 PASSING, FAILING = "3 passed in 0.07s\n", "1 failed, 2 passed in 0.08s\n"
 
 
-def checks(command, output="", exit_code=0):
+def checks(command, output="", exit_code=0, shell="bash"):
     log = Log()
     log.prompt("Check")
-    log.shell(command, output, exit_code)
+    log.tool(shell, {"command": command}, output + f"\n[exit code: {exit_code}]" * bool(exit_code))
     return establish_facts(log.session()).checks
 
 
@@ -20,51 +24,45 @@ def results(*run):
     return " ".join(check.result for check in checks(*run))
 
 
+def described(check):
+    numbers = (str(number) for number in (check.passed, check.failed) if number is not None)
+    return " ".join((check.result, *numbers))
+
+
+@pytest.mark.parametrize("report", reports().values(), ids=reports())
+def test_each_report_reads_its_examples(report):
+    assert report.examples
+    for output, expected in report.examples:
+        assert " ".join(map(described, report.read(prepared(output)))) == expected, output
+
+
+@pytest.mark.parametrize("runner", runners().values(), ids=runners())
+def test_each_runner_is_recognised_in_its_examples(runner):
+    assert runner.examples
+    for command in runner.examples:
+        found = recognise(plan(command, False, "/srv", "/srv", "").programs[-1])
+        assert (found.runner, found.kind) == (runner, runner.kind), command
+
+
 SUMMARIES = [
-    ("pytest", "===== 2 failed, 1 passed, 1 warning in 65.07s (0:01:05) =====", "failed", 1, 2),
     ("pytest -q", "1 passed, 1 skipped, 2 xfailed in 0.01s", "passed", 1, 0),
-    ("pytest -q", "!!! Interrupted: 1 error during collection !!!\n1 error in 0.1s", "failed", 0, 1),
-    ("pytest -qq", "FAILED test_bad.py::T::test_b - AssertionError: 1 != 2", "failed", None, None),
     ("pytest -k zzz", "===== 5 deselected in 0.02s =====", "unknown", 0, 0),
-    ("python -m unittest", "Ran 2 tests in 0.000s\n\nOK (skipped=1)", "passed", 1, 0),
-    ("python -m unittest", "Ran 3 tests in 0.1s\n\nFAILED (failures=1, errors=1)", "failed", 1, 2),
-    ("python -m unittest", "Ran 0 tests in 0.000s\n\nOK", "unknown", 0, 0),
     ("python tests/test_a.py", "Ran 1 test in 0.000s\n\nOK", "passed", 1, 0),
-    ("jest", "Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 passed, 2 total", "failed", 1, 1),
-    ("jest", "Test Suites: 1 failed, 1 passed, 2 total\nTests:       1 passed, 1 total", "failed", None, None),
-    ("vitest run", " Test Files  1 passed (1)\n      Tests  1 passed | 1 skipped (2)", "passed", 1, 0),
-    ("vitest", " Test Files  1 failed | 1 passed (2)\n      Tests  1 passed (1)", "failed", None, None),
     ("npm test", "Tests:       1 skipped, 4 passed, 5 total", "passed", 4, 0),
     ("pnpm test", "[ELIFECYCLE] Test failed. See above for more details.", "failed", None, None),
-    ("mocha", "  1 passing (3ms)\n  1 failing", "failed", 1, 1),
-    ("node --test", "# tests 2\n# suites 0\n# pass 1\n# fail 1", "failed", 1, 1),
-    ("go test ./...", "ok  \tg/a\t0.002s\n?   \tg/b\t[no test files]", "passed", None, None),
-    ("go test -v", "--- PASS: TestA (0.00s)\n--- FAIL: TestB (0.00s)\nFAIL\tg\t0.002s", "failed", 1, 1),
-    ("go test ./...", "FAIL\tg [build failed]\nFAIL", "failed", None, None),
-    ("go test -run Z", "testing: warning: no tests to run\nPASS\nok  \tg\t0.002s", "unknown", None, None),
-    ("go build ./...", "# g\n./a.go:2:9: undefined: y", "failed", None, None),
-    ("cargo test", "test result: ok. 2 passed; 0 failed;\ntest result: ok. 0 passed; 0 failed;", "passed", 2, 0),
-    ("cargo test", "test result: FAILED. 1 passed; 1 failed;\nerror: test failed, to rerun", "failed", 1, 1),
+    ("pnpm -r test", "packages/a test:       Tests  2 passed (2)\npackages/b test:       Tests  1 failed (1)", "failed", 2, 1),
+    ("npx turbo run test", "web:test:       Tests  2 passed (2)\nFailed:    api#test", "failed", None, None),
     ("cargo test", "error[E0425]: cannot find value `y` in this scope", "failed", None, None),
-    ("cargo build", "    Finished `dev` profile [unoptimized] target(s) in 0.1s", "passed", None, None),
-    (
-        "mvn test",
-        "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0, Time elapsed: 0.03 s\n"
-        "[ERROR] Tests run: 2, Failures: 1, Errors: 0, Skipped: 0\n[INFO] BUILD FAILURE",
-        *("failed", 1, 1),
-    ),
+    ("cargo test", "    Finished `test` profile [unoptimized] target(s) in 0.1s", "unknown", None, None),
     ("./mvnw verify", "Tests run: 3, Failures: 0, Errors: 0, Skipped: 1\n[INFO] BUILD SUCCESS", "passed", 2, 0),
     ("./gradlew test", "2 tests completed, 1 failed\n\nBUILD FAILED in 9s", "failed", 1, 1),
     ("gradle build", "BUILD SUCCESSFUL in 7s", "passed", None, None),
-    ("tsc --noEmit", "a.ts(1,5): error TS2322: Type 'string' is not", "failed", None, 1),
-    ("tsc --pretty", "a.ts:1:5 - error TS2322: Type 'string' is not", "failed", None, 1),
-    ("tsc --noEmit", "(no output)", "passed", None, None),
-    ("ruff check .", "Found 2 errors.\n[*] 1 fixable with the `--fix` option.", "failed", None, 2),
-    ("ruff check --fix", "Found 2 errors (2 fixed, 0 remaining).", "passed", None, None),
-    ("ruff format --check", "2 files would be reformatted, 1 file already formatted", "failed", None, None),
-    ("mypy .", "Found 1 error in 1 file (checked 3 source files)", "failed", None, 1),
-    ("eslint .", "✖ 2 problems (0 errors, 2 warnings)", "passed", None, None),
+    ("dotnet test", "A.cs(3,1): error CS1002: ; expected", "failed", None, None),
+    ("tsc --noEmit", "", "passed", None, None),
+    ("npm run typecheck", "\n> shop@1.0.0 typecheck\n> tsc --noEmit\n", "passed", None, None),
+    ("flake8", "a.py:1:1: F401 'os' imported but unused", "unknown", None, None),
     ("make test", FAILING, "failed", 2, 1),
+    ("node test-cart.mjs", "结果：通过 12，失败 0", "passed", 12, 0),
 ]  # fmt: skip
 
 
@@ -115,14 +113,18 @@ def test_a_check_is_known_however_it_is_started(command, runner, kind):
         "pytest --collect-only",
         "ruff format .",
         "npm install jest",
-        "npm run dev",
+        "npm ci",
+        "mkdir build && cd test",
+        "gh run view 12 --log",
+        "python -c 'import json; print(json.load(open(0)))'",
+        "curl https://example.com",
+        "node ~/.config/skills/search/find.js",
         "make clean",
         "mvn dependency:tree",
-        "python test_scratch.py",
     ],
 )
 def test_mentioning_a_runner_is_no_check(command):
-    assert checks(command, PASSING) == ()
+    assert checks(command) == ()
 
 
 @pytest.mark.parametrize(
@@ -172,6 +174,76 @@ def test_mentioning_a_runner_is_no_check(command):
 )
 def test_an_exit_code_speaks_only_for_the_command_that_set_it(command, output, exit_code, expected):
     assert results(command, output, exit_code) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code", "expected"),
+    [
+        (".ci/run", FAILING, 1, "test:failed"),
+        ("python scripts/dev.py all", PASSING, 0, "test:passed"),
+        ("hatch-it", FAILING, 1, "test:failed"),
+        ("git commit -m Fix", "ruff......Failed\nFound 2 errors.", 1, "lint:failed"),
+        ("git push", "[test] ok  \tg/a\t0.1s\nTo example.com:a.git", 0, "test:passed"),
+        ("cat old.log", FAILING, 0, ""),
+        ("./deploy; tail old.log", FAILING, 0, "run:unknown"),
+        ("pytest ( 'broken", FAILING, 1, "test:failed"),
+        ("npm run check", "Tests:       4 passed, 4 total", 0, "test:passed"),
+        ("npm run format:check && actionlint", "", 0, "lint:passed lint:passed"),
+        ("npm run lint && npm test", "> a@1 lint\n> eslint .\n✖ 1 problem (1 error, 0 warnings)", 1, "lint:failed"),
+        ("pnpm build && pnpm test", "> a@1 build /a\n> a@1 test /a\n ELIFECYCLE  Test failed.", 1, "build:passed test:failed"),
+        ("node --check a.js; node --check b.js; git status -s", " M a.js", 0, "build:passed build:passed"),
+        ("node --check a.js; echo done", "SyntaxError: Unexpected end\ndone", 0, "build:failed"),
+        ("tsc | grep cart", "", 1, "build:unknown"),
+        ("gofmt -l .", "cmd/main.go", 0, "lint:failed"),
+        ("zig build && flutter test", "", 0, "build:passed test:passed"),
+        ("python verify.py", "3 passed, 1 failed", 0, "test:failed"),
+        ("python verify.py", "total: 51", 0, "run:passed"),
+        ("node test/a.js; node test/b.js", "2 passed, 0 failed\n1 passed, 1 failed", 0, "test:passed test:failed"),
+        ("node smoke.js", "FAIL totals", 0, "test:failed"),
+        ("python -c 'from shop import cart; print(cart.total([]))'", "0", 0, "run:passed"),
+        ("node -e \"require('./cart').total()\"", "TypeError", 1, "run:failed"),
+        ("python -c \"import ast; ast.parse(open('a.py').read())\"", "", 0, "build:passed"),
+        ("python -m shop.cli list | tail", "Traceback (most recent call last):", 0, "run:failed"),
+        ("cargo run -- add", "    Finished `dev` profile [unoptimized]\n3", 0, "run:passed"),
+        ("curl -s localhost:8000/health", "ok", 0, "run:passed"),
+    ],
+)  # fmt: skip
+def test_a_check_is_known_by_its_name_its_arguments_or_its_output(
+    command, output, exit_code, expected
+):
+    assert " ".join(f"{c.kind}:{c.result}" for c in checks(command, output, exit_code)) == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "exit_code", "expected"),
+    [
+        ("npm test 2>&1 | Select-Object -Last 20", "", 0, "passed"),
+        ("npm test 2>&1 | Select-Object -Last 20", "", 1, "failed"),
+        ("npm test | Select-Object -First 1", "> a@1 test", 0, "unknown"),
+        ('npm test; Write-Output "exit=$LASTEXITCODE"', "exit=1", 0, "failed"),
+        ("pytest -q; if ($?) { npm test }", PASSING + "Tests: 1 failed, 1 total", 1, "passed failed"),
+        ("$o = npm test 2>&1; $o | select -Last 5", "Tests: 1 failed, 1 total", 0, "failed"),
+        ("ruff check .", "ruff: The term 'ruff' is not recognized as a name of a cmdlet", 1, "unknown"),
+        ("pytest -k nothing", "5 deselected in 0.02s", 1, "unknown"),
+        ("pytest --nope", "pytest: error: unrecognized arguments: --nope", 1, "unknown"),
+        ('cmd /c "npm test"', "", 1, "failed"),
+        (".\\.venv\\Scripts\\pytest.exe -q", "", 0, "passed"),
+        ("python -m unittest 2>&1", "python : ..\n + FullyQualifiedErrorId : NativeCommandError\nRan 2 tests in 0.1s\n\nOK", 1, "passed"),
+        ("gci *.js | % { node --check $_.FullName }", "", 0, "passed"),
+    ],
+)  # fmt: skip
+def test_powershell_hides_and_shows_results_in_its_own_ways(command, output, exit_code, expected):
+    assert results(command, output, exit_code, "pwsh") == expected
+
+
+def test_a_run_into_a_file_is_judged_by_what_a_later_call_shows_of_it():
+    log = Log()
+    log.prompt("Check")
+    log.shell("nohup pytest > /tmp/out.log 2>&1 &")
+    log.shell("tail other.log", PASSING)
+    log.shell("tail /tmp/out.log", "....")
+    log.shell("sleep 9; tail /tmp/out.log", FAILING)
+    assert [described(check) for check in establish_facts(log.session()).checks] == ["failed 2 1"]
 
 
 def test_a_background_run_is_judged_by_the_output_fetched_later():

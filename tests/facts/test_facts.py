@@ -192,7 +192,7 @@ def test_selected_turns_narrow_every_fact():
 
 def test_a_session_without_turns_has_empty_facts():
     found = facts(Log())
-    assert (found.status, found.turns, found.cache_hit_rate) == (Status.UNCHECKED, (), None)
+    assert (found.status, found.turns, found.cache_hit_rate) == (Status.UNCHANGED, (), None)
 
 
 def test_the_example_tells_its_story():

@@ -227,7 +227,8 @@ def test_a_word_from_a_later_program_shows_that_the_earlier_succeeded():
 def test_nothing_is_concluded_past_text_that_does_not_parse(cwd):
     execution = read("a\nb ( 'c\nrm d", cwd=cwd)
     assert not execution.understood
-    assert endings(execution) in ("", "?")
+    assert endings(execution) in ("?", "??")
+    assert execution.programs[-1].name == "?"
 
 
 @pytest.mark.parametrize("cwd", ["/srv/shop", WINDOWS])

@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+# ruff: noqa: E501  (one session a line)
 import pytest
 
+from dsh_bridge.session import ToolCall
 from narrator._facts import establish_facts
-from narrator._facts.model import Status
+from narrator._facts.checks import Ledger
+from narrator._facts.model import CheckKind, Status
+from narrator._facts.shell import Shells
 from narrator._refs import Ref
 from tests.support.logs import Log
 
@@ -64,8 +68,8 @@ def test_a_failure_stands_until_a_run_clears_it(log):
 
 def test_an_edit_after_the_tests_is_not_made_good_by_a_lint(log):
     run, change = succeed(log), edit(log)
-    log.shell("ruff check", "All checks passed!")
-    assert closing(log) == (Status.EDITED, (run, change))
+    lint = Ref(0, log.shell("ruff check", "All checks passed!"))
+    assert closing(log) == (Status.PARTIAL, (run, change, lint))
 
 
 def test_a_failed_edit_changes_nothing(log):
@@ -80,7 +84,7 @@ def test_passing_tests_do_not_clear_a_failing_lint(log):
     assert closing(log) == (Status.FAILED, (lint,))
 
 
-@pytest.mark.parametrize("before", [fail, succeed])
+@pytest.mark.parametrize("before", [fail, edit])
 def test_an_unreadable_last_run_leaves_the_status_unknown(log, before):
     before(log)
     unclear = Ref(0, log.shell("pytest | head -1", "..."))
@@ -218,11 +222,12 @@ def test_the_tests_folder_does_not_clear_a_larger_suite(log):
     assert facts(log).status is Status.FAILED
 
 
-@pytest.mark.parametrize("ending", ["aborted", "interrupted", "max-tokens", "error"])
+@pytest.mark.parametrize("ending", ["aborted", "interrupted", "max-tokens", "error", "blocked"])
 def test_only_the_last_turn_makes_a_session_interrupted(log, ending):
     succeed(log)
     end = Ref(0, log.end(ending))
     assert closing(log) == (Status.INTERRUPTED, (end,))
+    assert facts(log).work_status is Status.PASSED
     log.prompt("Go on")
     assert facts(log).status is Status.PASSED
     assert facts(log).interruptions + facts(log).errors == (end,)
@@ -277,8 +282,7 @@ def test_a_persistent_shell_stays_where_it_was_left(log, moves, status):
         ("./run_tests.sh | tail -1", Status.FAILED),
         ("bash scripts/ci.sh", Status.FAILED),
         ("python tools/runtests.py --fast", Status.FAILED),
-        ("cat run_tests.sh.log", Status.UNCHECKED),
-        ("python check_prices.py", Status.UNCHECKED),
+        ("cat run_tests.sh.log", Status.UNCHANGED),
     ],
 )
 def test_a_projects_own_test_script_is_a_check(log, command, status):
@@ -299,3 +303,106 @@ def test_a_running_turn_has_the_status_of_its_work(log):
     log.end("aborted")
     stopped = establish_facts(replace(log.session(), running=True))
     assert (stopped.status, stopped.running) == (Status.INTERRUPTED, False)
+
+
+GREEN, RED = "12 passed in 0.3s", "FAILED tests/test_a.py::test_x - no\n1 failed, 11 passed in 0.3s"
+SUITE, FAILING, ONE = (
+    ("pytest", GREEN),
+    ("pytest", RED, 1),
+    ("pytest tests/test_a.py", "2 passed in 0.1s"),
+)
+PROBE, JEST = ("python cart.py", "3"), "Tests: 3 passed, 3 total"
+
+
+@pytest.mark.parametrize(
+    ("steps", "status"),
+    [
+        ([("ls",), PROBE], "unchanged"),
+        (["/tmp/try.py", "/home/me/.config/a.toml"], "unchanged"),
+        (["/srv/other/a.py"], "unchecked"),
+        ([SUITE, "README.md"], "unchecked"),
+        (["cart.py", SUITE, "README.md"], "passed"),
+        (["cart.py", SUITE, "requirements.txt"], "edited"),
+        (["cart.py", PROBE], "ran"),
+        (["cart.py", PROBE, "cart.py"], "edited"),
+        ([SUITE, "cart.py", PROBE], "ran"),
+        (["cart.py", SUITE, "cart.py", PROBE], "partial"),
+        (["cart.py", ONE], "passed"),
+        ([SUITE, "cart.py", ONE], "partial"),
+        (["cart.py", SUITE, ONE], "passed"),
+        (["cart.py", SUITE, ("pytest -v | grep cart", "")], "passed"),
+        (["cart.py", ("pytest a b", GREEN), "cart.py", ("pytest a", GREEN), ("pytest b", GREEN)], "passed"),
+        (["a.js", ("node test-a.js",), ("node test-b.js",), "a.js", ("node test-a.js",)], "partial"),
+        (["cart.py", FAILING, "cart.py", ONE], "partial"),
+        (["cart.py", FAILING, "cart.py", ("pytest tests/test_b.py", GREEN)], "failed"),
+        (["cart.py", FAILING, "cart.py", ("pytest tests/test_a.py -k other", GREEN)], "failed"),
+        (["cart.py", FAILING, ("git stash",), SUITE, ("git stash pop",)], "failed"),
+        (["cart.py", SUITE, ("git stash -u",), FAILING, ("git stash pop",)], "passed"),
+        (["cart.py", ("git stash", "No local changes to save"), SUITE], "passed"),
+        (["cart.py", ("cd .worktrees/b && pytest", GREEN)], "unchecked"),
+        (["cart.py", SUITE, ("cd ../base && pytest", RED, 1)], "passed"),
+        ([".worktrees/b/cart.py", SUITE], "unchecked"),
+        ([".worktrees/b/cart.py", ("cd .worktrees/b && pytest", GREEN)], "passed"),
+        (["api/cart.py", ("cd web && npm test", JEST)], "unchecked"),
+        (["api/cart.py", "web/a.js", ("cd web && npm test", JEST)], "partial"),
+        (["cart.py", SUITE, "cart.py", "a.js", ("npx jest", JEST)], "edited"),
+        (["a.js", "b.js", ("node --check a.js",)], "partial"),
+        (["a.js", "a.css", ("node --check a.js",)], "passed"),
+        (["a.js", ("node --check a.js", "SyntaxError: no", 1), "a.js", ("npm test", JEST)], "passed"),
+        (["a.js", ("node test/a.js", "", 1), "a.js", ("npm test", JEST)], "passed"),
+        (["a.js", ("npm test", "Error: spawn EPERM", 1), ("node test/a.js",)], "passed"),
+        (["a.ts", ("npx tsc", "error TS1: no", 2), ("npm run build", "> a@1 build\n> vite build")], "failed"),
+        (["a.ts", ("npx tsc", "error TS1: no", 2), ("npm run build", "> a@1 build\n> tsc && vite build")], "passed"),
+        (["a.go", ("mise run test", "FAIL\tg/a\t0.1s", 1), ("go test ./...", "ok  \tg/a\t0.1s")], "passed"),
+        (["cart.py", SUITE, ("ruff check", "bash: ruff: command not found", 127)], "passed"),
+        (["cart.py", ("pytest", "bash: pytest: command not found", 127)], "unknown"),
+        (["cart.py", ("pytest", "bash: pytest: command not found", 127), ("python -m py_compile cart.py",)], "partial"),
+        (["cart.py", SUITE, ("make lint && git push", "no", 1)], "unknown"),
+        (["cart.py", ("ruff check",), ("./tools/everything", RED, 1)], "failed"),
+    ],
+)  # fmt: skip
+def test_the_status_follows_the_edits_and_what_was_run_after_them(log, steps, status):
+    for step in steps:
+        if isinstance(step, str):
+            log.edit(step, "a", "b")
+        else:
+            log.shell(*step)
+    assert facts(log).work_status == status
+
+
+def ledger_of(log):
+    steps = [(Ref(0, step.seq), step) for step in log.session().steps]
+    ledger, shells = Ledger(log.cwd, (ref for ref, _ in steps)), Shells(log.cwd)
+    for ref, step in steps:
+        if isinstance(step, ToolCall) and step.edits:
+            ledger.edited(ref, [edit.path for edit in step.edits])
+        elif isinstance(step, ToolCall):
+            ledger.ran(ref, step, shells.read(0, step))
+    return ledger
+
+
+def test_the_ledger_says_how_a_kind_of_check_stood_at_any_moment(log):
+    failure, fix, change = fail(log), succeed(log), edit(log)
+    one, unclear = succeed(log, "pytest a.py"), Ref(0, log.shell("timeout 9 pytest", "", 124))
+    ledger = ledger_of(log)
+    moments = [None, failure, fix, change, one, unclear]
+    assert [ledger.standing(CheckKind.TEST, before) for before in moments] == [
+        ("unreadable", (unclear,), False),
+        ("never-run", (), False),
+        ("failing", (failure,), False),
+        ("passed", (fix,), True),
+        ("stale", (fix, change), False),
+        ("narrower", (fix, one), False),
+    ]
+    assert ledger.standing(CheckKind.LINT).state == "never-run"
+
+
+def test_a_formatters_rewrite_and_a_scratch_file_outdate_nothing(log):
+    edit(log)
+    run = succeed(log)
+    log.edit("test_try.py", "a", "b")
+    last = fail(log, "pytest test_try.py")
+    ledger = ledger_of(log)
+    ledger.edited(last, ["/srv/shop/cart.py"], cosmetic=True)
+    ledger.forget(["/srv/shop/test_try.py"])
+    assert ledger.status() == (Status.PASSED, (run,))

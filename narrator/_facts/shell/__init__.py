@@ -11,8 +11,19 @@
 into programs and a `flow`, and `evidence` says which ways through the flow the result allows.
 """
 
+from narrator._facts.shell.cmdlets import is_cmdlet
 from narrator._facts.shell.execution import Execution, Shells
 from narrator._facts.shell.flow import Answer
-from narrator._facts.shell.program import Program, Redirect, Unknown, is_known
+from narrator._facts.shell.program import Program, Redirect, Unknown, is_known, locate
 
-__all__ = ["Answer", "Execution", "Program", "Redirect", "Shells", "Unknown", "is_known"]
+__all__ = [
+    "Answer",
+    "Execution",
+    "Program",
+    "Redirect",
+    "Shells",
+    "Unknown",
+    "is_cmdlet",
+    "is_known",
+    "locate",
+]

@@ -92,15 +92,7 @@ def echoes(
     programs: Sequence[Program], output: str
 ) -> Iterator[tuple[int, dict[int, bool] | None]]:
     """Each `echo` that shows in the output, with the flags that it printed; None if it does not."""
-    alike: dict[tuple[str | int, ...], list[Program]] = {}
-    for program in programs:
-        if program.name in PRINTERS and not (program.piped or program.diverted):
-            text = printed(program)
-            if isinstance(text, Codes):
-                alike.setdefault(text.parts, []).append(program)
-            elif is_known(text) and text.strip() and "\\" not in text:
-                alike.setdefault((text.strip(),), []).append(program)
-    for parts, group in alike.items():
+    for parts, group in _echoed(programs).items():
         flags = [part for part in parts if isinstance(part, int)]
         shown = _lines_like(parts, output)
         if len(shown) == len(group) or (flags and len(shown) > len(group) == 1):
@@ -109,6 +101,24 @@ def echoes(
                 yield program.index, dict(zip(flags, raised, strict=True))
         elif not flags and str(parts[0]) not in output and not _SHORTENED.search(output):
             yield from ((program.index, None) for program in group)
+
+
+def without_echoes(programs: Sequence[Program], output: str) -> str:
+    lines = {line[0] for parts in _echoed(programs) for line in _lines_like(parts, output)}
+    return "\n".join(line for line in output.split("\n") if line not in lines)
+
+
+def _echoed(programs: Sequence[Program]) -> dict[tuple[str | int, ...], list[Program]]:
+    """By the text that they print, with flags in place of exit codes."""
+    alike: dict[tuple[str | int, ...], list[Program]] = {}
+    for program in programs:
+        if program.name in PRINTERS and not (program.piped or program.diverted):
+            text = printed(program)
+            if isinstance(text, Codes):
+                alike.setdefault(text.parts, []).append(program)
+            elif is_known(text) and text.strip() and "\\" not in text:
+                alike.setdefault((text.strip(),), []).append(program)
+    return alike
 
 
 def _lines_like(parts: tuple[str | int, ...], output: str) -> list[re.Match[str]]:

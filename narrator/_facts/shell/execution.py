@@ -23,7 +23,7 @@ class Execution:
     ) -> None:
         self._plan, self._seen = plan, seen
         self.programs = plan.programs  # in the order in which they would start
-        self.understood = plan.understood  # if not, it may have run more than these
+        self.understood = plan.understood  # if not, a program named "?" stands for what was not
         self.output = output
         self.exit_code = exit_code  # None if it was stopped, is still running, or was not logged
 
@@ -45,6 +45,15 @@ class Execution:
         """
         by_index = {program.index: succeeded for program, succeeded in seen.items()}
         return Execution(self._plan, self.output, self.exit_code, {**self._seen, **by_index})
+
+    def followed_by(self, output: str) -> "Execution":
+        """With more of its output, which came later."""
+        return Execution(self._plan, f"{self.output}\n{output}", self.exit_code, self._seen)
+
+    @cached_property
+    def without_echoes(self) -> str:
+        """The output, less the lines that the command's own `echo`s printed."""
+        return evidence.without_echoes(self.programs, self.output)
 
     @cached_property
     def _missing(self) -> set[int]:

@@ -42,7 +42,8 @@ def plan(command: str, is_powershell: bool, directory: str, workspace: str, stuc
     try:
         planner.follow(_parse(command, is_powershell))
     except (_TooMuch, RecursionError, SyntaxError):
-        return Plan((), [], directory, understood=False)
+        planner = _Planner(State(directory, workspace, is_powershell), stuck)
+        planner.follow(s.Unreadable())
     planner.place(planner.context.exit)
     return Plan(tuple(planner.programs), planner.steps, planner.state.directory, planner.understood)
 
@@ -226,6 +227,7 @@ class _Planner:
 
     def unreadable(self, _: s.Unreadable) -> None:
         self.understood = False
+        self._launch(peel([Unknown("?")]))
         self.steps += Run(None, STATUS), Run(None, _NATIVE), Jump(self.context.exit, raised=None)
 
     def assignment(self, assignment: s.Assignment) -> None:
@@ -390,6 +392,7 @@ class _Planner:
             wrappers=context.wrappers + launch.wrappers,
             environment={**state.environment, **launch.environment},
             directory=self._directory(launch),
+            powershell=state.powershell,
             remote=context.remote or launch.remote,
             background=context.background,
             redirects=context.redirects,

@@ -50,6 +50,7 @@ class Program:
     wrappers: tuple[str, ...]  # outermost first: "sudo", "uv run", "python -m", "bash", "cmd"
     environment: Mapping[str, str]  # the variables that this call set for it
     directory: str  # resolved, or `Unknown`
+    powershell: bool  # else bash started it
     remote: bool  # behind `ssh` or in a container, so its paths are not this machine's
     background: bool
     redirects: tuple[Redirect, ...]

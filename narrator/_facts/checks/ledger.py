@@ -1,0 +1,192 @@
+"""A session's edits and checks, and what they come to at any moment."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from dsh_bridge.session import ToolCall
+from narrator._facts.checks import pipes
+from narrator._facts.checks.results import runs_of
+from narrator._facts.checks.runs import Role, Run
+from narrator._facts.checks.scopes import is_prose, is_temporary, worktree_of
+from narrator._facts.checks.status import Progress, Standing
+from narrator._facts.model import Check, CheckKind, Episode, Result, Status
+from narrator._facts.paths import is_within, resolve
+from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._refs import Ref
+
+_LAST = 1 << 30  # after every program of a call
+_SETTINGS = re.compile(r"/(?:\.\w[^/]*|AppData)(?:/|\Z)")
+_STASH_VERBS = {"": True, "push": True, "save": True}
+_STASH_VERBS |= dict.fromkeys(["pop", "apply", "branch", "drop", "clear"], False)
+_MAX_REREADS = 8
+
+
+class _Edit(NamedTuple):
+    ref: Ref
+    paths: tuple[str, ...]
+    cosmetic: bool
+
+
+class _Stash(NamedTuple):
+    holds_work: bool
+
+
+_Entry = Run | _Edit | _Stash
+
+
+class _Awaited(NamedTuple):
+    """A call whose checks wrote to a file, which a later call may show."""
+
+    ref: Ref
+    execution: Execution
+    rereads: int = 0
+
+
+class Ledger:
+    """Tell it of every command in order, and of the edits in any order. Then ask."""
+
+    def __init__(self, workspace: str, order: Iterable[Ref]) -> None:
+        """`order` has every step of the session and its subagents, as they happened."""
+        self._workspace = resolve("", workspace)
+        self._order = {ref: position for position, ref in enumerate(order)}
+        self._runs: dict[Ref, list[Run]] = {}
+        self._others: list[tuple[tuple[int, int], _Entry]] = []
+        self._scratch: set[str] = set()
+        self._awaited: dict[str, _Awaited] = {}
+        self._replayed, self._progress = 0, Progress()
+
+    def ran(self, ref: Ref, call: ToolCall, execution: Execution) -> Sequence[Check]:
+        """Takes a shell call, and gives the checks in it."""
+        if runs := runs_of(ref, execution, denied=False):
+            self._runs[ref] = runs
+        elif self._awaited:
+            self.shown(pipes.files_shown(execution), execution.output)
+        for run in runs:
+            for path in pipes.files_written(execution, run.program):
+                self._awaited.pop(path, None)
+                if run.check.result is Result.UNKNOWN:
+                    self._awaited[path] = _Awaited(ref, execution)
+        for program in execution.programs:
+            if program.name == "git" and (stash := _stash(program, execution)):
+                self._others.append(((self._order[ref], program.index), stash))
+        return [run.check for run in runs]
+
+    def shown(self, paths: Iterable[str], text: str) -> None:
+        """Takes what a call showed of these files, which may be the output of an earlier check."""
+        for path in self._awaited.keys() & paths:
+            ref, execution, rereads = self._awaited.pop(path)
+            self._runs[ref] = runs = runs_of(ref, execution.followed_by(text))
+            if rereads < _MAX_REREADS and any(r.check.result is Result.UNKNOWN for r in runs):
+                self._awaited[path] = _Awaited(ref, execution, rereads + 1)
+
+    def edited(
+        self, ref: Ref, paths: Iterable[str], by: Program | None = None, *, cosmetic: bool = False
+    ) -> None:
+        """Paths are resolved. A folder, such as the workspace, stands for unknown files in it.
+
+        Without the program that made it, an edit comes after the checks of its call. A cosmetic
+        one, such as a formatter's, outdates nothing.
+        """
+        place = self._order[ref], by.index if by else _LAST
+        self._others.append((place, _Edit(ref, tuple(paths), cosmetic)))
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """These files left no lasting change, so neither their edits nor runs of them count."""
+        self._scratch.update(paths)
+
+    def checks(self) -> tuple[Check, ...]:
+        fixes = {episode.fix for episode in self.episodes()}
+        runs = (run for runs in self._runs.values() for run in runs)
+        return tuple(r.check for r in runs if r.role is not Role.REPAIR or r.check in fixes)
+
+    def episodes(self) -> tuple[Episode, ...]:
+        return self._at(None).episodes.all()
+
+    def status(self) -> tuple[Status, tuple[Ref, ...]]:
+        return self._at(None).status()
+
+    def standing(self, kind: CheckKind, before: Ref | None = None) -> Standing:
+        """As it was just before that step, or at the end. Asking in order of time is quickest."""
+        return self._at(before).standing(kind)
+
+    def _at(self, before: Ref | None) -> Progress:
+        limit, entries = self._order[before] if before else len(self._order), self._entries
+        if self._replayed and entries[self._replayed - 1][0] >= limit:
+            self._replayed, self._progress = 0, Progress()
+        while self._replayed < len(entries) and entries[self._replayed][0] < limit:
+            entry = entries[self._replayed][1]
+            if isinstance(entry, _Edit):
+                outdating = (path for path in entry.paths if not (entry.cosmetic or is_prose(path)))
+                self._progress.edited(entry.ref, outdating)
+            elif entry.role is not Role.REPAIR or (
+                entry.check.result is Result.PASSED and self._progress.episodes.would_clear(entry)
+            ):
+                self._progress.ran(entry)
+            self._replayed += 1
+        return self._progress
+
+    @cached_property
+    def _entries(self) -> list[tuple[int, Run | _Edit]]:
+        """In order, without what is not about the work."""
+        runs = [run for runs in self._runs.values() for run in runs]
+        placed = self._others + [((self._order[r.check.ref], r.program.index), r) for r in runs]
+        checked = {run.home for run in runs if run.check.kind is not CheckKind.RUN}
+        edits = {path for _, e in self._others if isinstance(e, _Edit) for path in e.paths}
+        work = {path for path in edits - self._scratch if self._is_work(path, checked)}
+        homes = {home for home in checked if self._holds_work(home, work)}
+        entries: list[tuple[int, Run | _Edit]] = []
+        has_edits = is_stashed = False
+        last_pop = max((at for (at, _), e in self._others if e == _Stash(False)), default=-1)
+        for (position, _), entry in sorted(placed, key=lambda pair: pair[0]):
+            if isinstance(entry, _Stash):
+                is_stashed = entry.holds_work and (has_edits or position <= last_pop)
+            elif isinstance(entry, _Edit):
+                if paths := tuple(path for path in entry.paths if path in work):
+                    has_edits, is_stashed = True, False
+                    entries.append((position, entry._replace(paths=paths)))
+            elif not is_stashed and self._is_about_the_work(entry, homes):
+                entries.append((position, entry))
+        return entries
+
+    def _is_work(self, path: str, checked: set[str]) -> bool:
+        """Outside the workspace, that is what lies in another project."""
+        if is_within(path, self._workspace) or worktree_of(path):
+            return True
+        if is_temporary(path):  # such as a clone
+            return any(
+                is_within(path, home) and is_temporary(home[:-1]) and home.count("/") > 1
+                for home in checked
+            )
+        return not (is_prose(path) or _SETTINGS.search(path))
+
+    def _holds_work(self, home: str, work: set[str]) -> bool:
+        """Not so a second checkout that the session only compared with."""
+        is_own = is_within(home, self._workspace) or is_within(self._workspace, home)
+        if is_own and worktree_of(home) == worktree_of(self._workspace):
+            return True
+        root = worktree_of(home) or home
+        return not work or any(is_within(path, root) for path in work)
+
+    def _is_about_the_work(self, run: Run, homes: set[str]) -> bool:
+        program = run.program
+        if run.check.kind is CheckKind.RUN or program.remote:
+            return True
+        if run.home not in homes and (is_known(program.directory) or "mktemp" in program.directory):
+            return False
+        # Such as `pytest /tmp/try.py`, or a file that was then removed: it may pass or fail freely.
+        return run.check.result is Result.PASSED or not all(
+            path in self._scratch or (is_temporary(path) and not is_within(path, run.home))
+            for path in run.scope.paths
+        )
+
+
+def _stash(program: Program, execution: Execution) -> _Stash | None:
+    if "stash" not in program.arguments[:3] or execution.ran(program) is Answer.NO:
+        return None
+    verb = "".join(program.arguments[program.arguments.index("stash") + 1 :][:1])
+    puts_away = _STASH_VERBS.get("" if verb.startswith("-") else verb)
+    if puts_away is None or (puts_away and "No local changes to save" in execution.output):
+        return None
+    return _Stash(puts_away)

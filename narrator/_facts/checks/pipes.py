@@ -1,0 +1,92 @@
+"""How much of a program's output reaches the log, past `| tail`, `| grep` and the like."""
+
+import re
+
+from narrator._facts.shell import Execution, Program
+
+_KEEP_THE_END = (
+    *("tail", "tee", "cat", "tee-object", "out-string", "out-host", "foreach-object"),
+    *("select-object", "write-output", "sed", "cut", "tr"),
+)
+_SEARCHES = ("grep", "egrep", "rg", "findstr", "select-string")
+_VIEWERS = ("cat", "tail", "head", "sed", "get-content", "type", *_SEARCHES)
+_SEEKS_FAILURE = re.compile(r"(?i)fail|error|result|passed|失败")
+_QUIET = ("cd", "set-location", "pushd", "popd", "set", "export", "source", "echo", "write-host")
+_BANNER = re.compile(
+    r"(?m)^(?:\[[\w:.-]+\] )?[>$] .*|^(?:Done|Finished) in .*|^npm (?:warn|notice).*"
+)
+
+
+def _later_stages(execution: Execution, program: Program) -> list[Program]:
+    stages = [program]
+    for other in execution.programs[program.index + 1 :]:
+        if other.piped_from is stages[-1]:
+            stages.append(other)
+    return stages[1:]
+
+
+def files_written(execution: Execution, program: Program) -> set[str]:
+    """Those that its output went to."""
+    stages = [program, *_later_stages(execution, program)]
+    paths = {redirect.target for stage in stages for redirect in stage.redirects}
+    for stage in stages:
+        if stage.name in ("tee", "tee-object", "out-file", "set-content"):
+            paths.update(map(stage.path, stage.parameters.get("path", stage.arguments)))
+    return paths
+
+
+def files_shown(execution: Execution) -> set[str]:
+    viewers = (p for p in execution.programs if p.name in _VIEWERS and not p.piped_from)
+    return {p.path(word) for p in viewers if not p.diverted for word in p.arguments}
+
+
+def shows_other_files(execution: Execution, program: Program) -> bool:
+    """Whether a report in the output may come from an old log, and not from the program."""
+    shown = files_shown(execution)
+    is_remote = any(p.name in ("gh", "glab") for p in execution.programs)
+    return is_remote or (bool(shown) and shown.isdisjoint(files_written(execution, program)))
+
+
+def shows_failures(execution: Execution, program: Program) -> bool:
+    """Whether the output would have the lines with which the program ends a failing run."""
+    stages = _later_stages(execution, program)
+    last = stages[-1] if stages else program
+    if last.diverted:
+        is_kept = not last.redirects and any(p.name == "write-output" for p in execution.programs)
+        return is_kept or not files_shown(execution).isdisjoint(files_written(execution, program))
+    return all(_keeps_failures(stage, execution.output) for stage in stages)
+
+
+def _keeps_failures(stage: Program, output: str) -> bool:
+    options = " ".join(stage.arguments)
+    if stage.name == "head" or "first" in stage.parameters:
+        limit = re.search(r"\d{1,9}", options)
+        size = len(output) if "-c" in options else output.strip().count("\n") + 1
+        return size < (int(limit[0]) if limit else 10)
+    if stage.name in _SEARCHES:
+        leaves_out = bool(re.search(r"(?i)(?:^| )(?:-[a-z]?v[a-z]?|-NotMatch)\b", options))
+        return leaves_out != bool(_SEEKS_FAILURE.search(options))
+    return stage.name in _KEEP_THE_END and not (stage.name == "sed" and "-n" in stage.arguments)
+
+
+def unexplained(execution: Execution) -> str:
+    """The output, less what the command's own `echo`s and a task runner's banners printed."""
+    return _BANNER.sub("", execution.without_echoes)
+
+
+def others_print(execution: Execution, program: Program) -> bool:
+    """Whether output may come from programs outside this one's pipe."""
+    own = {program, *_later_stages(execution, program)}
+    return any(p not in own and p.name not in (*_QUIET, "write-output") for p in execution.programs)
+
+
+def shows_its_task(program: Program, output: str) -> bool:
+    names = "|".join(re.escape(word) for word in program.arguments[:4] if word[:1].isalpha())
+    return bool(
+        names and re.search(rf"(?m)^(?:> \S+ (?:{names})(?: |$)|\[(?:{names})[\]:])", output)
+    )
+
+
+def may_fail_by_noise(program: Program) -> bool:
+    """Windows PowerShell fails a call for any line on a stderr that is redirected."""
+    return program.powershell and program.merges_errors and program.piped

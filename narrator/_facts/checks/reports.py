@@ -1,0 +1,143 @@
+"""Reading what test runners, compilers and linters say of their run, by `reports.toml`."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from narrator._facts.model import CheckKind, Result
+
+_WORDS = re.compile(r"\b(\d{1,9}) ([a-z]+)")
+# What a task runner puts before each line: `[test] `, `web:test: `, `packages/a test: `.
+_PREFIX = re.compile(
+    r"\n(?:\[[a-z][\w:.-]*\] |[@\w/.-]+[: ](?:test|build|lint|typecheck|check)[\w:-]*: "
+    r"|[\w-]+-\d +\| )"
+)
+_LONG_LINE = re.compile(r"(\n[^\n]{500})[^\n]+")
+
+
+class Summary(NamedTuple):
+    result: Result
+    passed: int | None = None
+    failed: int | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return self.result is Result.UNKNOWN and self.passed == 0
+
+
+class Culprit(NamedTuple):
+    path: str
+    test: str
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Report:
+    """The fields are described at the top of `reports.toml`."""
+
+    id: str
+    kind: CheckKind
+    cues: Sequence[str]
+    examples: Sequence[Sequence[str]]
+    language: str = ""
+    tally: str = ""
+    failed: str = ""
+    passed: str = ""
+    empty: str = ""
+    broken: str = ""
+    stopped: str = ""
+    one_passed: str = ""
+    one_failed: str = ""
+    culprit: str = ""
+    in_parts: bool = False
+    vague: bool = False
+
+    def read(self, text: str) -> list[Summary]:
+        """One for each run that the text reports. It must have been `prepared`."""
+        if not any(cue in text for cue in self.cues):
+            return []
+        found = [self._tallied(line) for line in _lines(self.tally, text)]
+        if self.in_parts and found:
+            found = [combined(found)]
+        if _has(self.broken, text):
+            if all(summary.result is not Result.FAILED for summary in found):
+                found[-1:] = [self._counted(Result.FAILED, text)]
+        elif not found:
+            if _has(self.failed, text):
+                found = [Summary(Result.FAILED)]
+            elif _has(self.passed, text):
+                found = [self._counted(Result.PASSED, text)]
+            elif _has(self.empty, text):
+                found = [Summary(Result.UNKNOWN, 0, 0)]
+        if _has(self.stopped, text):
+            return [s if s.result is Result.FAILED else Summary(Result.UNKNOWN) for s in found]
+        return found
+
+    def culprits(self, text: str) -> list[Culprit]:
+        lines = _lines(self.culprit, text)
+        return [Culprit(m[1].replace("\\", "/"), m.groupdict().get("test") or "") for m in lines]
+
+    def _tallied(self, line: re.Match[str]) -> Summary:
+        groups = {name.rstrip("_"): text for name, text in line.groupdict().items() if text}
+        counts = {name: int(text[:9]) for name, text in groups.items() if text.isdecimal()}
+        counts |= {word: int(number) for number, word in _WORDS.findall(groups.get("words", ""))}
+        failed = sum(counts.get(name, 0) for name in ("failed", "error", "errors"))
+        if self.kind is not CheckKind.TEST:
+            return Summary(Result.FAILED, None, failed) if failed else Summary(Result.PASSED)
+        rest = max(counts.get("total", 0) - counts.get("skipped", 0) - failed, 0)
+        passed = counts.get("passed", 0 if "words" in groups else rest)
+        if "words" not in groups:  # as in "9/10 passed"
+            failed += max(rest - passed, 0)
+        if "broken" in groups and not failed:
+            return Summary(Result.FAILED)  # "0 failed" would mislead
+        result = Result.FAILED if failed else Result.PASSED if passed else Result.UNKNOWN
+        return Summary(result, passed, failed)
+
+    def _counted(self, result: Result, text: str) -> Summary:
+        passed, failed = len(_lines(self.one_passed, text)), len(_lines(self.one_failed, text))
+        if result is Result.PASSED:
+            return Summary(result, passed, 0) if passed else Summary(result)
+        return Summary(result, passed or None, failed or None)
+
+
+def table(name: str) -> dict[str, dict[str, Any]]:
+    return tomllib.loads((files(__package__) / name).read_text(encoding="utf-8"))
+
+
+@cache
+def reports() -> dict[str, Report]:
+    rows = table("reports.toml").items()
+    return {key: Report(key, **{**row, "kind": CheckKind(row["kind"])}) for key, row in rows}
+
+
+def prepared(output: str) -> str:
+    """With a newline before each line, which is far quicker to seek than `^`."""
+    return _PREFIX.sub("\n", _LONG_LINE.sub(r"\1", f"\n{output}\n"))
+
+
+def combined(summaries: Iterable[Summary]) -> Summary:
+    """One run's parts, such as a workspace's packages, as a whole."""
+    results, passes, failures = zip(*summaries, strict=True)
+    result = next(r for r in (Result.FAILED, Result.PASSED, Result.UNKNOWN) if r in results)
+    passed, failed = ([n for n in numbers if n is not None] for numbers in (passes, failures))
+    if result is Result.FAILED and not sum(failed):
+        return Summary(result)
+    return Summary(result, sum(passed) if passed else None, sum(failed) if failed else None)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    flags = re.match(r"(?:\(\?[xi]+\))?", pattern)
+    assert flags
+    return re.compile(f"{flags[0]}\\n(?:{pattern[flags.end() :]})", re.MULTILINE)
+
+
+def _lines(pattern: str, text: str) -> list[re.Match[str]]:
+    return list(_compiled(pattern).finditer(text)) if pattern else []
+
+
+def _has(pattern: str, text: str) -> bool:
+    return bool(pattern and _compiled(pattern).search(text))

@@ -1,0 +1,363 @@
+"""How each check in a shell call ended, from the reports in its output and from its exit code."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from narrator._facts.checks import pipes
+from narrator._facts.checks.recognise import Candidate, Form, recognise
+from narrator._facts.checks.reports import Report, Summary, combined, prepared, reports
+from narrator._facts.checks.runners import by_first_word
+from narrator._facts.checks.runs import Role, Run
+from narrator._facts.model import Check, CheckKind, Result
+from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._refs import Ref
+
+_CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
+_APART = ("task", "script")
+_ONLY_BY_NAME = ("gofmt", "syntax")  # what they look for is in any listing or traceback
+_ABSENT = re.compile(
+    r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
+    r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
+    r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
+    r"|running scripts is disabled|禁止运行脚本"
+)
+_NOTHING_TO_RUN = re.compile(
+    r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
+    r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
+    r"|does not contain main module|go\.mod file not found|no task \S+ found|not contain recipe"
+    r"|can't open file|unrecognized arguments|(?i:unknown (?:option|flag))|unexpected argument"
+    r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
+    r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
+)
+_HINDERED = re.compile(
+    r"spawn(?:Sync)? (?:\S+ )?EPERM|listen EPERM|(?i:operation not permitted|read-only file system)"
+    r"|WinError 5\b|Access is denied|拒绝访问"
+)
+_ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
+_ALARM = re.compile(r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b|错误|失败|[✖✗]")
+
+
+class _Said(NamedTuple):
+    summary: Summary
+    reports: tuple[Report, ...]
+
+
+def runs_of(ref: Ref, execution: Execution, *, denied: bool = False) -> list[Run]:
+    """`denied`: a sandbox kept the call from something."""
+    candidates = {p: found for p in execution.programs if (found := recognise(p))}
+    return list(_Call(ref, execution, candidates, denied).runs()) if candidates else []
+
+
+class _Call:
+    def __init__(
+        self, ref: Ref, execution: Execution, candidates: dict[Program, Candidate], denied: bool
+    ) -> None:
+        self._ref, self._execution, self._candidates = ref, execution, candidates
+        self._text, self._denied = prepared(execution.output), denied
+        self._said: dict[Program, _Said] = {}
+        self._unclaimed = {key: report for key, report in reports().items() if key not in _APART}
+
+    def runs(self) -> Iterator[Run]:
+        self._hear_tools()
+        self._hear_the_rest()
+        self._learn()
+        for program, candidate in self._candidates.items():
+            if program in self._said or (candidate.form is not Form.OTHER and self._tried(program)):
+                yield self._run(program, candidate)
+
+    def _learn(self) -> None:
+        """Each report shows that its program ran, and so may show how those before it ended."""
+        if not self._said:
+            return
+        execution, results = self._execution, {p: s.summary.result for p, s in self._said.items()}
+        seen: dict[Program, bool | None] = dict.fromkeys(results)
+        for program, result in results.items():  # some exit with 0 whatever they found
+            if result is Result.FAILED and execution.succeeded(program) is not Answer.YES:
+                seen[program] = False
+        self._execution = execution = execution.knowing(seen)
+        if not execution.exit_code:
+            return
+        # Something failed, and it was not one that says that it passed, unless nothing else can be.
+        passed = [p for p, result in results.items() if result is Result.PASSED and not p.piped]
+        if unsure := [p for p in passed if execution.succeeded(p) is Answer.MAYBE]:
+            self._execution = execution.knowing(dict.fromkeys(unsure, True))
+
+    def _tried(self, program: Program) -> bool:
+        return self._execution.ran(program) is not Answer.NO or self._execution.is_missing(program)
+
+    # Which report in the output is whose
+
+    def _hear_tools(self) -> None:
+        groups: dict[tuple[str, ...], list[Program]] = {}
+        for program, candidate in self._candidates.items():
+            if candidate.runner.reports and candidate.form is not Form.FORMATTER:
+                groups.setdefault(tuple(candidate.runner.reports), []).append(program)
+        for keys, programs in groups.items():
+            main, *others = (reports()[key] for key in keys)
+            found = main.read(self._text)
+            besides = [summary for other in others for summary in other.read(self._text)]
+            is_direct = self._candidates[programs[0]].form is Form.TOOL
+            if is_direct and main.kind is CheckKind.TEST and others and others[0].kind != main.kind:
+                besides = [
+                    s for s in besides if s.result is Result.FAILED
+                ]  # building is not enough
+            if besides:
+                found = [combined(found + besides)]
+            self._share(found, programs, (main,))
+            for key in keys:
+                self._unclaimed.pop(key, None)
+
+    def _hear_the_rest(self) -> None:
+        """Tasks, scripts and unknown programs, any of which may have started any runner."""
+        rest = {
+            program: candidate
+            for program, candidate in self._candidates.items()
+            if not candidate.runner.reports and candidate.form is not Form.FORMATTER
+        }
+        if len(rest) > 1:
+            rest = {p: c for p, c in rest.items() if self._execution.ran(p) is not Answer.NO}
+        if not rest:
+            return
+        heard: dict[tuple[Program, ...], dict[Report, list[Summary]]] = {}
+        is_named = any(candidate.kind is not CheckKind.RUN for candidate in rest.values())
+        for report in self._unclaimed.values():
+            is_telling = not report.vague or (is_named and report.id not in _ONLY_BY_NAME)
+            if is_telling and (found := report.read(self._text)):
+                heard.setdefault(self._speakers(report, found, rest), {})[report] = found
+        heard.pop((), None)
+        for programs, by_report in heard.items():
+            self._share_several(list(programs), by_report)
+        self._hear_scripts(rest)
+        self._hear_task_runner([p for p, c in rest.items() if c.form is Form.TASK])
+
+    def _speakers(
+        self, report: Report, found: list[Summary], rest: dict[Program, Candidate]
+    ) -> tuple[Program, ...]:
+        named = [p for p, c in rest.items() if c.kind is not CheckKind.RUN]
+        if alike := [p for p in named if rest[p].kind is report.kind]:
+            return tuple(alike)
+        if named:
+            return (named[-1],)
+        if report.kind is CheckKind.BUILD:  # `cargo run` builds first, and is still a run
+            rest = {p: c for p, c in rest.items() if c.form is Form.OTHER}
+        failed = any(summary.result is Result.FAILED for summary in found)
+        if not rest or any(summary.is_empty for summary in found):
+            return ()
+        speaker = max(rest, key=lambda p: (rest[p].form is Form.SCRIPT, p.index))
+        if pipes.shows_other_files(self._execution, speaker):
+            return (speaker,) if failed and self._execution.exit_code else ()
+        return (speaker,)
+
+    def _share_several(self, programs: list[Program], heard: dict[Report, list[Summary]]) -> None:
+        found = [summary for summaries in heard.values() for summary in summaries]
+        if len(programs) > 1:
+            self._share(found, programs, tuple(heard))
+            return
+        earlier = self._said.get(programs[0])
+        failing = [r for r, said in heard.items() if any(s.result is Result.FAILED for s in said)]
+        kind = self._candidates[programs[0]].kind
+        # That it built does not show that its tests passed.
+        telling = failing or [r for r in heard if kind is not CheckKind.TEST or r.kind is kind]
+        if telling and not (earlier and earlier.summary.result is Result.FAILED):
+            summary = combined(summary for report in telling for summary in heard[report])
+            self._said[programs[0]] = _Said(summary, tuple(failing or heard))
+
+    def _hear_scripts(self, rest: dict[Program, Candidate]) -> None:
+        """What a test of the project's own making prints."""
+        silent = {p: c for p, c in rest.items() if p not in self._said and c.form is not Form.OTHER}
+        tests = [p for p, c in silent.items() if c.kind is CheckKind.TEST]
+        scripts = [
+            p for p, c in silent.items() if c.form is Form.SCRIPT and c.kind is CheckKind.RUN
+        ]
+        is_taken = any(r.kind is CheckKind.TEST for s in self._said.values() for r in s.reports)
+        if (tests or scripts) and (found := (report := reports()["script"]).read(self._text)):
+            if is_taken:
+                found = [
+                    s for s in found if s.result is Result.FAILED and self._execution.exit_code
+                ]
+            if not tests:  # it takes a count to make a test of a script with any other name
+                found = [summary for summary in found if summary.passed is not None]
+            elif all(self._execution.succeeded(p) is Answer.YES for p in tests):
+                found = [s for s in found if s.passed is not None or self._is_fail_line(s)]
+            self._share(found, tests or scripts[-len(found) :], (report,))
+
+    def _is_fail_line(self, summary: Summary) -> bool:
+        """A cross may be what a passing test makes the program print. The word FAIL is not."""
+        return summary.result is Result.FAILED and bool(re.search(r"\n\W{0,8}FAIL", self._text))
+
+    def _hear_task_runner(self, tasks: list[Program]) -> None:
+        if not tasks:
+            return
+        # Each shows its task's name as it starts: `> shop@1.0.0 test`, or `[test] $ …`.
+        shown = [p for p in tasks if pipes.shows_its_task(p, self._execution.output)]
+        if len(tasks) > 1 and shown:
+            self._execution = self._execution.knowing(dict.fromkeys(shown))
+        found = reports()["task"].read(self._text)
+        results = {p: self._said[p].summary.result for p in tasks if p in self._said}
+        if not found or Result.FAILED in results.values() or self._complaint():
+            return
+        if found[0].result is Result.PASSED:
+            self._said.setdefault(tasks[-1], _Said(found[0], ()))
+            return
+        suspects = [p for p in shown or tasks if self._execution.succeeded(p) is not Answer.YES]
+        if suspects := [p for p in suspects if p not in results] or suspects:
+            known = self._execution.knowing(dict.fromkeys(results))
+            suspects = [p for p in suspects if known.succeeded(p) is not Answer.YES] or suspects
+            self._said[suspects[-1] if shown else suspects[0]] = _Said(found[0], ())
+
+    def _share(self, found: list[Summary], programs: list[Program], by: tuple[Report, ...]) -> None:
+        if not found:
+            return
+        execution = self._execution
+        if len(programs) > 1:
+            programs = [p for p in programs if execution.ran(p) is not Answer.NO] or programs
+        is_tool = self._candidates[programs[-1]].form is Form.TOOL
+        if (
+            is_tool
+            and len(found) > len(programs)
+            and execution.succeeded(programs[-1]) is Answer.YES
+        ):
+            found = found[-len(programs) :]  # any before were printed by a test, or by `cat`
+        if len(found) < len(programs) and found[-1].result is Result.FAILED:
+            programs = [p for p in programs if execution.succeeded(p) is not Answer.YES] or programs
+            last = programs[min(len(found), len(programs)) - 1]
+            stops = execution.knowing({last: False}).ran(programs[-1]) is Answer.NO
+            if stops and not by[0].in_parts:
+                programs = programs[: len(found)]
+        if len(found) != len(programs):
+            programs, found = self._spread(found, programs, by[0])
+        self._said |= {p: _Said(s, by) for p, s in zip(programs, found, strict=True)}
+
+    def _spread(
+        self, found: list[Summary], programs: list[Program], by: Report
+    ) -> tuple[list[Program], list[Summary]]:
+        """Where the reports do not pair up with the programs, the last one gets their sum."""
+        whole = combined(found)
+        if whole.result is Result.FAILED:  # which of them failed is not known
+            others = [p for p in programs[:-1] if self._execution.ran(p) is Answer.YES]
+            return [*others, programs[-1]], [*(Summary(Result.UNKNOWN) for _ in others), whole]
+        if len(found) < len(programs):
+            if by.kind is CheckKind.TEST and not by.in_parts:
+                return [], []
+            programs = [p for p in programs if self._execution.ran(p) is Answer.YES] or programs[:1]
+        return programs, [*(Summary(whole.result) for _ in programs[1:]), whole]
+
+    # What that makes of each
+
+    def _run(self, program: Program, candidate: Candidate) -> Run:
+        summary, by = self._said.get(program, (None, ()))
+        kind = candidate.kind
+        if by and candidate.form is not Form.TOOL and not candidate.runner.reports:
+            is_open = kind is CheckKind.RUN or candidate.job in ("check", "validate", "precommit")
+            kinds = [report.kind for report in by]
+            if is_open or CheckKind.TEST in kinds:
+                kind = min(kinds, key=list(CheckKind).index)
+        result, role = self._result(program, candidate, kind, summary, by)
+        numbers = summary[1:] if summary and summary.result is result else (None, None)
+        name = by[0].id if candidate.form is Form.OTHER else candidate.name
+        if candidate.form is Form.FORMATTER:
+            role = Role.REPAIR
+        elif result is Result.FAILED and (self._denied or _HINDERED.search(self._text)):
+            role = Role.VERDICT if summary and summary.passed else Role.HINDERED
+        tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
+        if candidate.form is Form.TASK and not (tools and result is Result.FAILED):
+            tools |= self._echoed_tools()
+        culprits = (
+            [c for r in by for c in r.culprits(self._text)] if result is Result.FAILED else []
+        )
+        check = Check(self._ref, kind, name, result, *numbers)
+        return Run(check, program, candidate, role, frozenset(tools), tuple(culprits))
+
+    def _result(
+        self,
+        program: Program,
+        candidate: Candidate,
+        kind: CheckKind,
+        summary: Summary | None,
+        by: tuple[Report, ...],
+    ) -> tuple[Result, Role]:
+        execution = self._execution
+        ran, succeeded = execution.ran(program), execution.succeeded(program)
+        if summary and summary.result is Result.FAILED:
+            return Result.FAILED, Role.VERDICT
+        if ran is Answer.NO or (execution.exit_code in (126, 127) and succeeded is Answer.NO):
+            return Result.UNKNOWN, Role.NOT_STARTED
+        if summary and summary.is_empty:
+            return Result.UNKNOWN, Role.NOTHING_TO_RUN
+        if not summary and succeeded is not Answer.YES and (role := self._complaint()):
+            return Result.UNKNOWN, role
+        if execution.exit_code in _CUT_SHORT and succeeded is not Answer.YES:
+            return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
+        if ran is Answer.YES and succeeded is Answer.NO:
+            if summary and summary.result is Result.PASSED and pipes.may_fail_by_noise(program):
+                return Result.PASSED, Role.VERDICT
+            return Result.FAILED, Role.VERDICT
+        if result := self._shown(program, candidate, kind, summary, by):
+            return result, Role.VERDICT
+        return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _shown(
+        self,
+        program: Program,
+        candidate: Candidate,
+        kind: CheckKind,
+        summary: Summary | None,
+        by: tuple[Report, ...],
+    ) -> Result | None:
+        """For a program that is not known to have failed."""
+        execution = self._execution
+        if execution.succeeded(program) is Answer.YES:
+            return Result.PASSED
+        if summary:
+            in_parts = any(report.in_parts for report in by)
+            if in_parts and execution.exit_code is None:
+                return None
+            may_hide = in_parts or candidate.form is Form.TASK
+            is_whole = not may_hide or pipes.shows_failures(execution, program)
+            return summary.result if is_whole else None
+        if kind is CheckKind.RUN and "\nTraceback (most recent" in self._text:
+            return Result.FAILED
+        return Result.PASSED if self._passed_quietly(program, candidate, kind) else None
+
+    def _complaint(self) -> Role | None:
+        """Why no check started, if the output opens by saying so."""
+        if _NOTHING_TO_RUN.search(self._text, 0, 1000):
+            return Role.NOTHING_TO_RUN
+        return Role.NOT_STARTED if _ABSENT.search(self._text, 0, 1000) else None
+
+    def _passed_quietly(self, program: Program, candidate: Candidate, kind: CheckKind) -> bool:
+        """Its exit code is lost, but a failure would have shown, and none does."""
+        execution, runner = self._execution, candidate.runner
+        is_unexplained = execution.exit_code and not self._said and not program.piped
+        if execution.exit_code is None or program.background or is_unexplained:
+            return False
+        is_for_each = execution.exit_code == 0 and not all(map(is_known, program.arguments))
+        has_run = is_for_each or execution.ran(program) is Answer.YES
+        if not has_run or not pipes.shows_failures(execution, program):
+            return False
+        unexplained = pipes.unexplained(execution)
+        if not unexplained.strip():
+            return runner.silent or kind is not CheckKind.TEST
+        if _ALARM.search(unexplained) and not (runner.silent and runner.reports and self._said):
+            return False
+        is_shared = runner.silent and runner.reports and pipes.others_print(execution, program)
+        return bool(is_shared or runner.announces or kind is CheckKind.RUN)
+
+    def _is_suspect(self, program: Program) -> bool:
+        """Whether it may be why the call failed, or has printed something alarming."""
+        if any(said.summary.result is Result.FAILED for said in self._said.values()):
+            return False
+        return bool(self._execution.exit_code or _ALARM.search(pipes.unexplained(self._execution)))
+
+    def _echoed_tools(self) -> set[str]:
+        """A package manager shows the script that it runs, which names tools that say nothing."""
+        lines = _ECHOED.findall(self._text, 0, 2000)
+        commands = (command.split() for line in lines for command in re.split("&&|;", line))
+        return {
+            runner.reports[0]
+            for words in commands
+            for rest, runner in by_first_word().get("".join(words[:1]), ())
+            if runner.reports and words[1 : len(rest) + 1] == rest
+            if not runner.needs or {*runner.needs.split()} & {*words}
+        }

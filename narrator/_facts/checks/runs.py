@@ -1,0 +1,160 @@
+"""One run of a check, what it speaks for, and which other runs it repeats."""
+
+import posixpath
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from narrator._facts.checks.recognise import Candidate, Form
+from narrator._facts.checks.reports import Culprit, reports
+from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, language_of, worktree_of
+from narrator._facts.model import Check, CheckKind
+from narrator._facts.paths import is_within
+from narrator._facts.shell import Program, is_known
+
+_OUTER_FOLDERS = (*TEST_FOLDERS, "build", "scripts", "tools")  # a run there is about the one above
+
+
+class Role(Enum):
+    """What a run has to say about the work."""
+
+    VERDICT = auto()
+    SUSPECT = auto()  # its result cannot be read, and there are signs of a failure
+    HINDERED = auto()  # it failed for lack of rights, so another way to the same end will do
+    NOT_STARTED = auto()  # the tool is missing
+    NOTHING_TO_RUN = auto()  # no such task, option or test
+    REPAIR = auto()  # that a failure is mended, and no more
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Run:
+    check: Check
+    program: Program
+    candidate: Candidate
+    role: Role
+    tools: frozenset[str]  # the ids of the reports of what it ran; if it failed, of what failed
+    culprits: tuple[Culprit, ...]
+
+    @property
+    def scope(self) -> Scope:
+        return self.candidate.scope
+
+    @property
+    def home(self) -> str:
+        """The directory whose files it is about."""
+        above, name = posixpath.split(self.scope.directory)
+        return above if name in _OUTER_FOLDERS else self.scope.directory
+
+    @property
+    def languages(self) -> set[str]:
+        """Empty if it may take in any. A task can run more than shows, so only tools tell."""
+        runner = self.candidate.runner
+        is_general = self.candidate.form is Form.TASK and self.check.kind is CheckKind.BUILD
+        return set() if is_general else {runner.language} - {""}
+
+    def only(self, path: str) -> "Run":
+        scope = self.scope._replace(paths=frozenset([path]))
+        return replace(self, candidate=self.candidate._replace(scope=scope))
+
+    def speaks_for(self, path: str) -> bool:
+        """Whether a fault in this file could make it fail. Tests in `web` do not see `api`."""
+        if self.scope.contains(path) and path in self.scope.paths:
+            return True
+        is_placed = is_known(self.program.directory) and not self.program.remote
+        if is_placed and not is_within(self.home, path):  # which is a folder, if so
+            named = self.scope.contains(path) and not self.scope.is_whole
+            if not named and (
+                not is_within(path, self.home) or worktree_of(path) != worktree_of(self.home)
+            ):
+                return False
+        if (language := language_of(path)) and self.languages - {language}:
+            return False
+        is_per_file = self.check.kind is not CheckKind.TEST and all(
+            map(language_of, self.scope.paths)
+        )
+        return not is_per_file or self.scope.contains(path)
+
+    def covers(self, other: "Run") -> bool:
+        """Whether it repeats everything that the other did."""
+        if not self._does_the_job_of(other):
+            return False
+        mine, theirs = self.scope, other.scope
+        if mine.covers(theirs):
+            return True
+        # `pytest tests/` repeats a bare `pytest`, provided that it ran at least as many tests.
+        widened = mine._replace(paths=frozenset([mine.directory]))
+        return mine.is_whole and widened.covers(theirs) and _total(self) >= _total(other) > 0
+
+    def clears(self, failure: "Run") -> bool:
+        """Whether, having passed, it shows that what failed does so no more."""
+        if self.covers(failure):
+            return True
+        if failure.role is Role.HINDERED:
+            return self.check.kind is failure.check.kind
+        is_named = (
+            len(failure.culprits) >= (failure.check.failed or 1) or "go test" in failure.tools
+        )
+        return (
+            bool(failure.culprits and is_named)
+            and self._does_the_job_of(failure)
+            and self.scope.extras >= failure.scope.extras - failure.scope.filters
+            and all(map(self._repeats, failure.culprits))
+        )
+
+    def _repeats(self, culprit: Culprit) -> bool:
+        picks = [option.partition("=")[2] for option in self.scope.filters]
+        if not all(pick and pick in culprit.test for pick in picks):
+            return False
+        for path in self.scope.paths:
+            file, _, test = path.removesuffix("/*").partition("::")
+            own = file.removeprefix(self.scope.directory)
+            is_same = file.endswith(f"/{culprit.path}") or (own and culprit.path.endswith(own))
+            if (is_same or (own and f"{own}/" in f"/{culprit.path}")) and (
+                not test or test.rpartition("::")[2] == culprit.test
+            ):
+                return True
+        return False
+
+    def _does_the_job_of(self, other: "Run") -> bool:
+        mine, theirs = self.candidate, other.candidate
+        kind, other_kind = self.check.kind, other.check.kind
+        if Form.TASK is mine.form is theirs.form and mine.scope.directory != theirs.scope.directory:
+            return "-r" in mine.scope.extras  # each package has tasks of its own
+        if mine.job == theirs.job:
+            return kind is other_kind or kind is CheckKind.TEST or not mine.runner.reports
+        if other_kind is CheckKind.BUILD and kind is not CheckKind.RUN and self._builds(other):
+            return True
+        if other.tools and self.tools:
+            is_enough = (
+                kind is other_kind or mine.form is not Form.TOOL or theirs.form is not Form.TOOL
+            )
+            is_same_tool = (
+                Form.TOOL is not mine.form
+                or Form.TOOL is not theirs.form
+                or mine.runner is theirs.runner
+            )
+            has_them = other.tools <= self.tools | (
+                {"unittest"} if "pytest" in self.tools else set()
+            )
+            if has_them and is_enough and (is_same_tool or kind is CheckKind.TEST):
+                return (
+                    "formatter" not in other.tools
+                    or mine.form is not Form.TOOL
+                    or theirs.form is not Form.TOOL
+                )
+        if kind is not other_kind or (self.languages and other.languages - self.languages):
+            return False
+        if theirs.form is Form.SCRIPT:  # a file of tests, which the suite takes in
+            return theirs.job in theirs.scope.paths and mine.form is not Form.SCRIPT
+        # The project's task for this kind of check, where nothing shows that it runs other tools.
+        return mine.form in (Form.TASK, Form.SCRIPT) and not self.tools and theirs.form is Form.TOOL
+
+    def _builds(self, other: "Run") -> bool:
+        if other.tools == {"syntax"}:
+            return self.languages <= other.languages and self.check.kind is not CheckKind.LINT
+        compiling = self.candidate.runner.compiles or self.tools & {"go test", "cargo test"}
+        mine = self.languages or {reports()[tool].language for tool in self.tools}
+        return bool(compiling and mine & other.languages)
+
+
+def _total(run: Run) -> int:
+    return (run.check.passed or 0) + (run.check.failed or 0)

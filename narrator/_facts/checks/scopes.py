@@ -1,0 +1,80 @@
+"""How much of a project a check looked at, and what kind of file an edit touched."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from narrator._facts.paths import is_within
+
+_SUFFIXES = {
+    "python": "py pyi",
+    "js": "js mjs cjs jsx ts mts cts tsx vue svelte",
+    "go": "go",
+    "rust": "rs",
+    "jvm": "java kt scala",
+    "dotnet": "cs fs vb",
+    "c": "c h cc cpp cxx hpp",
+}
+_LANGUAGES = {f".{s}": language for language, all_ in _SUFFIXES.items() for s in all_.split()}
+_PROSE = re.compile(
+    r"(?i)(?!requirements|constraints|CMakeLists).*\.(?:md|mdx|markdown|rst|adoc|txt)"
+    r"|README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|COPYING"
+)
+_TEMPORARY = re.compile(r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|.*/Temp(?:/|\Z)|\$")
+_WORKTREE = re.compile(r".*[/.]worktrees/[^/]+")
+TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "e2e")
+
+
+class Scope(NamedTuple):
+    """With no filters, a run takes in everything under its paths that runs by default."""
+
+    directory: str  # where it was started
+    paths: frozenset[str]
+    filters: frozenset[str] = frozenset()
+    extras: frozenset[str] = frozenset()  # what it ran beyond the default: `--all-features`
+
+    def covers(self, other: "Scope") -> bool:
+        return (
+            self.filters <= other.filters
+            and self.extras >= other.extras
+            and all(map(self.contains, other.paths - self.paths))
+        )
+
+    def contains(self, path: str) -> bool:
+        # A test is named under its file as a.py::test_b, or under its module as a.B.test_c.
+        return any(
+            is_within(path, mine)
+            or path.startswith((f"{mine}::", f"{mine}.", f"{mine}["))
+            or (
+                not mine.endswith("/*")
+                and "*" in mine
+                and fnmatchcase(path, mine.replace("**/", ""))
+            )
+            for mine in self.paths
+        )
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it took in all of its directory, or all of the tests there."""
+        folders = (path.partition("/*.")[0].removesuffix("/**") for path in self.paths)
+        whole = (self.directory, *(f"{self.directory}/{name}" for name in TEST_FOLDERS))
+        return not self.filters and any(folder in whole for folder in folders)
+
+
+def language_of(path: str) -> str:
+    return _LANGUAGES.get(posixpath.splitext(path)[1].lower(), "")
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.fullmatch(posixpath.basename(path)))
+
+
+def is_temporary(path: str) -> bool:
+    return bool(_TEMPORARY.match(path))
+
+
+def worktree_of(path: str) -> str:
+    """The worktree that a path is in, if it is in a folder of them."""
+    found = _WORKTREE.match(path) if "worktrees/" in path else None
+    return found[0] if found else ""
