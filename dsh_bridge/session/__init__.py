@@ -1,18 +1,27 @@
-"""Reading dsh's session logs, formats v0 to v4, into one typed model."""
+"""Reading dsh's session logs, formats v0 to v4, into one typed model.
+
+The plumbing that a reader of another agent's logs needs is public too.
+"""
 
 from dsh_bridge.session._builder import SessionBuilder, read_steps
 from dsh_bridge.session._errors import LogError, Problem
+from dsh_bridge.session._fields import count, moment
 from dsh_bridge.session._home import StoredSession, find_session, latest_session, list_sessions
+from dsh_bridge.session._json import Json, loads, without_lone_surrogates
+from dsh_bridge.session._lines import Lines, open_lines
 from dsh_bridge.session._model import (
     Approval,
+    Change,
     Compaction,
     Edit,
     Ending,
     FailedRequest,
     Message,
     Outcome,
+    Refusal,
     Reply,
     Session,
+    Shell,
     SlashCommand,
     Speaker,
     Step,
@@ -26,21 +35,28 @@ from dsh_bridge.session._model import (
     Usage,
 )
 from dsh_bridge.session._reader import read_session
-from dsh_bridge.session._subagents import link_subagents
+from dsh_bridge.session._subagents import link_subagents, with_descendants
+from dsh_bridge.session._text import on_screen, plain
+from dsh_bridge.session._tools import read_arguments
 
 __all__ = [
     "Approval",
+    "Change",
     "Compaction",
     "Edit",
     "Ending",
     "FailedRequest",
+    "Json",
+    "Lines",
     "LogError",
     "Message",
     "Outcome",
     "Problem",
+    "Refusal",
     "Reply",
     "Session",
     "SessionBuilder",
+    "Shell",
     "SlashCommand",
     "Speaker",
     "Step",
@@ -53,10 +69,19 @@ __all__ = [
     "TurnEnd",
     "TurnStart",
     "Usage",
+    "count",
     "find_session",
     "latest_session",
     "link_subagents",
     "list_sessions",
+    "loads",
+    "moment",
+    "on_screen",
+    "open_lines",
+    "plain",
+    "read_arguments",
     "read_session",
     "read_steps",
+    "with_descendants",
+    "without_lone_surrogates",
 ]

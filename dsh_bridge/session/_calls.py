@@ -60,7 +60,7 @@ class Calls:
     def _answered_again(self, first: ToolCall, result: Result, seq: int, time: int) -> ToolCall:
         """With two writers, one closes the call as interrupted and the other has its result."""
         place = first.seq, first.time, first.turn, 0, first.cwd
-        reopened = OpenCall(*place, first.name, first.arguments, first.outer_seq)
+        reopened = OpenCall(*place, first.name, first.arguments, first.outer_seq, first.call_id)
         second = reopened.finish(result, seq, time, self._jobs)
         real = first if second.outcome is Outcome.ERROR else second
         return replace(real, cwd=first.cwd, output=f"{first.output}\n{second.output}")

@@ -195,7 +195,7 @@ class History:
     def _open(self, key: CallKey, data: Json, outer_seq: int | None) -> None:
         name, arguments = plain(data["name"]), data.get("arguments", "")
         place = self.seq, self.time, self._turn, self._round, self._cwd
-        self._calls.open(key, OpenCall(*place, name, arguments, outer_seq))
+        self._calls.open(key, OpenCall(*place, name, arguments, outer_seq, plain(key[1])))
 
     def _close(self, key: CallKey, result: Result) -> None:
         if not self._calls.close(key, result, self.seq, self.time):

@@ -19,4 +19,8 @@ def loads(data: bytes) -> Any:
     except orjson.JSONDecodeError as error:
         if "surrogate" not in error.msg:
             raise
-    return orjson.loads(_SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data))
+    return orjson.loads(without_lone_surrogates(data))
+
+
+def without_lone_surrogates(data: bytes) -> bytes:
+    return _SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], data)

@@ -9,14 +9,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
+from dsh_bridge.session._framing import unframed
+
 
 class Speaker(StrEnum):
-    """Who wrote a message that dsh stores under the user's role."""
+    """Who wrote a message that is stored under the user's role."""
 
     USER = "user"  # a person
     PARENT = "parent"  # the agent that started this subagent
     NOTICE = "notice"  # a background job or a subagent has finished
-    CONTEXT = "context"  # injected by dsh or a plugin
+    CONTEXT = "context"  # injected by the host or a plugin
 
 
 class Ending(StrEnum):
@@ -43,6 +45,24 @@ class Outcome(StrEnum):
     ERROR = "error"  # the tool itself failed or was refused
     NONZERO = "nonzero"  # a command ran, and exited non-zero or was killed
     UNFINISHED = "unfinished"  # the log holds no result
+
+
+class Shell(StrEnum):
+    BASH = "bash"  # and its kin: sh, zsh
+    POWERSHELL = "powershell"
+
+
+class Refusal(StrEnum):
+    PERSON = "person"  # it never ran
+    POLICY = "policy"  # a rule or a hook said no, and it never ran
+    SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
+
+
+class Change(StrEnum):
+    CREATED = "created"
+    MODIFIED = "modified"  # also where the log does not say whether the file was there before
+    DELETED = "deleted"
+    MOVED = "moved"
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +94,8 @@ class Edit:
     path: str
     old: str
     new: str
+    change: Change = Change.MODIFIED
+    moved_from: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +109,7 @@ class Step:
     seq: int  # the event's position in its own log
     time: int  # epoch milliseconds; 0 if the log has no times
     turn: int  # between turns, the one that ended last; 0 before the first
+    rewound: bool = False  # the person went back to before it; what it did still happened
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -128,7 +151,11 @@ class FailedRequest(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ToolCall(Step):
-    """A call together with its result."""
+    """A call together with its result.
+
+    All that a command printed is its own `printed`, then that of each call whose `job_seq` names
+    it. Where a log lets the pieces be joined, the command has them all and those calls have none.
+    """
 
     name: str
     kind: ToolKind
@@ -136,15 +163,25 @@ class ToolCall(Step):
     arguments: str  # JSON text
     output: str  # as a terminal would show it
     outcome: Outcome
-    exit_code: int | None = None  # None if it was killed, is still running or is no command
+    exit_code: int | None = None  # None if it was killed, is still running, or the log has none
     result_seq: int | None = None
     ended_at: int = 0
-    edits: tuple[Edit, ...] = ()  # empty unless the call succeeded
+    edits: tuple[Edit, ...] = ()  # those that were made; a command has any that its host saw
     outer_seq: int | None = None  # the code-mode call that this one is nested in
     cwd: str = ""  # what relative paths start from
     keeps_directory: bool = False  # its shell stays open, so a `cd` holds for later calls
     background: bool = False  # it outlived its call, so `exit_code` tells more than `outcome`
     job_seq: int | None = None  # the background command whose output this call fetched
+    call_id: str = ""  # the log's own; for a nested call that has none, the outer call's
+    shell: Shell | None = None  # the dialect of a command
+    refusal: Refusal | None = None
+    escalated: bool = False  # it asked for wider rights, and got them
+    framed: bool = False  # `output` has lines of the host's, such as the exit code
+
+    @property
+    def printed(self) -> str:
+        """The output alone, without what the host wrote around it."""
+        return unframed(self.output) if self.framed else self.output
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -190,6 +227,7 @@ class Session:
     cwd: str
     created_at: int
     steps: tuple[Step, ...]
+    agent: str = "dsh"  # the program that held it
     inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
     own_from: int = 0  # every step with a lower `seq` is inherited
     unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
@@ -198,6 +236,7 @@ class Session:
     event_count: int = 0
     inherited_events: int = 0
     unknown_events: int = 0
+    skipped_lines: int = 0  # lines that could not be read, in a format that goes on after them
     renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
     running: bool = False  # dsh said that its agent is at work, which a file cannot tell

@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -16,7 +15,7 @@ from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
 from dsh_bridge.session._model import Session
 from dsh_bridge.session._rows import Rows
-from dsh_bridge.session._subagents import as_child, child_ids, link_subagents
+from dsh_bridge.session._subagents import with_descendants
 
 _BUFFER = 2**18
 
@@ -33,7 +32,7 @@ def read_session(path: str | os.PathLike[str]) -> Session:
     except OSError as error:
         raise os_problem(error) from None
     neighbours = _Neighbours(log.resolve().parent)
-    return _with_descendants(root, neighbours.read, neighbours.children_of)
+    return with_descendants(root, neighbours.read, neighbours.children_of)
 
 
 def _log_at(path: Path) -> Path:
@@ -75,29 +74,7 @@ def _read_export(file: io.BufferedReader) -> Session:
     from dsh_bridge.session._export import Export
 
     export = Export(file, _read_log)
-    return _with_descendants(export.root(), export.child, lambda _: export.child_ids)
-
-
-def _with_descendants(
-    root: Session,
-    read: Callable[[str], Session],
-    candidates: Callable[[str], Iterable[str]],
-) -> Session:
-    """`candidates` gives the ids that may be a session's children, for logs that name none."""
-    found: dict[str, Session] = {}
-    tried, parents = {root.id, ""}, [root]
-    while parents:
-        parent = parents.pop()
-        ids = child_ids(parent)
-        if "" in ids:
-            ids += candidates(parent.id)
-        for child_id in ids:
-            if child_id not in tried:
-                tried.add(child_id)
-                with suppress(LogError, OSError):  # it stays in the tree, marked as missing
-                    found[child_id] = as_child(read(child_id))
-                    parents.append(found[child_id])
-    return link_subagents(root, found)
+    return with_descendants(export.root(), export.child, lambda _: export.child_ids)
 
 
 class _Neighbours:

@@ -4,39 +4,31 @@ import codecs
 import io
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import IO, Any
+from typing import Any
 
 import orjson
 
-from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._json import Json, loads
+from dsh_bridge.session._lines import Lines
 
-_ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or pzstd's skippable one
 _TYPE_SEARCH = 64  # dsh writes an event's type first
 _REPLY_ENDS = (b']},"surfaceOp":"append"}\n', b']},"surfaceOp":"append"}\r\n')
 _WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\x00", b"\x00{")
 
 
 class Rows:
-    """The header, and by iteration the events. `torn` and `size` are known at the end."""
+    """The header, and by iteration the events. `torn` is known at the end."""
 
     def __init__(self, file: io.BufferedReader) -> None:
-        self.size = 0
         self._cut_line = False
-        self._frames = None
-        self._file: IO[bytes] = file
-        if file.peek(4).startswith(_ZSTD_MAGIC):
-            from dsh_bridge.session._zstd import Frames
-
-            self._frames = Frames(file)
-            self._file = io.BufferedReader(self._frames, 2**16)
-        self._lines = self._read_lines()
+        self._file = Lines(file)
+        self._lines = iter(self._file)
         self.header = self._read_header()
 
     @property
     def torn(self) -> bool:
-        return self._cut_line or bool(self._frames and self._frames.torn)
+        return self._cut_line or self._file.torn
 
     def __iter__(self) -> Iterator[Json]:
         for number, line in self._lines:
@@ -52,27 +44,11 @@ class Rows:
         """Such events in the log's first `within` bytes, found without parsing the rest."""
         quoted = f'"{kind}"'.encode()
         for _, line in self._lines:
-            if self.size > within:
+            if self._file.size > within:
                 return
             if quoted in line[:_TYPE_SEARCH]:
                 with suppress(orjson.JSONDecodeError):
                     yield loads(line)
-
-    def _read_lines(self) -> Iterator[tuple[int, bytes]]:
-        number = 0
-        while line := self._file.readline(limits.MAX_EVENT + len(b"\r\n")):
-            number += 1
-            self.size += len(line)
-            if len(line) > limits.MAX_EVENT and len(line.rstrip(b"\r\n")) > limits.MAX_EVENT:
-                raise limits.event_too_big(number)
-            if self.size > limits.MAX_LOG:
-                raise limits.log_too_big()
-            if number == 1:
-                line = line.removeprefix(codecs.BOM_UTF8)
-            if line and not line.isspace():
-                yield number, line
-            if not line.endswith(b"\n"):
-                return  # if the file has grown since, what follows is only the rest of this line
 
     def _read_header(self) -> Json:
         number, line = next(self._lines, (0, b""))

@@ -1,9 +1,11 @@
 """Joining a session and its subagents' sessions into one tree."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from dsh_bridge.session._errors import LogError
 from dsh_bridge.session._model import Outcome, Session, Step, Subagent, ToolCall
 
 _STARTED = re.compile(r"started subagent (\S+)\s*\Z")
@@ -22,6 +24,31 @@ def as_child(session: Session) -> Session:
 
 def _conversation(session: Session) -> tuple[Step, ...]:
     return session.steps if session.parent_id else session.inherited + session.steps
+
+
+def with_descendants(
+    root: Session,
+    read: Callable[[str], Session],
+    candidates: Callable[[str], Iterable[str]] = lambda _: (),
+) -> Session:
+    """The whole tree, with each child that `read` can give by its id.
+
+    `candidates` gives the ids that may be a session's children, for logs that name none.
+    """
+    found: dict[str, Session] = {}
+    tried, parents = {root.id, ""}, [root]
+    while parents:
+        parent = parents.pop()
+        ids = child_ids(parent)
+        if "" in ids:
+            ids += candidates(parent.id)
+        for child_id in ids:
+            if child_id not in tried:
+                tried.add(child_id)
+                with suppress(LogError, OSError):  # it stays in the tree, marked as missing
+                    found[child_id] = as_child(read(child_id))
+                    parents.append(found[child_id])
+    return link_subagents(root, found)
 
 
 def link_subagents(root: Session, sessions: Mapping[str, Session]) -> Session:

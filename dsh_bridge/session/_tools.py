@@ -7,11 +7,12 @@ from typing import Any
 
 from dsh_bridge.session._fields import block_text
 from dsh_bridge.session._json import Json, loads
-from dsh_bridge.session._model import Edit, Outcome, ToolCall, ToolKind
+from dsh_bridge.session._model import Change, Edit, Outcome, Refusal, Shell, ToolCall, ToolKind
 from dsh_bridge.session._text import on_screen, plain
 
+_SHELLS = {"bash": Shell.BASH, "pwsh": Shell.POWERSHELL}
 _KINDS = {
-    **dict.fromkeys(["bash", "pwsh"], ToolKind.SHELL),
+    **dict.fromkeys(_SHELLS, ToolKind.SHELL),
     **dict.fromkeys(["edit", "write", "str_replace_editor", "apply_patch"], ToolKind.EDIT),
     **dict.fromkeys(["read", "read_image", "grep", "glob"], ToolKind.READ),
     **dict.fromkeys(["ask_user_question", "exit_plan_mode"], ToolKind.QUESTION),
@@ -31,6 +32,11 @@ _CUT_SHORT = re.compile(r"\n\[(?:timed out after \d+ms\]|stopped: |shell exited\
 _MOVED_TO_JOB = re.compile(r"\n\[still running after \d+ms; moved to background job (\S+)\]\n")
 _STARTED_JOB = re.compile(r"started background job (\S+)\s*\Z")
 _JOB_EXIT = re.compile(r"\[status: \w+, exit code: (-?\d{1,12})[^\]\n]*\]")
+_DENIED = re.compile(r"^(?:Error: )?\[sandbox: file access denied ", re.MULTILINE)
+_REJECTED = re.compile(r"(?:Error: )?the user rejected ")
+_BLOCKED = re.compile(
+    r"(?:Error: )?(?:blocked by PreToolUse hook|.* requires approval\b|sandbox escalation )"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,12 +75,13 @@ class OpenCall:
     name: str
     raw_arguments: Any  # JSON text as the model wrote it; an object in code mode
     outer_seq: int | None
+    call_id: str
 
     def finish(
         self, result: Result | None, seq: int | None, time: int, jobs: dict[str, int]
     ) -> ToolCall:
         """`jobs` has the seq of each background job's command, and gains this one's."""
-        text, arguments = _arguments(self.raw_arguments)
+        text, arguments = read_arguments(self.raw_arguments)
         kind = _KINDS.get(self.name, ToolKind.OTHER)
         subject = next(filter(None, map(arguments.get, _SUBJECTS)), "")
         if self.name == "str_replace_editor":
@@ -93,6 +100,7 @@ class OpenCall:
             kind, subject = ToolKind.EDIT, subject or edits[0].path
         if job:
             jobs[job] = self.seq
+        has_run = outcome in (Outcome.OK, Outcome.NONZERO)
 
         return ToolCall(
             seq=self.seq,
@@ -113,6 +121,11 @@ class OpenCall:
             keeps_directory=result is not None and _PERSISTENT_SHELL in result.text[-100:],
             background=job is not None,
             job_seq=jobs.get(plain(arguments.get("job_id"))) if self.name == "job_output" else None,
+            call_id=self.call_id,
+            shell=_SHELLS.get(self.name),
+            refusal=_refusal(result, kind) if result else None,
+            escalated=has_run and bool(arguments.get("sandbox_permissions")),
+            framed=kind is ToolKind.SHELL or self.name == "job_output",
         )
 
     def _directory(self, workdir: object) -> str:
@@ -128,7 +141,7 @@ def job_exit_code(text: str) -> int | None:
     return int(codes[-1]) if codes else None
 
 
-def _arguments(raw: Any) -> tuple[str, Json]:
+def read_arguments(raw: Any) -> tuple[str, Json]:
     """As text and as values. A model can write arguments that are no JSON at all."""
     text = plain(raw if isinstance(raw, str) else json.dumps(raw, ensure_ascii=False))
     try:
@@ -161,6 +174,15 @@ def _shell_ending(output: str) -> tuple[Outcome, int | None, str | None]:
     return Outcome.OK, 0, None
 
 
+def _refusal(result: Result, kind: ToolKind) -> Refusal | None:
+    if result.is_error and _REJECTED.match(result.text):
+        return Refusal.PERSON
+    if result.is_error and _BLOCKED.match(result.text):
+        return Refusal.POLICY
+    may_be_denied = result.is_error or kind is ToolKind.SHELL
+    return Refusal.SANDBOX if may_be_denied and _DENIED.search(result.text[-_TAIL:]) else None
+
+
 def _edits(tool: str, arguments: Json, result: Result) -> tuple[Edit, ...]:
     diffs = result.meta.get("diffs")
     if isinstance(diffs, list) and diffs and all(map(_is_hunk, diffs)):
@@ -174,7 +196,8 @@ def _edits(tool: str, arguments: Json, result: Result) -> tuple[Edit, ...]:
         return ()
     if tool == "write" and diffs == [] and "\nUpdated file\n" in result.text:
         new = ""  # dsh found nothing to compare, so how much changed is unknown
-    return (Edit(path, plain(old), plain(new)),)
+    is_new = "\nCreated file\n" in result.text or arguments.get("command") == "create"
+    return (Edit(path, plain(old), plain(new), Change.CREATED if is_new else Change.MODIFIED),)
 
 
 def _replacement(tool: str, arguments: Json) -> tuple[object, object]:

@@ -123,8 +123,6 @@ def _follow_work(
     for ref, call in calls:
         if call.outcome is Outcome.ERROR:
             failures.append(ref)
-        elif call.edits:
-            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
         elif call.kind is ToolKind.SHELL and call.outcome is not Outcome.UNFINISHED:
             line = shells.read(ref.agent, call)
             output = "\n".join([call.output, *fetched.get(ref, ())])
@@ -139,6 +137,8 @@ def _follow_work(
             if made and commits and starts_by_amending(line):
                 commits.pop()
             commits += made
+        if call.edits:  # a command's come after its checks, since the log does not give the order
+            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
     return ledger, failures, commits
 
 

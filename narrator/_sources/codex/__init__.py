@@ -1,0 +1,7 @@
+"""Codex's logs."""
+
+from narrator._sources.codex.history import speaker_of
+from narrator._sources.codex.reader import read, recognises
+from narrator._sources.codex.tools import Tools
+
+__all__ = ["Tools", "read", "recognises", "speaker_of"]
