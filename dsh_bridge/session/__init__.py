@@ -18,7 +18,7 @@ from dsh_bridge.session._model import (
     FailedRequest,
     Message,
     Outcome,
-    Refusal,
+    RefusedBy,
     Reply,
     Session,
     Shell,
@@ -35,7 +35,7 @@ from dsh_bridge.session._model import (
     Usage,
 )
 from dsh_bridge.session._reader import read_session
-from dsh_bridge.session._subagents import link_subagents, with_descendants
+from dsh_bridge.session._subagents import link_subagents, with_relatives
 from dsh_bridge.session._text import on_screen, plain
 from dsh_bridge.session._tools import read_arguments
 
@@ -52,7 +52,7 @@ __all__ = [
     "Message",
     "Outcome",
     "Problem",
-    "Refusal",
+    "RefusedBy",
     "Reply",
     "Session",
     "SessionBuilder",
@@ -82,6 +82,6 @@ __all__ = [
     "read_arguments",
     "read_session",
     "read_steps",
-    "with_descendants",
+    "with_relatives",
     "without_lone_surrogates",
 ]

@@ -52,7 +52,7 @@ class Shell(StrEnum):
     POWERSHELL = "powershell"
 
 
-class Refusal(StrEnum):
+class RefusedBy(StrEnum):
     PERSON = "person"  # it never ran
     POLICY = "policy"  # a rule or a hook said no, and it never ran
     SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
@@ -174,7 +174,7 @@ class ToolCall(Step):
     job_seq: int | None = None  # the background command whose output this call fetched
     call_id: str = ""  # the log's own; for a nested call that has none, the outer call's
     shell: Shell | None = None  # the dialect of a command
-    refusal: Refusal | None = None
+    refusal: RefusedBy | None = None
     escalated: bool = False  # it asked for wider rights, and got them
     framed: bool = False  # `output` has lines of the host's, such as the exit code
 
@@ -231,6 +231,7 @@ class Session:
     inherited: tuple[Step, ...] = ()  # from the session that this one was forked from
     own_from: int = 0  # every step with a lower `seq` is inherited
     unshown: tuple[str, ...] = ()  # text that no step holds, its subagents' too, as JSON
+    ancestors: tuple[Session, ...] = ()  # of a subagent that is read on its own, nearest first
     titled_in: int = 0  # the turn in which it got its title
     number: int = 0  # 0 for the session asked for; its descendants count from 1, depth first
     event_count: int = 0

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import filterfalse, islice
 from pathlib import Path
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._builder import SessionBuilder
 from dsh_bridge.session._errors import LogError, Problem
@@ -15,7 +16,7 @@ from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
 from dsh_bridge.session._model import Session
 from dsh_bridge.session._rows import Rows
-from dsh_bridge.session._subagents import with_descendants
+from dsh_bridge.session._subagents import with_relatives
 
 _BUFFER = 2**18
 
@@ -32,7 +33,7 @@ def read_session(path: str | os.PathLike[str]) -> Session:
     except OSError as error:
         raise os_problem(error) from None
     neighbours = _Neighbours(log.resolve().parent)
-    return with_descendants(root, neighbours.read, neighbours.children_of)
+    return with_relatives(root, neighbours.read, neighbours.children_of)
 
 
 def _log_at(path: Path) -> Path:
@@ -46,8 +47,8 @@ def _log_at(path: Path) -> Path:
         return own[0]
     if logs:
         names = [log.parent.name for log in own or logs]
-        raise LogError(Problem.AMBIGUOUS, "a folder of sessions, not one session", names)
-    raise LogError(Problem.NOT_FOUND, "the folder holds no session log")
+        raise LogError(Problem.AMBIGUOUS, Phrase("cause.many-sessions"), names)
+    raise LogError(Problem.NOT_FOUND, Phrase("cause.empty-folder"))
 
 
 def _is_subagent_log(log: Path) -> bool:
@@ -74,7 +75,7 @@ def _read_export(file: io.BufferedReader) -> Session:
     from dsh_bridge.session._export import Export
 
     export = Export(file, _read_log)
-    return with_descendants(export.root(), export.child, lambda _: export.child_ids)
+    return with_relatives(export.root(), export.child, lambda _: export.child_ids)
 
 
 class _Neighbours:

@@ -7,7 +7,7 @@ from typing import Any
 
 from dsh_bridge.session._fields import block_text
 from dsh_bridge.session._json import Json, loads
-from dsh_bridge.session._model import Change, Edit, Outcome, Refusal, Shell, ToolCall, ToolKind
+from dsh_bridge.session._model import Change, Edit, Outcome, RefusedBy, Shell, ToolCall, ToolKind
 from dsh_bridge.session._text import on_screen, plain
 
 _SHELLS = {"bash": Shell.BASH, "pwsh": Shell.POWERSHELL}
@@ -40,14 +40,14 @@ _BLOCKED = re.compile(
 
 
 @dataclass(frozen=True, slots=True)
-class Result:
+class ToolResult:
     call_id: object
     text: str
     is_error: bool
     meta: Json
 
 
-def read_result(data: Json) -> Result:
+def read_result(data: Json) -> ToolResult:
     """From any of the layouts: flat (early v0, code mode), wrapped (to v3) or v4."""
     body = data.get("message", data)
     content = body.get("content") or []
@@ -55,7 +55,7 @@ def read_result(data: Json) -> Result:
         body = content[0]
         content = body.get("content") or []
     meta = data.get("meta")
-    return Result(
+    return ToolResult(
         body.get("toolCallId") or body.get("callId") or "",
         block_text(content),
         body.get("isError") is True,
@@ -78,7 +78,7 @@ class OpenCall:
     call_id: str
 
     def finish(
-        self, result: Result | None, seq: int | None, time: int, jobs: dict[str, int]
+        self, result: ToolResult | None, seq: int | None, time: int, jobs: dict[str, int]
     ) -> ToolCall:
         """`jobs` has the seq of each background job's command, and gains this one's."""
         text, arguments = read_arguments(self.raw_arguments)
@@ -174,16 +174,16 @@ def _shell_ending(output: str) -> tuple[Outcome, int | None, str | None]:
     return Outcome.OK, 0, None
 
 
-def _refusal(result: Result, kind: ToolKind) -> Refusal | None:
+def _refusal(result: ToolResult, kind: ToolKind) -> RefusedBy | None:
     if result.is_error and _REJECTED.match(result.text):
-        return Refusal.PERSON
+        return RefusedBy.PERSON
     if result.is_error and _BLOCKED.match(result.text):
-        return Refusal.POLICY
+        return RefusedBy.POLICY
     may_be_denied = result.is_error or kind is ToolKind.SHELL
-    return Refusal.SANDBOX if may_be_denied and _DENIED.search(result.text[-_TAIL:]) else None
+    return RefusedBy.SANDBOX if may_be_denied and _DENIED.search(result.text[-_TAIL:]) else None
 
 
-def _edits(tool: str, arguments: Json, result: Result) -> tuple[Edit, ...]:
+def _edits(tool: str, arguments: Json, result: ToolResult) -> tuple[Edit, ...]:
     diffs = result.meta.get("diffs")
     if isinstance(diffs, list) and diffs and all(map(_is_hunk, diffs)):
         return tuple(

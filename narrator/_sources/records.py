@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import Json, LogError, Problem, loads, moment, open_lines
 from narrator._sources.transcript import Transcript
 
@@ -30,7 +31,7 @@ def read_records(
                 handle(record)
             except WRONG_SHAPE as error:
                 if "depth limit" in str(error):
-                    raise LogError(Problem.TOO_DEEP, f"line {number}") from None
+                    raise LogError(Problem.TOO_DEEP, Phrase("cause.line", line=number)) from None
                 if line.endswith(b"\n"):
                     log.skipped += 1
                 else:

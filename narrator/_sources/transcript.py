@@ -11,7 +11,7 @@ from dsh_bridge.session import (
     Json,
     Message,
     Outcome,
-    Refusal,
+    RefusedBy,
     Reply,
     Session,
     Speaker,
@@ -175,7 +175,7 @@ class Transcript:
         self._active_at = self.time
         fields |= {"result_seq": self._next(), "ended_at": self.time}
         call = self.change(call, output=on_screen(output), outcome=outcome, **fields)
-        if call.refusal is Refusal.PERSON:
+        if call.refusal is RefusedBy.PERSON:
             asked = {"time": call.time, "decided_at": self.time}
             self.add(Approval, tool=call.name, reason=call.subject, refused=True, **asked)
         return call

@@ -20,8 +20,8 @@ class Dialect(Protocol):
 
 class _ClaudeCode:
     def __init__(self, log: Transcript) -> None:
-        self._tools = claude_code.Tools(log)
-        self._prompts = claude_code.Prompts(log, self._tools)
+        self._tools = claude_code.ClaudeTools(log)
+        self._prompts = claude_code.ClaudePrompts(log, self._tools)
         self._log = log
         self._expands = False
 
@@ -53,7 +53,7 @@ class _ClaudeCode:
 
 class _Codex:
     def __init__(self, log: Transcript) -> None:
-        self._log, self._tools = log, codex.Tools(log)
+        self._log, self._tools = log, codex.CodexTools(log)
         self.call, self.settle = self._tools.call, self._tools.settle
 
     def user(self, content: Any) -> None:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from dsh_bridge.kit import Phrase
 from dsh_bridge.session import Json, LogError, Problem, open_lines, without_lone_surrogates
 
 _VERSION = re.compile(rb'"schema_version"\s*:\s*"ATIF-v')
@@ -47,7 +48,9 @@ def read_document(path: Path) -> Json:
     if not version:
         raise LogError(Problem.NOT_A_LOG)
     if int(version[1]) > _NEWEST_MAJOR:
-        raise LogError(Problem.TOO_NEW, f"ATIF v{version[1]}")
+        raise LogError(
+            Problem.TOO_NEW, Phrase("cause.newer-format", found=version[1], newest=_NEWEST_MAJOR)
+        )
     return {**root, "steps": _steps(path)}
 
 
@@ -67,4 +70,4 @@ def _opened(path: Path) -> Iterator[Any]:
             yield ijson.from_iter(without_lone_surrogates(line) for _, line in lines)
         except (ijson.JSONError, UnicodeDecodeError):
             # From None, because the cause quotes the file.
-            raise LogError(Problem.DAMAGED, f"JSON before byte {lines.size}") from None
+            raise LogError(Problem.DAMAGED, Phrase("cause.json", byte=lines.size)) from None

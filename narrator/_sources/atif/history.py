@@ -22,7 +22,7 @@ from narrator._sources.transcript import Transcript
 _FINISHING = ("finish", "mark_task_complete", "submit")
 
 
-class History:
+class AtifHistory:
     """`child_id` gives the id that a reference to a subagent's trajectory is read by."""
 
     def __init__(self, root: Json, parent_id: str, child_id: Callable[[Json], str]) -> None:

@@ -3,19 +3,19 @@
 from dataclasses import replace
 from pathlib import Path
 
-from dsh_bridge.session import Json, LogError, Problem, Session, plain, with_descendants
+from dsh_bridge.session import Json, LogError, Problem, Session, plain, with_relatives
 from narrator._sources.atif.document import read_document
-from narrator._sources.atif.history import History
+from narrator._sources.atif.history import AtifHistory
 from narrator._sources.records import mapping
 
 
 def read(path: Path) -> Session:
-    family = _Family(path.resolve())
-    root = family.read(read_document(path), path.resolve(), "")
-    return with_descendants(replace(root, id=root.id or plain(path.stem)), family.child)
+    logs = _Trajectories(path.resolve())
+    root = logs.read(read_document(path), path.resolve(), "")
+    return with_relatives(replace(root, id=root.id or plain(path.stem)), logs.child)
 
 
-class _Family:
+class _Trajectories:
     """A reference can be any path or URL, and is followed only inside the first file's folder."""
 
     def __init__(self, path: Path) -> None:
@@ -34,7 +34,7 @@ class _Family:
             self._children.setdefault(key, (reference, path, own_id))
             return key
 
-        history = History(trajectory, parent_id, child_id)
+        history = AtifHistory(trajectory, parent_id, child_id)
         while True:
             embedded = trajectory.get("subagent_trajectories")
             for child in map(mapping, embedded if isinstance(embedded, list) else ()):

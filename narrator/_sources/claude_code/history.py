@@ -3,8 +3,8 @@
 from dataclasses import astuple
 
 from dsh_bridge.session import Ending, FailedRequest, Json, Reply, Speaker, Usage, count, plain
-from narrator._sources.claude_code.prompts import Prompts
-from narrator._sources.claude_code.tools import Tools
+from narrator._sources.claude_code.prompts import ClaudePrompts
+from narrator._sources.claude_code.tools import ClaudeTools
 from narrator._sources.records import mapping, text_of
 from narrator._sources.transcript import Transcript
 
@@ -18,13 +18,13 @@ _ROUTINE_SYSTEM = ("away_summary", "bridge_status", "microcompact_boundary", "in
 _ENDINGS = {"tool_use": Ending.OTHER, "max_tokens": Ending.MAX_TOKENS}
 
 
-class History:
+class ClaudeHistory:
     """One agent's records, in the order of the file: parallel calls fork their tree."""
 
     def __init__(self) -> None:
         self.log = Transcript("claude-code")
-        self.tools = Tools(self.log)
-        self._prompts = Prompts(self.log, self.tools)
+        self.tools = ClaudeTools(self.log)
+        self._prompts = ClaudePrompts(self.log, self.tools)
         self._replies: dict[object, Reply] = {}
         self._calls: set[object] = set()
         self._titles: dict[str, object] = {}

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from dsh_bridge.session import Compaction, Ending, SlashCommand, Speaker, plain
-from narrator._sources.claude_code.tools import Tools, tagged
+from narrator._sources.claude_code.tools import ClaudeTools, tagged
 from narrator._sources.records import attachments_of, texts_of
 from narrator._sources.transcript import Transcript
 
@@ -17,8 +17,8 @@ _OUTPUTS = ("local-command-stdout", "local-command-stderr", "bash-stdout", "bash
 _SUMMARY = "This session is being continued from a previous conversation"
 
 
-class Prompts:
-    def __init__(self, log: Transcript, tools: Tools) -> None:
+class ClaudePrompts:
+    def __init__(self, log: Transcript, tools: ClaudeTools) -> None:
         self._log, self._tools = log, tools
         self._command: SlashCommand | None = None
         self._compaction: Compaction | None = None

@@ -15,9 +15,9 @@ from dsh_bridge.session import (
     Subagent,
     loads,
     plain,
-    with_descendants,
+    with_relatives,
 )
-from narrator._sources.claude_code.history import History
+from narrator._sources.claude_code.history import ClaudeHistory
 from narrator._sources.records import WRONG_SHAPE, read_records, records_in, time_of
 from narrator._sources.transcript import Transcript
 
@@ -38,11 +38,11 @@ def recognises(record: Json) -> bool:
 
 
 def read(path: Path) -> Session:
-    family = _Family(path)
-    return with_descendants(family.read(path), family.child)
+    logs = _ClaudeLogs(path)
+    return with_relatives(logs.read(path), logs.child)
 
 
-class _Family:
+class _ClaudeLogs:
     """A session's subagents: in files of their own, or else in records among their parent's."""
 
     def __init__(self, log: Path) -> None:
@@ -50,7 +50,7 @@ class _Family:
         self._embedded: dict[str, Session] = {}
 
     def read(self, path: Path) -> Session:
-        file = _File()
+        file = _Agents()
         read_records(path, file.own.log, file.add, _trimmed)
         log = file.own.log
         log.id = log.id or plain(path.stem)
@@ -104,12 +104,12 @@ class _Family:
         return started
 
 
-class _File:
+class _Agents:
     """Sorts a file's records between its own agent and the subagents whose records it holds."""
 
     def __init__(self) -> None:
-        self.own = History()
-        self.children: dict[str, History] = {}  # by the id of the call that started each
+        self.own = ClaudeHistory()
+        self.children: dict[str, ClaudeHistory] = {}  # by the id of the call that started each
         self.answered: set[str] = set()
 
     def add(self, record: Json) -> None:
@@ -135,7 +135,7 @@ class _File:
         if call_id not in self.own.tools.subagents:  # a skill can run as a subagent too
             self.own.tools.subagents[call_id] = self.own.log.add(Subagent, session_id="", label="")
         if (child := self.children.get(call_id)) is None:
-            child = self.children[call_id] = History()
+            child = self.children[call_id] = ClaudeHistory()
             child.log.id, child.log.parent_id = plain(child_id or call_id), self.own.log.id
         child.log.at(self.own.log.record, self.own.log.time)
         child.log.move_to(outer.get("cwd"))

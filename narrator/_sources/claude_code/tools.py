@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dsh_bridge.session import (
     Json,
     Outcome,
-    Refusal,
+    RefusedBy,
     Shell,
     Subagent,
     Todo,
@@ -37,26 +37,26 @@ _JOB_FILE = re.compile(r"tasks[/\\]+([\w-]+)\.output")
 _JOB_EXIT = re.compile(r"exit code (-?\d{1,12})\)?\.?\s*\Z")
 _FRAMING = re.compile(r"\A\(\w+ completed with no output\)\Z|(?:\A|\n)Shell cwd was reset to .*\Z")
 _REFUSALS = {
-    Refusal.PERSON: re.compile(r"The user doesn't want to |User rejected "),
-    Refusal.POLICY: re.compile(
+    RefusedBy.PERSON: re.compile(r"The user doesn't want to |User rejected "),
+    RefusedBy.POLICY: re.compile(
         r"Permission (?:to use|for this) |Claude requested permissions? |Blocked: "
         r"|PreToolUse:|Hook PreToolUse|[^\n]{0,100}(?:blocked by hook|requires? approval)"
     ),
 }
 
 
-class Result(NamedTuple):
+class ToolAnswer(NamedTuple):
     text: str
     is_error: bool | None  # None where a conversion has not kept it
     details: Json
 
 
-class Tools:
+class ClaudeTools:
     def __init__(self, log: Transcript) -> None:
         self.subagents: dict[str, Subagent] = {}  # by the id of the call that started each
         self._log = log
         self._open: dict[object, tuple[ToolCall, Json]] = {}
-        self._early: dict[object, Result] = {}
+        self._early: dict[object, ToolAnswer] = {}
         self._jobs: dict[str, ToolCall] = {}
         self._tasks: dict[str, Todo] = {}
 
@@ -75,7 +75,7 @@ class Tools:
             self.result(call_id, *early)
 
     def result(self, call_id: object, text: str, is_error: bool | None, details: Json) -> None:
-        log, result = self._log, Result(text, is_error, details)
+        log, result = self._log, ToolAnswer(text, is_error, details)
         if call_id not in self._open:
             self._early[call_id] = result
             log.pass_over(text)
@@ -114,7 +114,7 @@ class Tools:
         if start and not refusal and not text.startswith("[Request interrupted"):
             self._log.drop(self.subagents.pop(call.call_id))
 
-    def _ran(self, call: ToolCall, arguments: Json, result: Result) -> None:
+    def _ran(self, call: ToolCall, arguments: Json, result: ToolAnswer) -> None:
         text, is_error, details = result
         outcome, code = Outcome.OK, None if is_error is None else 0
         started = _JOB.match(text)
@@ -139,7 +139,7 @@ class Tools:
             edits=tuple(shell_edits(details)),
             background=self._jobs.get(job) is call,
             job_seq=self._job_read_by(call),
-            refusal=Refusal.SANDBOX if is_denied else None,
+            refusal=RefusedBy.SANDBOX if is_denied else None,
             escalated=arguments.get("dangerouslyDisableSandbox") is True,
         )
 
@@ -148,7 +148,7 @@ class Tools:
         named = _JOB_FILE.search(call.subject)
         return self._jobs[named[1]].seq if named and named[1] in self._jobs else None
 
-    def _polled(self, call: ToolCall, arguments: Json, result: Result) -> None:
+    def _polled(self, call: ToolCall, arguments: Json, result: ToolAnswer) -> None:
         log, text = self._log, result.text
         job = self._jobs.get(plain(arguments.get("task_id") or arguments.get("bash_id")))
         if not job:
@@ -164,13 +164,13 @@ class Tools:
         stated = tagged("exit_code", text.partition("<output>")[0].partition("<stdout>")[0])
         log.exited(job, int(stated) if stated.isdecimal() else integer(task.get("exitCode")))
 
-    def _delegated(self, call: ToolCall, result: Result) -> None:
+    def _delegated(self, call: ToolCall, result: ToolAnswer) -> None:
         named = re.search(r"^agentId: (\w+)", result.text, re.MULTILINE)
         child = result.details.get("agentId") or result.details.get("runId") or (named and named[1])
         if child:
             self._log.change(self.subagents[call.call_id], session_id=plain(child))
 
-    def _planned(self, call: ToolCall, arguments: Json, result: Result) -> None:
+    def _planned(self, call: ToolCall, arguments: Json, result: ToolAnswer) -> None:
         done = arguments.get("status") == "completed"
         subject = plain(arguments.get("subject"))
         if call.name == "TodoWrite":
@@ -198,7 +198,7 @@ def tagged(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip("\n")
 
 
-def _is_failure(result: Result) -> bool:
+def _is_failure(result: ToolAnswer) -> bool:
     """Where the flag is lost, the words still say that the call was not carried out."""
     return result.is_error is None and (
         result.text.startswith("<tool_use_error>")

@@ -2,6 +2,6 @@
 
 from narrator._sources.codex.history import speaker_of
 from narrator._sources.codex.reader import read, recognises
-from narrator._sources.codex.tools import Tools
+from narrator._sources.codex.tools import CodexTools
 
-__all__ = ["Tools", "read", "recognises", "speaker_of"]
+__all__ = ["CodexTools", "read", "recognises", "speaker_of"]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dsh_bridge.session import Json, ToolCall, loads
-from narrator._sources.codex.commands import Result, read_result, result_in
+from narrator._sources.codex.commands import CommandResult, read_result, result_in
 
 HEADER = re.compile(
     r"Script (?:(?P<ending>completed|failed|terminated)|running with cell ID (?P<cell>\S+))\n"
@@ -30,7 +30,7 @@ class Script:
     nested: list[Nested] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)  # one for each time it printed
 
-    def results(self) -> list[Result] | None:
+    def results(self) -> list[CommandResult] | None:
         """One for each command, if the output leaves no doubt about which is whose."""
         commands = [nested for nested in self.nested if nested.is_command]
         whole = [result for block in self.blocks for result in _results_in(block)]
@@ -42,13 +42,13 @@ class Script:
             return [self._bare("\n".join(block for block in self.blocks if block != "{}"))]
         return list(map(self._bare, self.blocks)) if len(self.blocks) == len(commands) else None
 
-    def _bare(self, output: str) -> Result:
+    def _bare(self, output: str) -> CommandResult:
         """The script printed the output alone, or with the exit code in words of its own."""
         stated = _STATED_EXIT.findall(output) if ".exit_code" in self.source else []
-        return Result(output, int(stated[0]) if len(stated) == 1 else None)
+        return CommandResult(output, int(stated[0]) if len(stated) == 1 else None)
 
 
-def _results_in(block: str) -> Iterator[Result]:
+def _results_in(block: str) -> Iterator[CommandResult]:
     if (result := read_result(block)).ran:
         yield result
         return
@@ -60,7 +60,7 @@ def _results_in(block: str) -> Iterator[Result]:
                     return
 
 
-def _results_within(value: object) -> Iterator[Result]:
+def _results_within(value: object) -> Iterator[CommandResult]:
     if result := result_in(value):
         yield result
     elif isinstance(value, dict | list):

@@ -5,7 +5,7 @@ import shlex
 from contextlib import suppress
 from typing import NamedTuple
 
-from dsh_bridge.session import Refusal, Shell, loads
+from dsh_bridge.session import RefusedBy, Shell, loads
 from narrator._sources.records import integer
 
 _HEADER = re.compile(
@@ -19,48 +19,48 @@ _REJECTED = re.compile(r"rejected by (?:the )?user|user (?:rejected|denied)", re
 _BLOCKED = re.compile(r"Rejected\(|rejected|blocked by |approval policy is ")
 
 
-class Result(NamedTuple):
+class CommandResult(NamedTuple):
     output: str
     exit_code: int | None = None
     process: str = ""  # the id that later polls give, if it is still running
     ran: bool = True
-    refusal: Refusal | None = None
+    refusal: RefusedBy | None = None
 
 
-def read_result(text: str) -> Result:
+def read_result(text: str) -> CommandResult:
     """Text with none of the known framings is the tool's own complaint."""
     # In some versions the command, of any length, comes before the header.
     start = text.find("\nChunk ID: ") + 1 if text.startswith("Command: ") else 0
     if header := _HEADER.match(text, start):
         code = int(header["code"]) if header["code"] else None
-        return Result(text[header.end() :], code, header["process"] or "")
+        return CommandResult(text[header.end() :], code, header["process"] or "")
     if text.startswith("{"):
         with suppress(ValueError):
             if result := result_in(loads(text.encode())):
                 return result
     if denied := _DENIED.search(text):
         output = _unquoted(_unquoted(found[1])) if (found := _DENIED_OUTPUT.search(text)) else text
-        return Result(output, int(denied[1]), refusal=Refusal.SANDBOX)
-    return Result(text, ran=False, refusal=refusal_in(text))
+        return CommandResult(output, int(denied[1]), refusal=RefusedBy.SANDBOX)
+    return CommandResult(text, ran=False, refusal=refusal_in(text))
 
 
-def result_in(value: object) -> Result | None:
+def result_in(value: object) -> CommandResult | None:
     match value:
         case {"output": str(output), "metadata": dict(facts)}:
-            return Result(output, integer(facts.get("exit_code")))
+            return CommandResult(output, integer(facts.get("exit_code")))
         case {"output": str(output), "exit_code": int(code)}:
-            return Result(output, code)
+            return CommandResult(output, code)
         case {"output": str(output), "session_id": int(process)}:
-            return Result(output, process=str(process))
+            return CommandResult(output, process=str(process))
     return None
 
 
-def refusal_in(complaint: str) -> Refusal | None:
+def refusal_in(complaint: str) -> RefusedBy | None:
     if complaint.startswith("apply_patch verification failed"):  # it goes on to quote the file
         return None
     if _REJECTED.search(complaint):
-        return Refusal.PERSON
-    return Refusal.POLICY if _BLOCKED.search(complaint) else None
+        return RefusedBy.PERSON
+    return RefusedBy.POLICY if _BLOCKED.search(complaint) else None
 
 
 def dialect_of(program: str) -> Shell | None:

@@ -19,7 +19,7 @@ from dsh_bridge.session import (
     count,
     plain,
 )
-from narrator._sources.codex.tools import Tools
+from narrator._sources.codex.tools import CodexTools
 from narrator._sources.records import attachments_of, mapping, text_of, texts_of
 from narrator._sources.transcript import Transcript
 
@@ -54,7 +54,7 @@ def parent_of(meta: Json) -> str:
     return plain(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
 
 
-class History:
+class CodexHistory:
     """`is_replayed` says, of a fork's metadata and a turn's id, whether the turn is a copy.
 
     Where it cannot tell, the turn counts as the session's own.
@@ -62,7 +62,7 @@ class History:
 
     def __init__(self, is_replayed: Callable[[Json, str], bool | None]) -> None:
         self.log = Transcript("codex")
-        self.tools = Tools(self.log)
+        self.tools = CodexTools(self.log)
         self.meta: Json = {}
         self._is_replayed = is_replayed
         self._replaying = self._has_events = self._marks_turns = False
@@ -267,30 +267,30 @@ class History:
         self.log.pass_over(event)
 
 
-_HANDLERS: dict[str, Callable[[History, Json], None]] = {
+_HANDLERS: dict[str, Callable[[CodexHistory, Json], None]] = {
     kind: handler
     for handler, kinds in {
-        History._described: "session_meta",
-        History._turn_started: "task_started turn_started",
-        History._turn_context: "turn_context",
-        History._turn_completed: "task_complete turn_complete",
-        History._turn_aborted: "turn_aborted",
-        History._failed: "error",
-        History._rolled_back: "thread_rolled_back",
-        History._named: "thread_name_updated",
-        History._compacted: "compacted",
-        History._message: "message",
-        History._user_message: "user_message UserMessage",
-        History._agent_message: "agent_message AgentMessage",
-        History._reasoned: "reasoning",
-        History._counted: "token_count",
-        History._called: "function_call custom_tool_call local_shell_call tool_search_call"
+        CodexHistory._described: "session_meta",
+        CodexHistory._turn_started: "task_started turn_started",
+        CodexHistory._turn_context: "turn_context",
+        CodexHistory._turn_completed: "task_complete turn_complete",
+        CodexHistory._turn_aborted: "turn_aborted",
+        CodexHistory._failed: "error",
+        CodexHistory._rolled_back: "thread_rolled_back",
+        CodexHistory._named: "thread_name_updated",
+        CodexHistory._compacted: "compacted",
+        CodexHistory._message: "message",
+        CodexHistory._user_message: "user_message UserMessage",
+        CodexHistory._agent_message: "agent_message AgentMessage",
+        CodexHistory._reasoned: "reasoning",
+        CodexHistory._counted: "token_count",
+        CodexHistory._called: "function_call custom_tool_call local_shell_call tool_search_call"
         " web_search_call image_generation_call",
-        History._returned: "function_call_output custom_tool_call_output tool_search_output",
-        History._recorded: "exec_command_end patch_apply_end CommandExecution FileChange",
-        History._spawned: "collab_agent_spawn_end sub_agent_activity CollabAgentToolCall"
+        CodexHistory._returned: "function_call_output custom_tool_call_output tool_search_output",
+        CodexHistory._recorded: "exec_command_end patch_apply_end CommandExecution FileChange",
+        CodexHistory._spawned: "collab_agent_spawn_end sub_agent_activity CollabAgentToolCall"
         " SubAgentActivity",
-        History._noted: "thread_goal_updated entered_review_mode exited_review_mode"
+        CodexHistory._noted: "thread_goal_updated entered_review_mode exited_review_mode"
         " EnteredReviewMode ExitedReviewMode inter_agent_communication",
     }.items()
     for kind in kinds.split()

@@ -5,8 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from dsh_bridge.session import Json, LogError, Problem, Session, with_descendants
-from narrator._sources.codex.history import History
+from dsh_bridge.session import Json, LogError, Problem, Session, with_relatives
+from narrator._sources.codex.history import CodexHistory
 from narrator._sources.codex.home import by_id, home_of, logs_under, names_in
 from narrator._sources.records import mapping, read_records, records_in
 
@@ -20,24 +20,24 @@ def recognises(record: Json) -> bool:
 
 
 def read(path: Path) -> Session:
-    family = _Family(path)
-    root = family.read(path)
+    logs = _CodexLogs(path)
+    root = logs.read(path)
     if (home := home_of(path)) and (name := names_in(home).get(root.id, root.title)) != root.title:
         last_turn = max((step.turn for step in root.steps), default=0)
         root = replace(root, title=name, titled_in=last_turn, unshown=(*root.unshown, root.title))
     if root.inherited:
         # Read by itself, a forked subagent is a branch: its answers rest on what it took over.
         root = replace(root, parent_id="")
-    return with_descendants(root, family.child)
+    return with_relatives(root, logs.child)
 
 
-class _Family:
+class _CodexLogs:
     def __init__(self, log: Path) -> None:
         self._log = log
         self._turns: dict[str, set[object]] = {}
 
     def read(self, path: Path) -> Session:
-        history = History(self._is_replayed)
+        history = CodexHistory(self._is_replayed)
         read_records(path, history.log, history.add)
         return history.session()
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from dsh_bridge.session import (
     Json,
     Outcome,
-    Refusal,
+    RefusedBy,
     Shell,
     Subagent,
     Todo,
@@ -18,7 +18,7 @@ from dsh_bridge.session import (
 )
 from narrator._sources.codex.code_mode import HEADER, Nested, Script
 from narrator._sources.codex.commands import (
-    Result,
+    CommandResult,
     command_line,
     dialect_of,
     read_result,
@@ -44,7 +44,7 @@ _SHELL = re.compile(r"<shell>([^<]+)</shell>")
 _CHILD = re.compile(r'"agent_id":\s*"([\w-]+)"')
 
 
-class Tools:
+class CodexTools:
     def __init__(self, log: Transcript) -> None:
         self._shell: Shell | None = None  # the session's, if it has said
         self._log = log
@@ -119,9 +119,11 @@ class Tools:
         elif call.kind in (ToolKind.SHELL, ToolKind.EDIT) or call.name == _POLL:
             self._end(call, arguments, read_result(text))
         else:
-            self._end(call, arguments, Result(text, ran=not text.startswith("aborted by user")))
+            self._end(
+                call, arguments, CommandResult(text, ran=not text.startswith("aborted by user"))
+            )
 
-    def _end(self, call: ToolCall, arguments: Json, result: Result) -> None:
+    def _end(self, call: ToolCall, arguments: Json, result: CommandResult) -> None:
         log, output = self._log, result.output
         if call.kind is ToolKind.EDIT:
             has_applied = output.startswith(_PATCHED) or (result.ran and not result.exit_code)
@@ -147,7 +149,7 @@ class Tools:
             elif call.name == "spawn_agent" and not output.startswith("{"):
                 log.drop(self._subagents.pop(call.call_id, call))  # it was turned down
 
-    def _ran(self, call: ToolCall, arguments: Json, result: Result) -> None:
+    def _ran(self, call: ToolCall, arguments: Json, result: CommandResult) -> None:
         asked = arguments.get("sandbox_permissions") in _WIDER_RIGHTS
         self._log.finish(
             call,
@@ -182,7 +184,7 @@ class Tools:
         for nested in script.nested:
             result = next(results, None) if nested.is_command else None
             if nested.call and (result or nested.certain):
-                self._end(nested.call, nested.arguments, result or Result(""))
+                self._end(nested.call, nested.arguments, result or CommandResult(""))
 
     # What Codex recorded beside that
 
@@ -241,7 +243,7 @@ def _likeness(call: ToolCall) -> str:
 
 def _settled(call: ToolCall, end: Json) -> Json:
     if end.get("status") == "declined":
-        refusal = call.refusal or Refusal.PERSON
+        refusal = call.refusal or RefusedBy.PERSON
         return {"outcome": Outcome.ERROR, "refusal": refusal, "edits": (), "escalated": False}
     if "changes" in end:
         if end.get("success") is False or end.get("status") == "failed":
