@@ -18,6 +18,7 @@ _COMMIT_LINE = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,64})\] (.*)", re.MULTI
 _ONELINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*)", re.MULTILINE)
 _FILES_CHANGED = re.compile(r"^ (?:\d+ files? changed|(?:create|delete) mode \d+ )", re.MULTILINE)
 _REFUSED = re.compile(r"^(?:fatal: |no changes added to commit)", re.MULTILINE)
+_COMPLAINT = re.compile(r"(?i)\b(?:error|fatal|no such|cannot|denied|not found)\b")
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
 
 
@@ -29,7 +30,7 @@ def answered_no(call: ToolCall, line: Execution) -> bool:
     if last.name not in _QUESTIONS and _git_verb(last) not in _GIT_QUESTIONS:
         return False
     # In `a && grep`, a may be what failed, and then it will have complained.
-    return line.ran(last) is Answer.YES or "[stderr]" not in call.output
+    return line.ran(last) is Answer.YES or not _COMPLAINT.search(line.output)
 
 
 def commits_of(ref: Ref, call: ToolCall, line: Execution) -> list[Commit]:

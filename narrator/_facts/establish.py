@@ -105,13 +105,11 @@ def _follow_work(
     fetched: dict[Ref, list[str]] = {}
     for ref, call in calls:
         if call.job_seq is not None:
-            fetched.setdefault(Ref(ref.agent, call.job_seq), []).append(call.output)
+            fetched.setdefault(Ref(ref.agent, call.job_seq), []).append(call.printed)
 
     for ref, call in calls:
         if call.outcome is Outcome.ERROR:
             failures.append(ref)
-        elif call.edits:
-            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
         elif call.kind is ToolKind.READ:
             ledger.shown([resolve(call.cwd or workspace, call.subject)], call.output)
         elif call.kind is ToolKind.SHELL:
@@ -125,6 +123,8 @@ def _follow_work(
             if made and commits and starts_by_amending(line):
                 commits.pop()
             commits += made
+        if call.edits:  # a command's come after its checks, since the log does not give the order
+            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
     return failures, commits
 
 

@@ -167,6 +167,7 @@ def _check(source: ReportIndex, check: Check) -> Json:
         "kind": check.kind.value,
         "runner": check.runner,
         "command": shorten(call.subject, _ROUTINE_LIMIT) if isinstance(call, log.ToolCall) else "",
+        "callId": call.call_id if isinstance(call, log.ToolCall) else "",
         "result": check.result.value,
         "passed": check.passed,
         "failed": check.failed,

@@ -12,9 +12,9 @@ from dsh_bridge.session import (
     find_session,
     latest_session,
     list_sessions,
-    read_session,
 )
 from narrator._errors import SessionError
+from narrator._sources.agents import read
 
 __all__ = ["list_sessions", "load", "session_error"]
 
@@ -27,9 +27,9 @@ def load(source: str | os.PathLike[str] = "", *, home: Path | None = None) -> Se
     name, home = os.fspath(source), home or dsh_home()
     try:
         if not name:
-            return read_session(latest_session(home, Path.cwd()))
+            return read(latest_session(home, Path.cwd()))
         is_path = os.path.lexists(name) or re.search(r"[\\/.]", name)
-        return read_session(name if is_path else find_session(home, name))
+        return read(Path(name) if is_path else find_session(home, name))
     except LogError as error:
         raise session_error(error, name) from error
 

@@ -254,3 +254,13 @@ def test_a_background_run_is_judged_by_the_output_fetched_later():
     log.tool("job_output", {"job_id": "bash-1"}, FAILING + "[status: completed, exit code: 0]")
     [check] = establish_facts(log.session()).checks
     assert (check.ref.seq, check.result, check.failed) == (seq, "failed", 1)
+
+
+def test_a_command_typed_into_a_terminal_is_known_by_its_output_alone():
+    log = Log()
+    log.prompt("Check")
+    for text, screen in [("pytest", FAILING), ("tsc", "$ ")]:
+        output = f"{text}\n{screen}\n[wait: stdin_read]\n[session: running]"
+        log.tool("terminal_send", {"sessionId": "pty-1", "text": text}, output)
+    found = establish_facts(log.session()).checks
+    assert [described(check) for check in found] == ["failed 2 1", "unknown"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from dsh_bridge.session import ToolCall
+from dsh_bridge.session import RefusedBy, ToolCall
 from narrator._facts.checks import pipes
 from narrator._facts.checks.results import runs_of
 from narrator._facts.checks.runs import Role, Run
@@ -59,7 +59,7 @@ class Ledger:
 
     def ran(self, ref: Ref, call: ToolCall, execution: Execution) -> Sequence[Check]:
         """Takes a shell call, and gives the checks in it."""
-        if runs := runs_of(ref, execution, denied=False):
+        if runs := runs_of(ref, execution, denied=call.refusal is RefusedBy.SANDBOX):
             self._runs[ref] = runs
         elif self._awaited:
             self.shown(pipes.files_shown(execution), execution.output)

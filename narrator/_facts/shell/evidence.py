@@ -37,7 +37,7 @@ _COMPLAINT = re.compile(
     r"|Operation not permitted|Read-only file|[Ii]s a directory))|([A-Z]\w+-[A-Z]\w+) ?:(?: |$))",
     re.MULTILINE,
 )
-_SHORTENED = re.compile(r"(?i)truncated|omitted|too large")
+_SHORTENED = re.compile(r"(?i)truncated|omitted|too large|\[\.\.\.\]")
 _ENDS = 4000  # a shell's complaints are sought this far from either end of the output
 
 

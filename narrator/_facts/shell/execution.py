@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from dsh_bridge.session import Outcome, ToolCall
+from dsh_bridge.session import Outcome, Shell, ToolCall
 from narrator._facts.paths import resolve
 from narrator._facts.shell import evidence
 from narrator._facts.shell.flow import Answer, Ending, Evidence, solve
@@ -98,20 +98,20 @@ class Shells:
 
     def __init__(self, workspace: str) -> None:
         self._workspace = resolve("", workspace)
-        self._directories: dict[int, str] = {}
+        self._directories: dict[tuple[int, str], str] = {}  # by agent and tool
 
     def read(self, agent: int, call: ToolCall, later_output: str = "") -> Execution:
         """`later_output` is what other calls fetched of a command that outlived its own."""
-        output = f"{call.output}\n{later_output}" if later_output else call.output
+        output = f"{call.printed}\n{later_output}" if later_output else call.printed
         directory = resolve("", call.cwd) if call.cwd else self._workspace
         if call.keeps_directory:
-            directory = self._directories.get(agent, directory)
-        is_powershell = call.name == "pwsh"
+            directory = self._directories.get((agent, call.name), directory)
+        is_powershell = call.shell is Shell.POWERSHELL
         planned = plan(
             call.subject, is_powershell, directory, self._workspace, evidence.stuck(output)
         )
         if call.outcome is Outcome.ERROR:  # refused, or the tool broke
             planned = Plan((), [], directory, understood=True)
         if call.keeps_directory:
-            self._directories[agent] = planned.directory
+            self._directories[agent, call.name] = planned.directory
         return Execution(planned, output, call.exit_code, {})
