@@ -80,7 +80,7 @@ def test_a_diff_holds_both_sides_whole(old, new):
         ("cd src && cat a | rg todo", "", 1, False),
         ("git -C lib diff --exit-code", "-a\n+b", 1, False),
         ("grep todo gone.py", "[stderr]\ngrep: gone.py: No such file", 2, True),
-        ("./build && grep ok log", "[stderr]\nbuild broke", 1, True),
+        ("./build && grep ok log", "[stderr]\nerror: build broke", 1, True),
         ("./deploy", "", 1, True),
         ("pytest | tail", "1 failed in 0.1s", 0, True),
         ("pytest | grep -c x", "1 failed in 0.1s", 1, True),

@@ -10,6 +10,7 @@ _KEEP_THE_END = (
 )
 _SEARCHES = ("grep", "egrep", "rg", "findstr", "select-string")
 _VIEWERS = ("cat", "tail", "head", "sed", "get-content", "type", *_SEARCHES)
+_INVERTS = re.compile(r"(?i)-[a-z]?v[a-z]?|-NotMatch")
 _SEEKS_FAILURE = re.compile(r"(?i)fail|error|result|passed|失败")
 _QUIET = ("cd", "set-location", "pushd", "popd", "set", "export", "source", "echo", "write-host")
 _BANNER = re.compile(
@@ -47,25 +48,38 @@ def shows_other_files(execution: Execution, program: Program) -> bool:
     return is_remote or (bool(shown) and shown.isdisjoint(files_written(execution, program)))
 
 
-def shows_failures(execution: Execution, program: Program) -> bool:
-    """Whether the output would have the lines with which the program ends a failing run."""
+def shows_failures(execution: Execution, program: Program, *, at_once: bool = False) -> bool:
+    """Whether the output would have the last lines of a failure, or `at_once`, its first."""
     stages = _later_stages(execution, program)
     last = stages[-1] if stages else program
     if last.diverted:
         is_kept = not last.redirects and any(p.name == "write-output" for p in execution.programs)
         return is_kept or not files_shown(execution).isdisjoint(files_written(execution, program))
-    return all(_keeps_failures(stage, execution.output) for stage in stages)
+    cutting = (stage for stage in stages if not (at_once and _takes_the_start(stage)))
+    return all(_keeps_failures(stage, execution.output) for stage in cutting)
+
+
+def leaves_out_lines(execution: Execution, program: Program) -> bool:
+    """As in `| grep -v ^ok`, which makes a passing run a silent one."""
+    return any(map(_is_inverted_search, _later_stages(execution, program)))
+
+
+def _takes_the_start(stage: Program) -> bool:
+    return stage.name == "head" or "first" in stage.parameters
+
+
+def _is_inverted_search(stage: Program) -> bool:
+    return stage.name in _SEARCHES and any(map(_INVERTS.fullmatch, stage.arguments))
 
 
 def _keeps_failures(stage: Program, output: str) -> bool:
     options = " ".join(stage.arguments)
-    if stage.name == "head" or "first" in stage.parameters:
+    if _takes_the_start(stage):
         limit = re.search(r"\d{1,9}", options)
         size = len(output) if "-c" in options else output.strip().count("\n") + 1
         return size < (int(limit[0]) if limit else 10)
     if stage.name in _SEARCHES:
-        leaves_out = bool(re.search(r"(?i)(?:^| )(?:-[a-z]?v[a-z]?|-NotMatch)\b", options))
-        return leaves_out != bool(_SEEKS_FAILURE.search(options))
+        return _is_inverted_search(stage) != bool(_SEEKS_FAILURE.search(options))
     return stage.name in _KEEP_THE_END and not (stage.name == "sed" and "-n" in stage.arguments)
 
 

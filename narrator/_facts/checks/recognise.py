@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from narrator._facts.checks.runners import Runner, by_first_word, runners, sort_arguments
-from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, language_of
+from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, is_temporary, language_of
 from narrator._facts.model import CheckKind
 from narrator._facts.shell import Program, is_cmdlet, is_known, locate
 
@@ -56,12 +56,14 @@ _FETCHERS = ("curl", "wget", "http", "invoke-webrequest", "invoke-restmethod")
 _LOCAL_ADDRESS = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
 _INSTALLED = re.compile(
     r"(?i)/(?:usr|opt|bin|sbin|snap|Applications|Library)/|\w:/(?:Program Files|Windows)"
-    r"|.*/(?:node_modules|site-packages|\.?venv|\.local|\.cargo|go/bin|skills|plugins/cache)/"
+    r"|.*/(?:node_modules|site-packages|\.?venv|\.local|\.cargo|go/bin|plugins/cache)/"
+    r"|(?:~|/root|(?:\w:)?/(?:home|Users)/[^/]+)/\.[^/]+/skills/"
 )
 _RUNS_NOTHING = re.compile(
     r"-h|--?list|--(?:help|version|init|dry-run|co|collect-only|fixtures|markers|listTests"
     r"|list-tests|showConfig|print-config|show-files|show-settings)"
 )
+_ONLY_COMPILES = {"cargo test": "--no-run", "go test": "-c"}
 _SKIPS_TESTS = re.compile(r"-DskipTests|-Dmaven\.test\.skip|-x test\b")
 
 _KINDS = {
@@ -73,7 +75,7 @@ _KINDS = {
 }
 _GENERAL = {"check": LINT, "validate": LINT, "verify": TEST, "ci": TEST, "precommit": LINT}
 _CHORES = frozenset({"clean", "install", "setup", "update", "gen", "generate", "seed", "prepare"})
-_WAYS_TO_RUN = ("run", "once", "ci", "cov", "coverage", "fix", "all")  # `test:ci` is all of `test`
+_WAYS_TO_RUN = ("run", "once", "ci", "cov", "coverage", "fix", "all", "full")
 _FORMATS = ("fmt", "format")
 _NAME_PARTS = re.compile(r"e2e|[A-Z]?[a-z]+|[A-Z]+")
 _PYTHON_IMPORT = re.compile(r"(?:^|;) *(?:from|import) +(\w+)", re.MULTILINE)
@@ -117,8 +119,8 @@ def _known(program: Program, name: str, arguments: Sequence[str]) -> Candidate |
         label, given = " ".join([name, *rest]), arguments[len(rest) :]
         if runner.tasks:
             return _task(program, runner, label, given)
-        if "--no-run" in given:
-            runner, label = runners()["cargo build"], "cargo build"
+        if _ONLY_COMPILES.get(runner.id) in given:
+            runner = runners()[label := runner.id.replace("test", "build")]
         rewrites = runner.formats and "-w" in given
         checks = not runner.needs or ({*runner.needs.split()} & {*given} and not rewrites)
         if checks or runner.formats:
@@ -140,7 +142,7 @@ def _scope(program: Program, runner: Runner, arguments: Sequence[str]) -> Scope:
     elif runner.words != "paths":
         words, filters = [], filters + words * (runner.words == "names")
     filters += [word for word in words if not is_known(word)]
-    paths = [locate(directory, word) for word in words if is_known(word)]
+    paths = [locate(directory, word.removesuffix("...")) for word in words if is_known(word)]
     return Scope(directory, frozenset(paths or [directory]), frozenset(filters), frozenset(extras))
 
 
@@ -195,9 +197,11 @@ def _task(program: Program, runner: Runner, label: str, given: Sequence[str]) ->
 def _part_of(scope: Scope, task: str, stem: str) -> Scope:
     """`test:unit` is taken for a part of `test`, and `test:e2e` for something else."""
     parts = {part.lower() for part in _parts(task)} - {stem, "t", *_FORMATS, *_WAYS_TO_RUN}
-    if parts:
-        scope = scope._replace(filters=scope.filters | {task})
-    return scope._replace(extras=scope.extras | {task}) if parts - {"unit"} else scope
+    return scope._replace(
+        filters=scope.filters | {f":{part}" for part in parts},
+        extras=scope.extras | parts - {"unit"},
+        is_everything=not parts and bool({"ci", "all", "full"} & {*_parts(task)}),
+    )
 
 
 def _goal(runner: Runner, name: str) -> tuple[CheckKind, str] | None:
@@ -224,7 +228,11 @@ def _own(program: Program) -> Candidate | None:
             code = program.stdin if inline is None else "".join(arguments[inline + 1 : inline + 2])
             return _inline(program, code or "")
         word, arguments = words[0], arguments[arguments.index(words[0]) + 1 :]
-        if not (_SCRIPT.fullmatch(word) or "/" in word or "\\" in word or not is_known(word)):
+        if not (
+            _SCRIPT.fullmatch(word)
+            or re.fullmatch(r"[\w.~:-]*[/\\][\w./\\-]*\w", word)
+            or not is_known(word)
+        ):
             return None
     elif "python -m" in program.wrappers:
         is_tool = name.partition(".")[0] in sys.stdlib_module_names or name in ("venv", "twine")
@@ -244,6 +252,8 @@ def _script(program: Program, path: str, arguments: Sequence[str]) -> Candidate:
         kind is BUILD and not (is_shell or is_plain)
     ):
         kind = RUN  # such as check_prices.py or build_index.py
+    if is_temporary(path) and "." not in name:
+        kind = RUN  # the program, built under a name such as /tmp/shop-test
     verb = "".join(arguments[:1])
     if kind is RUN and verb in ("test", "--test", "--selftest", "--self-test", "lint", "build"):
         kind = _KINDS[_parts(verb)[-1]]
@@ -273,7 +283,7 @@ def _inline(program: Program, code: str) -> Candidate | None:
 def _by_name(program: Program) -> Candidate | None:
     """Such as `actionlint`, `zig build` and `flutter test`."""
     name, verb = program.name, "".join(program.arguments[:1])
-    if name in by_first_word() and any(not rest for rest, _ in by_first_word()[name]):
+    if any(not rest or "lint" in name for rest, _ in by_first_word().get(name, ())):
         return None
     runner, arguments = Runner("", narrowing="--filter= -k= -t="), program.arguments
     if re.search(r"lint(?:er)?(?:-cli2?)?\Z", name) and verb not in ("version", "cache", "help"):

@@ -29,9 +29,9 @@ class Summary(NamedTuple):
         return self.result is Result.UNKNOWN and self.passed == 0
 
 
-class Culprit(NamedTuple):
-    path: str
-    test: str
+class Culprits(NamedTuple):
+    files: frozenset[str] = frozenset()
+    tests: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,7 +51,8 @@ class Report:
     stopped: str = ""
     one_passed: str = ""
     one_failed: str = ""
-    culprit: str = ""
+    failed_file: str = ""
+    failed_test: str = ""
     in_parts: bool = False
     vague: bool = False
 
@@ -76,9 +77,9 @@ class Report:
             return [s if s.result is Result.FAILED else Summary(Result.UNKNOWN) for s in found]
         return found
 
-    def culprits(self, text: str) -> list[Culprit]:
-        lines = _lines(self.culprit, text)
-        return [Culprit(m[1].replace("\\", "/"), m.groupdict().get("test") or "") for m in lines]
+    def culprits(self, text: str) -> Culprits:
+        paths = frozenset(line[1].replace("\\", "/") for line in _lines(self.failed_file, text))
+        return Culprits(paths, tuple(line[1] or "" for line in _lines(self.failed_test, text)))
 
     def _tallied(self, line: re.Match[str]) -> Summary:
         groups = {name.rstrip("_"): text for name, text in line.groupdict().items() if text}

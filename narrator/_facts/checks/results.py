@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from narrator._facts.checks import pipes
 from narrator._facts.checks.recognise import Candidate, Form, recognise
-from narrator._facts.checks.reports import Report, Summary, combined, prepared, reports
+from narrator._facts.checks.reports import Culprits, Report, Summary, combined, prepared, reports
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.model import Check, CheckKind, Result
@@ -30,6 +30,7 @@ _NOTHING_TO_RUN = re.compile(
     r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
+_OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
 _HINDERED = re.compile(
     r"spawn(?:Sync)? (?:\S+ )?EPERM|listen EPERM|(?i:operation not permitted|read-only file system)"
     r"|WinError 5\b|Access is denied|拒绝访问"
@@ -94,14 +95,13 @@ class _Call:
             if candidate.runner.reports and candidate.form is not Form.FORMATTER:
                 groups.setdefault(tuple(candidate.runner.reports), []).append(program)
         for keys, programs in groups.items():
-            main, *others = (reports()[key] for key in keys)
+            main = reports()[keys[0]]
+            others = [reports()[key] for key in keys[1:] if all(key != k[0] for k in groups)]
             found = main.read(self._text)
             besides = [summary for other in others for summary in other.read(self._text)]
             is_direct = self._candidates[programs[0]].form is Form.TOOL
-            if is_direct and main.kind is CheckKind.TEST and others and others[0].kind != main.kind:
-                besides = [
-                    s for s in besides if s.result is Result.FAILED
-                ]  # building is not enough
+            if is_direct and not found:  # that it built is not enough
+                besides = [s for s in besides if s.passed or s.result is Result.FAILED]
             if besides:
                 found = [combined(found + besides)]
             self._share(found, programs, (main,))
@@ -263,11 +263,10 @@ class _Call:
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
         if candidate.form is Form.TASK and not (tools and result is Result.FAILED):
             tools |= self._echoed_tools()
-        culprits = (
-            [c for r in by for c in r.culprits(self._text)] if result is Result.FAILED else []
-        )
+        is_named = result is Result.FAILED and len(by) == 1
+        culprits = by[0].culprits(self._text) if is_named else Culprits()
         check = Check(self._ref, kind, name, result, *numbers)
-        return Run(check, program, candidate, role, frozenset(tools), tuple(culprits))
+        return Run(check, program, candidate, role, frozenset(tools), culprits)
 
     def _result(
         self,
@@ -287,6 +286,14 @@ class _Call:
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Answer.YES and (role := self._complaint()):
             return Result.UNKNOWN, role
+        if (
+            not summary
+            and kind is not CheckKind.TEST
+            and ran is Answer.YES
+            and succeeded is Answer.NO
+            and _OFFLINE.search(self._text)
+        ):
+            return Result.UNKNOWN, Role.NOT_STARTED
         if execution.exit_code in _CUT_SHORT and succeeded is not Answer.YES:
             return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
         if ran is Answer.YES and succeeded is Answer.NO:
@@ -334,14 +341,15 @@ class _Call:
             return False
         is_for_each = execution.exit_code == 0 and not all(map(is_known, program.arguments))
         has_run = is_for_each or execution.ran(program) is Answer.YES
-        if not has_run or not pipes.shows_failures(execution, program):
+        if not has_run or not pipes.shows_failures(execution, program, at_once=runner.silent):
             return False
         unexplained = pipes.unexplained(execution)
+        is_quiet = runner.silent or pipes.leaves_out_lines(execution, program)
         if not unexplained.strip():
-            return runner.silent or kind is not CheckKind.TEST
+            return is_quiet or kind is not CheckKind.TEST
         if _ALARM.search(unexplained) and not (runner.silent and runner.reports and self._said):
             return False
-        is_shared = runner.silent and runner.reports and pipes.others_print(execution, program)
+        is_shared = is_quiet and runner.reports and pipes.others_print(execution, program)
         return bool(is_shared or runner.announces or kind is CheckKind.RUN)
 
     def _is_suspect(self, program: Program) -> bool:

@@ -82,7 +82,7 @@ def sort_arguments(runner: Runner, arguments: Sequence[str]) -> Arguments:
             value = (
                 (value if is_known(word) else Unknown(value)) if has_value else next(remaining, "")
             )
-            into.append(value if into is found.moves else f"{option}={value}")
+            into.append(f"{option}={value}" if into is found.filters else value)
         elif word in sorted_into:
             sorted_into[word].append(word)
         elif word in valued:

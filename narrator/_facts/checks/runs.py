@@ -5,8 +5,14 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from narrator._facts.checks.recognise import Candidate, Form
-from narrator._facts.checks.reports import Culprit, reports
-from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, language_of, worktree_of
+from narrator._facts.checks.reports import Culprits, reports
+from narrator._facts.checks.scopes import (
+    TEST_FOLDERS,
+    Scope,
+    language_of,
+    picked_names,
+    worktree_of,
+)
 from narrator._facts.model import Check, CheckKind
 from narrator._facts.paths import is_within
 from narrator._facts.shell import Program, is_known
@@ -32,7 +38,7 @@ class Run:
     candidate: Candidate
     role: Role
     tools: frozenset[str]  # the ids of the reports of what it ran; if it failed, of what failed
-    culprits: tuple[Culprit, ...]
+    culprits: Culprits
 
     @property
     def scope(self) -> Scope:
@@ -90,67 +96,71 @@ class Run:
             return True
         if failure.role is Role.HINDERED:
             return self.check.kind is failure.check.kind
-        is_named = (
-            len(failure.culprits) >= (failure.check.failed or 1) or "go test" in failure.tools
-        )
-        return (
-            bool(failure.culprits and is_named)
-            and self._does_the_job_of(failure)
-            and self.scope.extras >= failure.scope.extras - failure.scope.filters
-            and all(map(self._repeats, failure.culprits))
-        )
+        return self._does_the_job_of(failure) and self._repeats_culprits(failure)
 
-    def _repeats(self, culprit: Culprit) -> bool:
-        picks = [option.partition("=")[2] for option in self.scope.filters]
-        if not all(pick and pick in culprit.test for pick in picks):
+    def _repeats_culprits(self, failure: "Run") -> bool:
+        """Whether it took in each file and test that the failure names, if that names them all."""
+        files, tests = failure.culprits
+        mine, theirs = self.scope, failure.scope
+        if len(tests or files) < (failure.check.failed or 1) or not mine.has_extras_of(theirs):
             return False
-        for path in self.scope.paths:
-            file, _, test = path.removesuffix("/*").partition("::")
-            own = file.removeprefix(self.scope.directory)
-            is_same = file.endswith(f"/{culprit.path}") or (own and culprit.path.endswith(own))
-            if (is_same or (own and f"{own}/" in f"/{culprit.path}")) and (
-                not test or test.rpartition("::")[2] == culprit.test
-            ):
-                return True
-        return False
+        picks = [picked_names(option) for option in mine.filters - theirs.filters]
+        if all("::" in path for path in mine.paths):
+            picks.append([path.rpartition("::")[2] for path in mine.paths])
+        if not all(tests and all(any(p in t for p in pick) for t in tests) for pick in picks):
+            return False
+        if all(map(mine.contains, theirs.paths)):
+            return True
+        # A runner names a file from its own directory, and Go a package from its module.
+        ends = (
+            p.removesuffix("/*").partition("::")[0].removeprefix(theirs.directory)
+            for p in mine.paths
+        )
+        folders = [f"{end}/" for end in ends if end]
+        return bool(files) and all(any(f in f"/{file}/" for f in folders) for file in files)
 
     def _does_the_job_of(self, other: "Run") -> bool:
         mine, theirs = self.candidate, other.candidate
         kind, other_kind = self.check.kind, other.check.kind
         if Form.TASK is mine.form is theirs.form and mine.scope.directory != theirs.scope.directory:
-            return "-r" in mine.scope.extras  # each package has tasks of its own
+            # Each package has tasks of its own, unless their runner looks for them further up.
+            return "-r" in mine.scope.extras or (
+                mine.runner.id == "just" and mine.job == theirs.job
+            )
         if mine.job == theirs.job:
             return kind is other_kind or kind is CheckKind.TEST or not mine.runner.reports
-        if other_kind is CheckKind.BUILD and kind is not CheckKind.RUN and self._builds(other):
+        if self._builds(other) or self._runs_the_tools_of(other):
             return True
-        if other.tools and self.tools:
-            is_enough = (
-                kind is other_kind or mine.form is not Form.TOOL or theirs.form is not Form.TOOL
-            )
-            is_same_tool = (
-                Form.TOOL is not mine.form
-                or Form.TOOL is not theirs.form
-                or mine.runner is theirs.runner
-            )
-            has_them = other.tools <= self.tools | (
-                {"unittest"} if "pytest" in self.tools else set()
-            )
-            if has_them and is_enough and (is_same_tool or kind is CheckKind.TEST):
-                return (
-                    "formatter" not in other.tools
-                    or mine.form is not Form.TOOL
-                    or theirs.form is not Form.TOOL
-                )
         if kind is not other_kind or (self.languages and other.languages - self.languages):
             return False
         if theirs.form is Form.SCRIPT:  # a file of tests, which the suite takes in
             return theirs.job in theirs.scope.paths and mine.form is not Form.SCRIPT
+        if mine.form is Form.FORMATTER:
+            return not self.tools and bool(other.tools & {"formatter", "gofmt"})
         # The project's task for this kind of check, where nothing shows that it runs other tools.
         return mine.form in (Form.TASK, Form.SCRIPT) and not self.tools and theirs.form is Form.TOOL
 
+    def _runs_the_tools_of(self, other: "Run") -> bool:
+        tools = self.tools | {"unittest"} if "pytest" in self.tools else self.tools
+        if not other.tools or not other.tools <= tools:
+            return False
+        if other.candidate.form is not Form.TOOL or not self.candidate.runner.reports:
+            return True
+        # Several tools print the same report, as `cargo build` and `cargo clippy` do.
+        is_same = self.candidate.runner is other.candidate.runner
+        return is_same or self.check.kind is other.check.kind is CheckKind.TEST
+
     def _builds(self, other: "Run") -> bool:
+        """Whether it compiles what the other only compiled."""
+        if other.check.kind is not CheckKind.BUILD and other.tools != {"go"}:
+            return False
         if other.tools == {"syntax"}:
-            return self.languages <= other.languages and self.check.kind is not CheckKind.LINT
+            is_alike = self.languages == other.languages or self.candidate.form is Form.TASK
+            return (
+                is_alike
+                and self.languages <= other.languages
+                and self.check.kind is not CheckKind.LINT
+            )
         compiling = self.candidate.runner.compiles or self.tools & {"go test", "cargo test"}
         mine = self.languages or {reports()[tool].language for tool in self.tools}
         return bool(compiling and mine & other.languages)

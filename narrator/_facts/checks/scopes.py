@@ -23,6 +23,7 @@ _PROSE = re.compile(
 )
 _TEMPORARY = re.compile(r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|.*/Temp(?:/|\Z)|\$")
 _WORKTREE = re.compile(r".*[/.]worktrees/[^/]+")
+_BY_NAME = ("-k", "-t", "-g", "-run", "--grep", "--testNamePattern", "--test-name-pattern")
 TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "e2e")
 
 
@@ -33,13 +34,17 @@ class Scope(NamedTuple):
     paths: frozenset[str]
     filters: frozenset[str] = frozenset()
     extras: frozenset[str] = frozenset()  # what it ran beyond the default: `--all-features`
+    is_everything: bool = False  # as `test:all` and `test:ci` are, with every extra
 
     def covers(self, other: "Scope") -> bool:
         return (
-            self.filters <= other.filters
-            and self.extras >= other.extras
+            all(_selects(mine, other) for mine in self.filters - other.filters)
+            and self.has_extras_of(other)
             and all(map(self.contains, other.paths - self.paths))
         )
+
+    def has_extras_of(self, other: "Scope") -> bool:
+        return self.is_everything or self.extras >= other.extras
 
     def contains(self, path: str) -> bool:
         # A test is named under its file as a.py::test_b, or under its module as a.B.test_c.
@@ -60,6 +65,26 @@ class Scope(NamedTuple):
         folders = (path.partition("/*.")[0].removesuffix("/**") for path in self.paths)
         whole = (self.directory, *(f"{self.directory}/{name}" for name in TEST_FOLDERS))
         return not self.filters and any(folder in whole for folder in folders)
+
+
+def picked_names(option: str) -> list[str]:
+    """For a filter that picks tests by name, the pieces of which a name must have one."""
+    name, has_value, value = option.partition("=")
+    if has_value and name not in _BY_NAME:
+        return []
+    pieces = re.split(r"\|| or ", value or name)
+    return pieces if all(re.fullmatch(r"\w[\w :]*", p) and "not " not in p for p in pieces) else []
+
+
+def _selects(option: str, other: Scope) -> bool:
+    """Whether this filter lets through all that the other took in."""
+    if option.startswith(":"):  # a part of a task's name
+        return option[1:] in other.extras or all(option[1:] in path for path in other.paths)
+    mine = picked_names(option) if "=" in option else []
+    return any(
+        theirs and all(any(piece in name for piece in mine) for name in theirs)
+        for theirs in map(picked_names, other.filters)
+    )
 
 
 def language_of(path: str) -> str:

@@ -129,7 +129,7 @@ class Progress:
             return Status.UNCHANGED, shown
         last = next(reversed(self._edits.values()), None)
         since = last.time if last else self._first_edit
-        if tried and tried.time > since:
+        if tried and last and tried.time > since:
             return Status.RAN, shown
         if idle := self._idle_since(since):
             return Status.UNKNOWN, idle
