@@ -56,7 +56,7 @@ if TYPE_CHECKING:
         what_was_hidden,
     )
     from narrator._schema import LocalFiles, SchemaFiles, find_schema
-    from narrator._sources import list_sessions, load, session_error
+    from narrator._sources import list_sessions, load, session_error, session_homes
     from narrator._summary import Limits, Prompt, SummaryModel, estimate_tokens
     from narrator._summary.chat_model import ChatModel
     from narrator._summary.plan import Plan
@@ -108,6 +108,7 @@ __all__ = [
     "render",
     "send",
     "session_error",
+    "session_homes",
     "shorten",
     "spare_words",
     "status_label",
@@ -121,7 +122,7 @@ __all__ = [
 
 _HOMES = {
     "_errors": "PHRASES NarratorError NetworkError SchemaError SessionError UsageError",
-    "_sources": "list_sessions load session_error",
+    "_sources": "list_sessions load session_error session_homes",
     "_http": "origin post",
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",

@@ -14,6 +14,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_homes(tmp_path_factory):
+    """No test, and no process that one starts, looks at the sessions of whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in ("CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+            patch.setenv(variable, str(tmp_path_factory.mktemp("no-sessions")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

@@ -6,7 +6,14 @@ The plumbing that a reader of another agent's logs needs is public too.
 from dsh_bridge.session._builder import SessionBuilder, read_steps
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, moment
-from dsh_bridge.session._home import StoredSession, find_session, latest_session, list_sessions
+from dsh_bridge.session._home import (
+    StoredSession,
+    find_session,
+    is_same_place,
+    latest_session,
+    list_sessions,
+    similar_ids,
+)
 from dsh_bridge.session._json import Json, loads, without_lone_surrogates
 from dsh_bridge.session._lines import Lines, open_lines
 from dsh_bridge.session._model import (
@@ -71,6 +78,7 @@ __all__ = [
     "Usage",
     "count",
     "find_session",
+    "is_same_place",
     "latest_session",
     "link_subagents",
     "list_sessions",
@@ -82,6 +90,7 @@ __all__ = [
     "read_arguments",
     "read_session",
     "read_steps",
+    "similar_ids",
     "with_relatives",
     "without_lone_surrogates",
 ]

@@ -14,8 +14,6 @@ from dsh_bridge.session._rows import Rows
 from dsh_bridge.session._text import plain
 from dsh_bridge.session._vocabulary import NEWEST_FORMAT
 
-_TITLE_SEARCH = 2**18  # dsh titles a session during its first turn
-
 
 @dataclass(frozen=True, slots=True)
 class StoredSession:
@@ -26,6 +24,7 @@ class StoredSession:
     size: int  # bytes on disk
     path: Path
     is_subagent: bool
+    agent: str = "dsh"
 
 
 def list_sessions(home: Path) -> list[StoredSession]:
@@ -55,12 +54,12 @@ def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
 def _is_held_in(here: str, log: Path) -> bool:
     with log.open("rb") as file:
         rows = Rows(file)
-        if is_subagent(rows.header) or not _is_same_place(plain(rows.header.get("cwd")), here):
+        if is_subagent(rows.header) or not is_same_place(plain(rows.header.get("cwd")), here):
             return False
         return count(rows.header.get("version")) > NEWEST_FORMAT or _has_turns(rows)
 
 
-def _is_same_place(workspace: str, here: str) -> bool:
+def is_same_place(workspace: str, here: str) -> bool:
     try:
         return workspace == here or os.path.samefile(workspace, here)  # noqa: PTH121
     except (OSError, ValueError):  # it is gone, or this system's encoding cannot name it
@@ -86,10 +85,10 @@ def find_session(home: Path, id_or_prefix: str) -> Path:
         return logs[matches[0]]
     if matches:
         raise LogError(Problem.AMBIGUOUS, Phrase("cause.matches", count=len(matches)), matches)
-    raise LogError(Problem.NOT_FOUND, Phrase("cause.no-such-id"), _near(wanted, list(logs)))
+    raise LogError(Problem.NOT_FOUND, Phrase("cause.no-such-id"), similar_ids(wanted, list(logs)))
 
 
-def _near(wanted: str, names: list[str]) -> list[str]:
+def similar_ids(wanted: str, names: list[str]) -> list[str]:
     from difflib import get_close_matches
 
     wanted = wanted.removeprefix("session-")
@@ -114,7 +113,7 @@ def _describe(log: Path, status: os.stat_result) -> StoredSession:
     with suppress(LogError, OSError), log.open("rb") as file:
         rows = Rows(file)
         header = rows.header
-        for event in rows.of_type("session/title", _TITLE_SEARCH):
+        for event in rows.of_type("session/title"):
             match event:
                 case {"data": {"title": str(latest)}}:
                     title = latest

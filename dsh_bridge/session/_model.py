@@ -199,9 +199,13 @@ class Approval(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SlashCommand(Step):
-    name: str
+    name: str  # `!` for a shell command that the person ran
     arguments: str
     reply: str
+
+    @property
+    def typed(self) -> str:
+        return f"{'' if self.name == '!' else '/'}{self.name} {self.arguments.strip()}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -241,4 +245,5 @@ class Session:
     renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
     running: bool = False  # dsh said that its agent is at work, which a file cannot tell
+    cut_short: bool = False  # it goes on in a file that could not be read
     parent_id: str = ""  # the session that started this one as a subagent

@@ -41,12 +41,10 @@ class Rows:
                     raise LogError(problem, Phrase("cause.line", line=number)) from None
                 self._cut_line = True
 
-    def of_type(self, kind: str, within: int) -> Iterator[Json]:
-        """Such events in the log's first `within` bytes, found without parsing the rest."""
+    def of_type(self, kind: str) -> Iterator[Json]:
+        """Such events, found without parsing the rest."""
         quoted = f'"{kind}"'.encode()
         for _, line in self._lines:
-            if self._file.size > within:
-                return
             if quoted in line[:_TYPE_SEARCH]:
                 with suppress(orjson.JSONDecodeError):
                     yield loads(line)

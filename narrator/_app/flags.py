@@ -31,7 +31,9 @@ REPORT_FLAGS = (
     Flag("--yes"),
     Flag("--no-confirm"),
 )
+AGENT = Flag("--agent", "dsh|claude-code|codex")
 TERMINAL_FLAGS = (
+    AGENT,
     Flag("--open"),
     Flag("--base-url", "URL"),
     Flag("--api-key-env", "NAME"),

@@ -31,12 +31,15 @@ def lead_line(key: str, file: Written, report: Report, t: Translator) -> str:
 def warnings_about(report: Report, t: Translator) -> list[str]:
     flagged = sum(claim.verdict is not Verdict.MATCHED for claim in report.claims)
     missing = sum(run.counts is None for run in report.facts.subagents)
+    skipped = report.session.skipped_lines
     warnings = {
         t("hidden.off"): report.level is Level.OFF,
         t("warning.flagged", count=flagged, total=len(report.claims)): flagged,
         t("report.notice.renumbered"): report.session.renumbered,
         t("report.notice.running"): report.facts.running,
         t("warning.torn"): report.session.torn,
+        t("report.notice.continued"): report.session.cut_short,
+        t("report.notice.skipped", count=skipped): skipped,
         t("warning.subagents", count=missing): missing,
     }
     return [*report.errors, *(warning for warning, applies in warnings.items() if applies)]

@@ -77,7 +77,7 @@ class CommandRun:
         replies = (step for step in reversed(report.session.steps) if isinstance(step, Reply))
         last_used = next((reply.model for reply in replies if reply.model), "")
         try:
-            model, window = await self._host.model(options.model, last_used)
+            model, window = await self._host.model(options.model, last_used, report.session.agent)
         except Exception as error:
             return narrator.unsummarized(report, error), None
         limits = replace(options.limits, context_window=window)

@@ -39,7 +39,7 @@ class Host(SchemaFiles, Protocol):
     async def create_file(self, path: str, text: str) -> str:
         """Return the path to show. Raises `FileExistsError` rather than overwrite."""
 
-    async def model(self, name: str, last_used: str) -> tuple[SummaryModel, int | None]:
+    async def model(self, name: str, last_used: str, agent: str) -> tuple[SummaryModel, int | None]:
         """The named model, or the session's own, with its context window. Raises `ModelError`."""
 
     async def ask(self, question: Question) -> Consent: ...

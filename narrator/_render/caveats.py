@@ -10,6 +10,8 @@ from narrator._render.timeline import Timeline
 from narrator._report import Reading, SummaryStatus, Verdict
 from narrator._report.labels import kind_label
 
+_AGENT_NAMES = {"dsh": "", "claude-code": "Claude Code", "codex": "Codex"}  # dsh goes unsaid
+
 
 class Notice(NamedTuple):
     tone: str
@@ -34,12 +36,24 @@ def notices(source: ReportIndex) -> list[Notice]:
     if inherited := tuple(source.inherited_turns):
         text = say("notice.inherited", turns=_ranges(source, inherited), count=len(inherited))
         found.append(Notice("plain", text))
+    if rewound := tuple({step.turn for step in source.session.steps if step.rewound}):
+        text = say("notice.rewound", turns=_ranges(source, rewound), count=len(rewound))
+        found.append(Notice("plain", text))
+    return [*found, *_about_the_log(source)]
+
+
+def _about_the_log(source: ReportIndex) -> list[Notice]:
+    say, found = source.say, []
+    if skipped := sum(session.skipped_lines for session in source.sessions):
+        found.append(Notice("plain", say("notice.skipped", count=skipped)))
     if any(session.renumbered for session in source.sessions):
         found.append(Notice("plain", say("notice.renumbered")))
     if source.facts.running:
         found.append(Notice("warn", say("notice.running")))
     if any(session.torn for session in source.sessions):
         found.append(Notice("plain", say("notice.torn")))
+    if any(session.cut_short for session in source.sessions):
+        found.append(Notice("warn", say("notice.continued")))
     if missing := sum(run.counts is None for run in source.facts.subagents):
         found.append(Notice("plain", say("notice.missing", count=missing)))
     return found
@@ -77,7 +91,9 @@ def colophon(source: ReportIndex, timeline: Timeline | None) -> list[tuple[str, 
 
 def dateline(source: ReportIndex) -> str:
     began = source.clock(source.facts.started_at)
-    return began and f"{began} {source.zone}"
+    agent = source.session.agent
+    name = _AGENT_NAMES.get(agent, one_line(agent, 40))
+    return " · ".join(filter(None, [name, began and f"{began} {source.zone}"]))
 
 
 def _hidden(source: ReportIndex) -> str:

@@ -45,6 +45,7 @@ def _meta(source: ReportIndex) -> Json:
     report, session, narration = source.report, source.session, source.narration
     return {
         "sessionId": session.id,
+        "agent": session.agent,
         "title": session.title,
         "startedAt": source.facts.started_at,
         "endedAt": source.facts.ended_at,
@@ -62,6 +63,8 @@ def _meta(source: ReportIndex) -> Json:
             running=source.facts.running,
             inheritedTurns=sorted(source.inherited_turns),
             renumbered=any(each.renumbered for each in source.sessions),
+            cutShort=any(each.cut_short for each in source.sessions),
+            skippedLines=sum(each.skipped_lines for each in source.sessions),
         ),
         "hidden": [{"kind": hidden.kind.value, "count": hidden.count} for hidden in report.hidden],
         "narration": {
@@ -194,7 +197,9 @@ def _events(refs: Iterable[Ref]) -> list[Json]:
 
 def _steps(source: ReportIndex, ref: Ref) -> Iterator[Json]:
     step = source.steps[ref]
-    marks = _present(inherited=source.origin(ref).seq < source.session.own_from)
+    marks = _present(
+        inherited=source.origin(ref).seq < source.session.own_from, rewound=step.rewound
+    )
     for entry in _entries(step):
         whole = entry["text"]
         routine = entry["kind"] in _ROUTINE_KINDS and ref not in source.cited
@@ -239,7 +244,7 @@ def _kind_and_text(step: log.Step) -> tuple[str, str]:  # noqa: C901 (one case a
             answer = "refused" if step.refused else "asked"
             return "approval", f"{answer}: {step.tool} {step.reason}".rstrip()
         case log.SlashCommand():
-            return "command", f"/{step.name} {step.arguments.strip()}\n{step.reply}".rstrip()
+            return "command", f"{step.typed}\n{step.reply}".rstrip()
         case log.Compaction():
             return "compaction", step.summary
         case log.Subagent():

@@ -41,6 +41,8 @@ def describe(source: ReportIndex, ref: Ref, limit: int = 0, clues: Sequence[str]
     else:
         entry = _other(source, ref, step)
         entry.body = shorten(entry.body, limit, clues).strip("\n") if limit else ""
+    if step.rewound:
+        entry.note = " · ".join(filter(None, [entry.note, source.say("step.rewound")]))
     return entry
 
 
@@ -81,12 +83,14 @@ def _call(
         entry.tone = next(tone for result, tone in _TONES.items() if result in results)
     elif call.outcome is log.Outcome.UNFINISHED:
         entry.note, entry.tone = source.say("call.unfinished"), "warn"
+    elif call.refusal and call.outcome is log.Outcome.ERROR:
+        entry.note, entry.tone = source.say("step.refused"), "bad" if ref in source.failures else ""
     elif call.outcome is not log.Outcome.OK or call.exit_code:
         code = call.exit_code
         entry.note = source.say("call.exit", code=code) if code else source.say("call.failed")
         entry.tone = "bad" if ref in source.failures else ""
 
-    if limit and call.edits:
+    if limit and call.edits and call.kind is not log.ToolKind.SHELL:
         entry.diff = shorten(diff_text(call.edits), limit, clues)
     elif limit:
         request = whole if call.kind in _TOLD_BY_SUBJECT else _arguments(call)
@@ -144,7 +148,7 @@ def _other(source: ReportIndex, ref: Ref, step: log.Step) -> Entry:  # noqa: C90
                 return event("approval", subject, note="refused", tone="warn")
             return event("approval", subject)
         case log.SlashCommand():
-            return event("command", f"/{step.name} {step.arguments.strip()}", body=step.reply)
+            return event("command", step.typed, body=step.reply)
         case log.Compaction():
             return event("compaction", body=step.summary)
         case log.Subagent(session=None):

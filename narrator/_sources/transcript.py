@@ -36,7 +36,7 @@ class Transcript:
     """A step's `seq` depends on nothing after it, so it stays the same as the log grows."""
 
     def __init__(self, agent: str) -> None:
-        self.id = self.title = self.parent_id = ""
+        self.id = self.title = self.parent_id = self.first_prompt = ""
         self.workspace = self.cwd = ""
         self.record = self.time = self.turn = self.titled_in = 0
         self.in_turn = False
@@ -138,8 +138,9 @@ class Transcript:
         self.ending, self.error, self._active_at = ending, error, self.time
 
     def say(self, speaker: Speaker, text: str, attachments: tuple[str, ...] = ()) -> Message:
-        if speaker is Speaker.USER and self.parent_id:
-            speaker = Speaker.PARENT
+        if speaker is Speaker.USER:
+            self.first_prompt = self.first_prompt or plain(text)
+            speaker = Speaker.PARENT if self.parent_id else speaker
         return self.add(Message, speaker=speaker, text=plain(text), attachments=attachments)
 
     def extend(self, reply: Reply, text: str = "", reasoning: str = "") -> None:

@@ -138,7 +138,9 @@ class _Projection:
         for ref, step in self._steps:
             turn = turn if ref.agent else step.turn
             if parts := self._message(ref, step) or self._event(ref, step):
-                yield ModelEntry(ref, turn, *parts)
+                label, *pieces = parts
+                mark = " (the person later rewound past this)" if step.rewound else ""
+                yield ModelEntry(ref, turn, label + mark, *pieces)
 
     def _message(self, ref: Ref, step: Step) -> _Parts | None:
         match step:
@@ -154,7 +156,7 @@ class _Projection:
                 priority = Priority.ANSWER if ref in self._answers else Priority.ASIDE
                 return "subagent" if ref.agent else "assistant", _piece(priority, text)
             case SlashCommand():
-                return "slash command", _piece(Priority.ASIDE, f"/{step.name} {step.arguments}")
+                return "slash command", _piece(Priority.ASIDE, step.typed)
             case Compaction():
                 return "earlier context was compacted to", _piece(Priority.OUTPUT, step.summary)
         return None
@@ -187,7 +189,7 @@ class _Projection:
         else:
             priority, printed = Priority.ROUTINE, Priority.OUTPUT
         lead = Piece(priority, lambda: f"{call.name} {call.subject or call.arguments}")
-        if call.edits:
+        if call.edits and call.shell is None:
             return "edit", lead, Piece(Priority.DIFF, lambda: _diff(call))
         label = f"tool ({'; '.join(notes)})" if notes else "tool"
         return label, lead, _piece(printed, call.output) if call.output else None

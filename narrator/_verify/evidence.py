@@ -117,7 +117,7 @@ def _texts(step: Step) -> Iterable[str]:
         case Approval():
             return (step.tool, step.reason)
         case SlashCommand():
-            return (f"/{step.name} {step.arguments}", step.reply)
+            return (step.typed, step.reply)
         case Compaction():
             return (step.summary,)
         case Subagent():

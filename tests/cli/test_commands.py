@@ -81,7 +81,7 @@ def test_list_shows_sessions_without_their_secrets_or_escapes(cli):
     log.subagent("Helper", "child-1").prompt("Help")
     log.store(cli.home)
     header, row = cli("list").out.splitlines()
-    assert header.split() == ["SESSION", "UPDATED", "SIZE", "WORKSPACE", "TITLE"]
+    assert header.split() == ["SESSION", "UPDATED", "SIZE", "AGENT", "WORKSPACE", "TITLE"]
     assert row.startswith("session-abc")
     assert "/srv/商店" in row
     assert "Use [REDACTED:API_KEY:1]" in row

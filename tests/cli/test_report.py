@@ -40,8 +40,8 @@ def test_the_default_is_the_latest_session_of_this_directory(cli):
 @pytest.mark.parametrize(
     ("content", "says"),
     [
-        (b"", "not a dsh session log"),
-        (b'{"a": 1}\n', "not a dsh session log"),
+        (b"", "not a session log"),
+        (b'{"a": 1}\n', "not a session log"),
         (None, "No session"),
     ],
 )

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from dsh_bridge.session import (
+    Change,
     Edit,
     Ending,
     FailedRequest,
@@ -153,7 +154,8 @@ EDITOR = "str_replace_editor"
 def test_an_edit_without_a_diff_is_taken_from_its_arguments(log, name, arguments, old, new):
     log.tool(name, arguments)
     log.tool(name, arguments, "Error: denied", error=True)
-    assert [call.edits for call in steps(log, ToolCall)] == [(Edit("a", old, new),), ()]
+    change = Change.CREATED if arguments.get("command") == "create" else Change.MODIFIED
+    assert [call.edits for call in steps(log, ToolCall)] == [(Edit("a", old, new, change),), ()]
 
 
 def test_any_tool_that_reports_diffs_edits_and_a_view_does_not(log):

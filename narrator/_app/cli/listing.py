@@ -4,9 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 
-from dsh_bridge.home import dsh_home
 from dsh_bridge.kit import Arguments, Translator, format_size
-from narrator import Redactor, list_sessions, protect
+from narrator import Redactor, list_sessions, protect, session_homes
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
@@ -15,10 +14,12 @@ _TITLE_CHARACTERS = 70
 
 
 def run(arguments: Arguments, t: Translator) -> int:
-    home = dsh_home()
-    sessions = [s for s in list_sessions(home) if "--all" in arguments.flags or not s.is_subagent]
+    agent, wants_all = arguments.flags.get("--agent"), "--all" in arguments.flags
+    sessions = [s for s in list_sessions(agent=agent) if wants_all or not s.is_subagent]
     if not sessions:
-        terminal.tell(t("list.empty", path=home))
+        terminal.tell(
+            t("list.empty", path=t("list-separator").join(map(str, session_homes(agent).values())))
+        )
         return Exit.OK
     # A title is often the start of a prompt, key and all.
     redactor = Redactor("minimal", hide=stored_settings()["hideTerms"])
@@ -28,6 +29,7 @@ def run(arguments: Arguments, t: Translator) -> int:
             _cell(session_id),
             f"{datetime.fromtimestamp(session.updated_at / 1000):%Y-%m-%d %H:%M}",
             format_size(session.size),
+            session.agent,
             _cell(cwd),
             _cell(title)[:_TITLE_CHARACTERS],
         )

@@ -10,10 +10,23 @@ from narrator import ChatModel, origin
 
 _DEEPSEEK = "https://api.deepseek.com"
 _DEEPSEEK_KEY = "DEEPSEEK_API_KEY"
+_DEEPSEEK_MODEL = "deepseek-v4-flash"
+
+
+def default_model(last_used: str, agent: str, base_url: str | None) -> str:
+    """The session's own, unless the server is DeepSeek's and the model is another vendor's.
+
+    `$DEEPSEEK_BASE_URL` may be a gateway with models of any name, which a dsh session has used.
+    """
+    server = origin(base_url or _default_url())
+    is_deepseek = server == _DEEPSEEK or (agent != "dsh" and server == origin(_default_url()))
+    if is_deepseek and not last_used.lower().startswith("deepseek"):
+        return _DEEPSEEK_MODEL
+    return last_used
 
 
 def connect(model: str, base_url: str | None, key_variable: str | None, home: Path) -> ChatModel:
-    default_url = os.environ.get("DEEPSEEK_BASE_URL", "").strip() or _DEEPSEEK
+    default_url = _default_url()
     url = base_url or default_url
     if not origin(url):
         raise ModelError("BAD_ADDRESS")
@@ -33,6 +46,10 @@ def connect(model: str, base_url: str | None, key_variable: str | None, home: Pa
     # Elsewhere, `/anthropic/v1` can be a gateway's route that has them itself.
     messages_root = r"/anthropic(?:/v1)?" if at_default else r"/anthropic"
     return ChatModel(re.sub(rf"(?<!/){messages_root}/*(?=\?|$)", "", url), model, key)
+
+
+def _default_url() -> str:
+    return os.environ.get("DEEPSEEK_BASE_URL", "").strip() or _DEEPSEEK
 
 
 def _saved_key(home: Path, url: str) -> str:

@@ -62,7 +62,8 @@ class _TerminalHost(LocalFiles):
     current_session: str = ""
 
     async def read_session(self, source: str) -> Session:
-        read = partial(load, expand_path(source, self.home), home=self.home)
+        agent = self.arguments.flags.get("--agent")
+        read = partial(load, expand_path(source, self.home), agent=agent, home=self.home)
         return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
 
     async def check_writable(self, folder: str) -> None:
@@ -76,11 +77,12 @@ class _TerminalHost(LocalFiles):
         create_file(Path(path), text)
         return str(Path(path))
 
-    async def model(self, name: str, last_used: str) -> tuple[SummaryModel, None]:
-        from narrator._app.cli.model_choice import connect
+    async def model(self, name: str, last_used: str, agent: str) -> tuple[SummaryModel, None]:
+        from narrator._app.cli.model_choice import connect, default_model
 
         url, key_variable = map(self.arguments.flags.get, ("--base-url", "--api-key-env"))
-        return connect(name or last_used, url, key_variable, self.home), None
+        model = name or default_model(last_used, agent, url)
+        return connect(model, url, key_variable, self.home), None
 
     async def ask(self, question: Question) -> Consent:
         text = "\n".join((question.text, *question.details))

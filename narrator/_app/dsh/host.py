@@ -76,7 +76,7 @@ class DshHost:
     async def create_file(self, path: str, text: str) -> str:
         return await self.call.fs.write_text(path, text)
 
-    async def model(self, name: str, last_used: str) -> tuple[SummaryModel, int | None]:
+    async def model(self, name: str, last_used: str, agent: str) -> tuple[SummaryModel, int | None]:
         try:
             model = await self.call.llm.model(name)
             return _DshModel(self.call, model), model.context_window

@@ -1,6 +1,7 @@
 """What each step of a trajectory adds to a session."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dsh_bridge.session import (
     Compaction,
@@ -55,8 +56,7 @@ class AtifHistory:
 
     def session(self, *, is_whole: bool) -> Session:
         self._dialect.settle()
-        self._log.torn = not is_whole
-        return self._log.session()
+        return replace(self._log.session(), cut_short=not is_whole)
 
     def _add(self, step: Json) -> None:
         log, extra = self._log, mapping(step.get("extra"))

@@ -38,7 +38,7 @@ def recognises(record: Json) -> bool:
 
 
 def read(path: Path) -> Session:
-    logs = _ClaudeLogs(path)
+    logs = _ClaudeLogs(path.absolute())
     return with_relatives(logs.read(path), logs.child)
 
 
@@ -50,7 +50,7 @@ class _ClaudeLogs:
         self._embedded: dict[str, Session] = {}
 
     def read(self, path: Path) -> Session:
-        file = _Agents()
+        file = Agents()
         read_records(path, file.own.log, file.add, _trimmed)
         log = file.own.log
         log.id = log.id or plain(path.stem)
@@ -74,6 +74,9 @@ class _ClaudeLogs:
             return replace(self.read(path), id=child_id)
         if child_id in self._embedded:
             return self._embedded[child_id]
+        for folder in self._log.parents[:4]:  # a subagent read on its own asks for its parent
+            if folder.name == child_id:
+                return self.read(folder.with_name(f"{child_id}.jsonl"))
         return self._workflow(child_id)
 
     def _workflow(self, run_id: str) -> Session:
@@ -104,7 +107,7 @@ class _ClaudeLogs:
         return started
 
 
-class _Agents:
+class Agents:
     """Sorts a file's records between its own agent and the subagents whose records it holds."""
 
     def __init__(self) -> None:

@@ -2,19 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from dsh_bridge.session import LogError, plain
-from narrator._sources.records import records_in
+from narrator._sources.codex.history import CodexHistory
+from narrator._sources.records import mapping, records_in
+from narrator._sources.shelf import Log, Shelf, read_opening
+from narrator._sources.transcript import Transcript
 
 _FOLDERS = ("sessions", "archived_sessions")
 _LOG_NAME = re.compile(r"(?:rollout-(?:[\d-]{10}T[\d-]{8}-)?)?(.+)\.jsonl(?:\.zst)?")
 
 
 def home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return Path(os.environ.get("CODEX_HOME", "").strip() or "~/.codex").expanduser()
 
 
 def home_of(log: Path) -> Path | None:
@@ -37,3 +40,22 @@ def names_in(root: Path) -> dict[str, str]:
         records = records_in(root / "session_index.jsonl")
         return {plain(r.get("id")): name for r in records if (name := plain(r.get("thread_name")))}
     return {}
+
+
+def _logs(root: Path) -> Iterator[Log]:
+    names = names_in(root)
+    return (Log(id_, path, names.get(id_, "")) for id_, path in logs_under(root).items())
+
+
+def _opening(path: Path) -> Transcript:
+    history = CodexHistory(lambda *_: False)
+    return read_opening(path, history.log, history.add)
+
+
+def _title(path: Path) -> str:
+    events = (mapping(r.get("payload")) for r in records_in(path, b'"thread_name_updated"'))
+    names = [plain(event.get("thread_name")) for event in events]
+    return next(filter(None, reversed(names)), "")
+
+
+SHELF = Shelf(_logs, _opening, _title)

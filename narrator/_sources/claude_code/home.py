@@ -1,0 +1,37 @@
+"""The sessions stored under Claude Code's home."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from narrator._sources.claude_code.history import TITLES, best_title
+from narrator._sources.claude_code.reader import Agents
+from narrator._sources.records import records_in
+from narrator._sources.shelf import Log, Shelf, read_opening
+from narrator._sources.transcript import Transcript
+
+
+def home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR", "").strip() or "~/.claude").expanduser()
+
+
+def _logs(root: Path) -> Iterator[Log]:
+    for pattern in ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"):
+        for path in root.glob(pattern):
+            yield Log(path.stem.removeprefix("agent-"), path)
+
+
+def _opening(path: Path) -> Transcript:
+    agents = Agents()
+    return read_opening(path, agents.own.log, agents.add)
+
+
+def _title(path: Path) -> str:
+    """A `summary` is left out: it is often another session's, and only a whole reading tells."""
+    records = records_in(path, b'-title"')
+    return best_title(
+        {kind: r.get(TITLES[kind]) for r in records if (kind := str(r.get("type"))) in TITLES}
+    )
+
+
+SHELF = Shelf(_logs, _opening, _title)
