@@ -31,9 +31,9 @@ _NOTHING_TO_RUN = re.compile(
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
 _OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
-_HINDERED = re.compile(
-    r"spawn(?:Sync)? (?:\S+ )?EPERM|listen EPERM|(?i:operation not permitted|read-only file system)"
-    r"|WinError 5\b|Access is denied|拒绝访问"
+_NO_RIGHTS = (
+    *(" EPERM", "peration not permitted", "ead-only file system"),
+    *("WinError 5]", "Access is denied", "拒绝访问"),
 )
 _ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
 _ALARM = re.compile(r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b|错误|失败|[✖✗]")
@@ -69,7 +69,7 @@ class _Call:
 
     def _learn(self) -> None:
         """Each report shows that its program ran, and so may show how those before it ended."""
-        if not self._said:
+        if not self._said or len(self._execution.programs) == 1:
             return
         execution, results = self._execution, {p: s.summary.result for p, s in self._said.items()}
         seen: dict[Program, bool | None] = dict.fromkeys(results)
@@ -258,7 +258,7 @@ class _Call:
         name = by[0].id if candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
             role = Role.REPAIR
-        elif result is Result.FAILED and (self._denied or _HINDERED.search(self._text)):
+        elif result is Result.FAILED and (self._denied or any(s in self._text for s in _NO_RIGHTS)):
             role = Role.VERDICT if summary and summary.passed else Role.HINDERED
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
         if candidate.form is Form.TASK and not (tools and result is Result.FAILED):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from narrator._facts.shell.planner import MOVES, is_stuck
 from narrator._facts.shell.program import Program, is_known
@@ -28,7 +29,14 @@ _MISSING = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _MAY_BE_MISSING = (
-    *("not found", "o such file", "ermission denied", "not permitted", "ead-only file", "is not"),
+    *(
+        "not found",
+        "o such file",
+        "ermission denied",
+        "not permitted",
+        "ead-only file",
+        "recognized",
+    ),
     *("未找到命令", "没有那个文件", "权限不够", "识别为", "不是内部", "見つかりません", "認識され"),
 )
 _STUCK = re.compile(r"(?:\b(?:cd|pushd) ?:(?:\d+:)? |(?:Set|Push)-Location ?:).*(?:\n.*\|.*)*")
@@ -38,7 +46,37 @@ _COMPLAINT = re.compile(
     re.MULTILINE,
 )
 _SHORTENED = re.compile(r"(?i)truncated|omitted|too large|\[\.\.\.\]")
+_Flags = tuple[tuple[int, bool], ...]
 _ENDS = 4000  # a shell's complaints are sought this far from either end of the output
+
+
+class Signs(NamedTuple):
+    """Programs are given by their index."""
+
+    failed: bool | None  # the call as a whole, if that is known
+    missing: frozenset[int]
+    noisy: frozenset[int]
+    own_word: tuple[tuple[int, bool], ...]
+    echoes: tuple[tuple[int, _Flags | None], ...]
+
+
+def signs(programs: Sequence[Program], output: str, exit_code: int | None) -> Signs:
+    text = _ends(output)
+    is_certain = exit_code == 0 and len(programs) == 1
+    # Windows PowerShell takes anything on a redirected stderr for an error.
+    noisy = [p.index for p in programs if p.powershell and p.merges_errors]
+    is_noisy = noisy and ("NativeCommandError" in output or "RemoteException" in output)
+    if exit_code and programs and programs[0].powershell and "ParserError" in text[:1000]:
+        missing = {program.index for program in programs}
+    else:
+        missing = set() if is_certain else _never_started(programs, text)
+    return Signs(
+        None if exit_code is None else exit_code != 0,
+        frozenset(missing),
+        frozenset(noisy if is_noisy else ()),
+        tuple(_own_word(programs, text).items()),
+        tuple(e for e in _echoes(programs, output) if e[1] is not None or exit_code is not None),
+    )
 
 
 def _ends(output: str) -> str:
@@ -52,9 +90,8 @@ def stuck(output: str) -> str:
     return "\n".join(_STUCK.findall(text)) if is_likely else ""
 
 
-def never_started(programs: Sequence[Program], output: str) -> set[int]:
+def _never_started(programs: Sequence[Program], text: str) -> set[int]:
     """Those that do not exist, and those whose output could not be opened."""
-    text = _ends(output)
     if not any(phrase in text for phrase in _MAY_BE_MISSING):
         return set()
     lines = "\n".join(line for line in text.splitlines() if len(line) < 500)
@@ -69,15 +106,15 @@ def never_started(programs: Sequence[Program], output: str) -> set[int]:
     }
 
 
-def own_word(programs: Sequence[Program], output: str) -> dict[int, bool]:
+def _own_word(programs: Sequence[Program], text: str) -> dict[int, bool]:
     """Whether they succeeded, for those that complain when they fail."""
     names = [program.name for program in programs]
-    complained = {"".join(groups).lower() for groups in _COMPLAINT.findall(_ends(output))}
-    moves = stuck(output)
+    is_likely = programs and (programs[0].powershell or any(f"{name}: " in text for name in names))
+    complained = {"".join(g).lower() for g in _COMPLAINT.findall(text)} if is_likely else set()
     succeeded = {}
     for program in programs:
         if program.name in MOVES:
-            succeeded[program.index] = not is_stuck(program, moves)
+            succeeded[program.index] = not is_stuck(program, stuck(text))
         elif program.name == "false":
             succeeded[program.index] = False
         elif program.name in complained:
@@ -88,9 +125,7 @@ def own_word(programs: Sequence[Program], output: str) -> dict[int, bool]:
     return succeeded
 
 
-def echoes(
-    programs: Sequence[Program], output: str
-) -> Iterator[tuple[int, dict[int, bool] | None]]:
+def _echoes(programs: Sequence[Program], output: str) -> Iterator[tuple[int, _Flags | None]]:
     """Each `echo` that shows in the output, with the flags that it printed; None if it does not."""
     for parts, group in _echoed(programs).items():
         flags = [part for part in parts if isinstance(part, int)]
@@ -98,7 +133,7 @@ def echoes(
         if len(shown) == len(group) or (flags and len(shown) > len(group) == 1):
             for program, line in zip(group, shown[-len(group) :], strict=True):
                 raised = (code not in ("0", "True") for code in line.groups())
-                yield program.index, dict(zip(flags, raised, strict=True))
+                yield program.index, tuple(zip(flags, raised, strict=True))
         elif not flags and str(parts[0]) not in output and not _SHORTENED.search(output):
             yield from ((program.index, None) for program in group)
 

@@ -6,7 +6,7 @@ failure. So the ways can be followed all at once, in time that grows with the nu
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -51,14 +51,13 @@ class Jump(NamedTuple):
 Step = Run | Copy | Jump
 
 
-@dataclass(slots=True)
-class Evidence:
+class Evidence(NamedTuple):
     """Programs are given by their index."""
 
     failed: bool | None = None  # the call as a whole; None if it may have stopped anywhere
-    ran: dict[int, bool] = field(default_factory=dict)
-    succeeded: dict[int, bool] = field(default_factory=dict)  # if it ran
-    flags: Mapping[int, Mapping[int, bool]] = field(default_factory=dict)  # as it printed them
+    ran: Mapping[int, bool] = {}
+    succeeded: Mapping[int, bool] = {}  # if it ran
+    flags: Mapping[int, Mapping[int, bool]] = {}  # as it printed them
     noisy: frozenset[int] = frozenset()  # they may raise `$?` though they succeed
 
 
