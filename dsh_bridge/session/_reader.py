@@ -2,7 +2,6 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from dsh_bridge.session._fields import is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, os_problem, subfolders
 from dsh_bridge.session._model import Session
 from dsh_bridge.session._rows import Rows
-from dsh_bridge.session._subagents import Relatives
+from dsh_bridge.session._subagents import with_relatives
 
 _BUFFER = 2**18
 
@@ -34,7 +33,7 @@ def read_session(path: str | os.PathLike[str]) -> Session:
     except OSError as error:
         raise os_problem(error) from None
     neighbours = _Neighbours(log.resolve().parent)
-    return _with_relatives(root, neighbours.read, neighbours.children_of)
+    return with_relatives(root, neighbours.read, neighbours.children_of)
 
 
 def _log_at(path: Path) -> Path:
@@ -76,19 +75,7 @@ def _read_export(file: io.BufferedReader) -> Session:
     from dsh_bridge.session._export import Export
 
     export = Export(file, _read_log)
-    return _with_relatives(export.root(), export.child, lambda _: export.child_ids)
-
-
-def _with_relatives(
-    root: Session,
-    read: Callable[[str], Session],
-    candidates: Callable[[str], Iterable[str]],
-) -> Session:
-    relatives = Relatives(root, candidates)
-    for session_id in relatives.wanted():
-        with suppress(LogError, OSError):
-            relatives.add(session_id, read(session_id))
-    return relatives.tree()
+    return with_relatives(export.root(), export.child, lambda _: export.child_ids)
 
 
 class _Neighbours:
