@@ -7,6 +7,7 @@ import sys
 import sysconfig
 import time
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -43,6 +44,27 @@ def measure(log: Path, tenfold: Path, scratch: Path) -> Iterator[tuple[str, str]
     libraries = [sys.executable, "-c", "import anyio, jinja2, jsonschema"]
     example = _compare(21, report(_EXAMPLE, "example"), libraries)
     yield "The example, over importing three libraries", _ratio(*example)
+
+
+def beside_claude_code_log(folder: Path, peer: Path, scratch: Path) -> Iterator[tuple[str, str]]:
+    """On the largest Claude Code logs. Each is copied out, since the peer writes beside it."""
+    logs = sorted(folder.rglob("*.jsonl"), key=lambda log: log.stat().st_size, reverse=True)
+    largest = list(islice((log for log in logs if b'"parentUuid"' in log.read_bytes()), 10))
+    joined = scratch / "the-ten-largest-joined.jsonl"
+    joined.write_bytes(b"".join(log.read_bytes() for log in largest))
+    for log in (*largest[:3], joined):
+        (alone := scratch / log.stem).mkdir()
+        copy = shutil.copy(log, alone)
+        ours, theirs = _compare(
+            3,
+            [_PROGRAM, "report", copy, "--no-llm", "--output", alone / "ours"],
+            [peer, copy, "--no-cache", "--output", "-"],
+        )
+        share = (
+            f"{ours.seconds / theirs.seconds:.0%} ({ours.seconds:.2f} s of {theirs.seconds:.2f} s)"
+        )
+        memory = f"{ours.mebibytes:.0f} and {theirs.mebibytes:.0f} MiB"
+        yield f"{log.name}, {log.stat().st_size / 1e6:.1f} MB", f"{share}, {memory}"
 
 
 def _compare(runs: int, *commands: Command) -> list[_Cost]:

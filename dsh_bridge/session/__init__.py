@@ -15,12 +15,12 @@ from dsh_bridge.session._home import (
     similar_ids,
 )
 from dsh_bridge.session._json import Json, loads, without_lone_surrogates
-from dsh_bridge.session._lines import Lines, open_lines
+from dsh_bridge.session._lines import LogLines, open_lines
 from dsh_bridge.session._model import (
     Approval,
-    Change,
     Compaction,
     Edit,
+    EditKind,
     Ending,
     FailedRequest,
     Message,
@@ -48,14 +48,14 @@ from dsh_bridge.session._tools import read_arguments
 
 __all__ = [
     "Approval",
-    "Change",
     "Compaction",
     "Edit",
+    "EditKind",
     "Ending",
     "FailedRequest",
     "Json",
-    "Lines",
     "LogError",
+    "LogLines",
     "Message",
     "Outcome",
     "Problem",

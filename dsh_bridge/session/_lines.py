@@ -15,7 +15,7 @@ _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")  # a frame, or pzstd's 
 _BUFFER = 2**18
 
 
-class Lines:
+class LogLines:
     """By iteration, each line that is not blank, with its number. `size` is what has been read."""
 
     def __init__(self, file: io.BufferedReader) -> None:
@@ -51,13 +51,13 @@ class Lines:
 
 
 @contextmanager
-def open_lines(path: Path) -> Iterator[Lines]:
+def open_lines(path: Path) -> Iterator[LogLines]:
     """Raises `LogError`, also for what the system refuses while the lines are read."""
     try:
         with path.open("rb", _BUFFER) as file:
             assert isinstance(file, io.BufferedReader)
             if os.fstat(file.fileno()).st_size > limits.MAX_LOG:
                 raise limits.log_too_big()
-            yield Lines(file)
+            yield LogLines(file)
     except OSError as error:
         raise os_problem(error) from None

@@ -58,7 +58,7 @@ class RefusedBy(StrEnum):
     SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
 
 
-class Change(StrEnum):
+class EditKind(StrEnum):
     CREATED = "created"
     MODIFIED = "modified"  # also where the log does not say whether the file was there before
     DELETED = "deleted"
@@ -94,7 +94,7 @@ class Edit:
     path: str
     old: str
     new: str
-    change: Change = Change.MODIFIED
+    change: EditKind = EditKind.MODIFIED
     moved_from: str = ""
 
 

@@ -11,7 +11,7 @@ import orjson
 from dsh_bridge.kit import Phrase
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._json import Json, loads
-from dsh_bridge.session._lines import Lines
+from dsh_bridge.session._lines import LogLines
 
 _TYPE_SEARCH = 64  # dsh writes an event's type first
 _REPLY_ENDS = (b']},"surfaceOp":"append"}\n', b']},"surfaceOp":"append"}\r\n')
@@ -23,7 +23,7 @@ class Rows:
 
     def __init__(self, file: io.BufferedReader) -> None:
         self._cut_line = False
-        self._file = Lines(file)
+        self._file = LogLines(file)
         self._lines = iter(self._file)
         self.header = self._read_header()
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from dsh_bridge.session._fields import block_text
 from dsh_bridge.session._json import Json, loads
-from dsh_bridge.session._model import Change, Edit, Outcome, RefusedBy, Shell, ToolCall, ToolKind
+from dsh_bridge.session._model import Edit, EditKind, Outcome, RefusedBy, Shell, ToolCall, ToolKind
 from dsh_bridge.session._text import on_screen, plain
 
 _SHELLS = {"bash": Shell.BASH, "pwsh": Shell.POWERSHELL}
@@ -197,7 +197,7 @@ def _edits(tool: str, arguments: Json, result: ToolResult) -> tuple[Edit, ...]:
     if tool == "write" and diffs == [] and "\nUpdated file\n" in result.text:
         new = ""  # dsh found nothing to compare, so how much changed is unknown
     is_new = "\nCreated file\n" in result.text or arguments.get("command") == "create"
-    return (Edit(path, plain(old), plain(new), Change.CREATED if is_new else Change.MODIFIED),)
+    return (Edit(path, plain(old), plain(new), EditKind.CREATED if is_new else EditKind.MODIFIED),)
 
 
 def _replacement(tool: str, arguments: Json) -> tuple[object, object]:

@@ -118,6 +118,10 @@ def _needles(known: Known, fit: _Fit | None) -> Iterator[tuple[str, _Needle]]:
     spellings = [known.value if known.kind is Kind.TERM else value]
     spellings += [quote(data, safe=""), quote(data), quote_plus(data), unquote(value)]
     spellings += [value.replace('"', nested) for nested in NESTED_QUOTES]
+    # As in a folder that is named after a path.
+    spellings.append(
+        compiled(r"[ ._]").sub("-", value) if known.kind is Kind.USER else spellings[0]
+    )
     for spelling in dict.fromkeys(spellings):
         if fit is _Fit.PIECE:
             yield from _pieces(known, spelling)

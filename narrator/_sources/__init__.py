@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,11 @@ from pathlib import Path
 from dsh_bridge.kit import Phrase, nearest
 from dsh_bridge.session import LogError, Problem, Session, StoredSession
 from narrator._errors import SessionError, UsageError
-from narrator._sources.agents import AGENTS, Agent, read
+from narrator._sources.agents import AGENTS, SessionStore, module_of, read
 
 __all__ = ["list_sessions", "load", "session_error", "session_homes"]
+
+_Places = Iterator[tuple[str, SessionStore, Path]]  # each agent, its store and its home
 
 
 def load(
@@ -22,12 +25,12 @@ def load(
     Without a source, the current directory's latest of `agent`, which is dsh unless it is named.
     `home` is dsh's, by default `$DSH_HOME`.
     """
-    name, homes = os.fspath(source), session_homes(agent, home)
+    name, places = os.fspath(source), _places(agent, home)
     try:
         if not name:
-            return read(_latest(homes))
+            return read(_latest(places))
         is_path = os.path.lexists(name) or re.search(r"[\\/.]", name)
-        return read(Path(name) if is_path else _find(homes, name))
+        return read(Path(name) if is_path else _find(places, name))
     except LogError as error:
         raise session_error(error, name) from error
 
@@ -36,19 +39,15 @@ def list_sessions(home: Path | None = None, *, agent: str | None = None) -> list
     """Of every agent, or of the one named, newest first. `home` is dsh's."""
     sessions = [
         replace(session, agent=name)
-        for name, root in session_homes(agent, home).items()
-        for session in AGENTS[name].store.list_sessions(root)
+        for name, store, root in _places(agent, home)
+        for session in store.list_sessions(root)
     ]
     return sorted(sessions, key=lambda session: session.updated_at, reverse=True)
 
 
-def session_homes(agent: str | None = None, home: Path | None = None) -> dict[str, Path]:
-    """Where each agent, or the one named, keeps its sessions. dsh comes first."""
-    if agent is not None and agent not in AGENTS:
-        close, choices = nearest(agent, AGENTS), ", ".join(AGENTS)
-        raise UsageError("usage.choice", name="agent", choices=choices, suggestions=close)
-    names = [agent] if agent else AGENTS
-    return {name: home if home and name == "dsh" else AGENTS[name].home() for name in names}
+def session_homes(agent: str | None = None) -> list[Path]:
+    """Where each agent, or the one named, keeps its sessions."""
+    return [root for *_, root in _places(agent, None)]
 
 
 def session_error(error: LogError, source: str) -> SessionError:
@@ -57,31 +56,41 @@ def session_error(error: LogError, source: str) -> SessionError:
     return SessionError(error.key, suggestions=error.suggestions, **values)
 
 
-def _latest(homes: dict[str, Path]) -> Path:
+def _places(agent: str | None, home: Path | None) -> _Places:
+    """dsh's comes first."""
+    if agent is not None and agent not in AGENTS:
+        close, choices = nearest(agent, AGENTS), ", ".join(AGENTS)
+        raise UsageError("usage.choice", name="agent", choices=choices, suggestions=close)
+    modules = ((name, module_of(name)) for name in ([agent] if agent else AGENTS))
+    return (
+        (name, module.STORE, home if home and name == "dsh" else module.home())
+        for name, module in modules
+    )
+
+
+def _latest(places: _Places) -> Path:
     """Only ever the first agent's: nobody's log is sent for want of another."""
-    first, *others = homes
+    _, store, home = next(places)
     try:
-        return AGENTS[first].store.latest_session(homes[first], Path.cwd())
+        return store.latest_session(home, Path.cwd())
     except LogError:
-        if having := [name for name in others if _has_one_here(AGENTS[name], homes[name])]:
-            flags = " | ".join(f"--agent {name}" for name in having)
-            raise SessionError("session.other-agents", flags=flags) from None
+        flags = []
+        for name, store, home in places:
+            with suppress(LogError):
+                store.latest_session(home, Path.cwd())
+                flags.append(f"--agent {name}")
+        if flags:
+            raise SessionError("session.other-agents", flags=" | ".join(flags)) from None
         raise
 
 
-def _has_one_here(agent: Agent, home: Path) -> bool:
-    with suppress(LogError):
-        return bool(agent.store.latest_session(home, Path.cwd()))
-    return False
-
-
-def _find(homes: dict[str, Path], wanted: str) -> Path:
+def _find(places: _Places, wanted: str) -> Path:
     """An id that is dsh's means dsh's, whatever the other agents have."""
     found: list[Path] = []
     similar: list[str] = []
-    for name, home in homes.items():
+    for name, store, home in places:
         try:
-            found.append(AGENTS[name].store.find_session(home, wanted))
+            found.append(store.find_session(home, wanted))
         except LogError as error:
             if error.problem is not Problem.NOT_FOUND:
                 raise

@@ -2,40 +2,37 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol, cast
 
-from dsh_bridge import session as dsh
-from dsh_bridge.home import dsh_home
 from dsh_bridge.session import Json, LogError, Session, StoredSession, loads, open_lines
-from narrator._sources import atif, claude_code, codex
+from narrator._sources import dsh
+
+AGENTS = {"dsh": "dsh", "claude-code": "claude_code", "codex": "codex"}  # and their modules
 
 _FIRST_LINES = 100  # a log may open with kinds of record that are newer than this reader
 
 
-class Store(Protocol):
-    """Where an agent keeps its sessions. A module can be one."""
-
+class SessionStore(Protocol):
     def list_sessions(self, home: Path) -> list[StoredSession]: ...
     def find_session(self, home: Path, id_or_prefix: str) -> Path: ...
     def latest_session(self, home: Path, cwd: Path) -> Path: ...
 
 
-class Agent(NamedTuple):
-    recognises: Callable[[Json], bool]  # whether a record can only be from its logs
-    read: Callable[[Path], Session]
-    home: Callable[[], Path]
-    store: Store
+class AgentModule(Protocol):
+    STORE: SessionStore
+
+    def home(self) -> Path: ...
+    def read(self, path: Path) -> Session: ...
+    def recognises(self, record: Json) -> bool:
+        """Whether the record can only be from this agent's logs."""
 
 
-AGENTS = {
-    "dsh": Agent(lambda record: record.get("type") == "session", dsh.read_session, dsh_home, dsh),
-    "claude-code": Agent(
-        claude_code.recognises, claude_code.read, claude_code.home, claude_code.SHELF
-    ),
-    "codex": Agent(codex.recognises, codex.read, codex.home, codex.SHELF),
-}
+def module_of(agent: str) -> AgentModule:
+    """Imported when it is first needed, so that a report waits for no other agent's reader."""
+    return cast(AgentModule, import_module(f"{__package__}.{AGENTS[agent]}"))
 
 
 def read(path: Path) -> Session:
@@ -50,16 +47,18 @@ def _reader_of(path: Path) -> Callable[[Path], Session]:
             with open_lines(path) as lines:
                 for number, line in islice(lines, _FIRST_LINES):
                     if number == 1 and line.startswith(b"PK"):
-                        return dsh.read_session
-                    if agent := _writer_of(line):
-                        return agent.read
+                        return dsh.read
+                    if writer := _writer_of(line):
+                        return writer.read
+            from narrator._sources import atif
+
             if atif.is_trajectory(path):
                 return atif.read
-    return dsh.read_session
+    return dsh.read
 
 
-def _writer_of(line: bytes) -> Agent | None:
+def _writer_of(line: bytes) -> AgentModule | None:
     with suppress(ValueError):
         if line.startswith(b"{") and isinstance(record := loads(line), dict):
-            return next((agent for agent in AGENTS.values() if agent.recognises(record)), None)
+            return next((each for each in map(module_of, AGENTS) if each.recognises(record)), None)
     return None

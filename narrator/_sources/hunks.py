@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from dsh_bridge.session import Change, Edit, plain
+from dsh_bridge.session import Edit, EditKind, plain
 
 
 def edits_of(
-    path: object, hunks: Iterable[Iterable[str]], change: Change, moved_from: object = ""
+    path: object, hunks: Iterable[Iterable[str]], change: EditKind, moved_from: object = ""
 ) -> list[Edit]:
     """Each hunk is lines that start with a sign. A file with no hunk still has one edit."""
     sides = [_sides(hunk) for hunk in hunks] or [("", "")]

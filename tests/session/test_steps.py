@@ -5,8 +5,8 @@ import json
 import pytest
 
 from dsh_bridge.session import (
-    Change,
     Edit,
+    EditKind,
     Ending,
     FailedRequest,
     Message,
@@ -154,7 +154,7 @@ EDITOR = "str_replace_editor"
 def test_an_edit_without_a_diff_is_taken_from_its_arguments(log, name, arguments, old, new):
     log.tool(name, arguments)
     log.tool(name, arguments, "Error: denied", error=True)
-    change = Change.CREATED if arguments.get("command") == "create" else Change.MODIFIED
+    change = EditKind.CREATED if arguments.get("command") == "create" else EditKind.MODIFIED
     assert [call.edits for call in steps(log, ToolCall)] == [(Edit("a", old, new, change),), ()]
 
 
@@ -256,3 +256,29 @@ def test_passing_over_a_replys_stream_loses_nothing(log, tmp_path, trap):
         data["message"]["stream"] = []
     reply = read_session(log.write(tmp_path / "log")).steps[-2]
     assert (reply.text, reply.usage) == (text, Usage(5, 6, 7))
+
+
+@pytest.mark.parametrize(
+    ("output", "error", "printed", "refusal", "escalated"),
+    [
+        ("a\n[stderr]\nb\n[exit code: 1]", False, "a\nb", None, True),
+        ("a\n[Command finished with exit code 0]", False, "a", None, True),
+        ("(no output)", False, "", None, True),
+        ("no\n[sandbox: file access denied under read-only mode]", False, "no", "sandbox", True),
+        (
+            "Error: the user rejected escalating",
+            True,
+            "Error: the user rejected escalating",
+            "person",
+            False,
+        ),
+    ],
+)
+def test_a_command_says_what_it_printed_and_what_it_was_allowed(
+    log, output, error, printed, refusal, escalated
+):
+    arguments = {"command": "make", "sandbox_permissions": "workspace-write"}
+    log.tool("pwsh", arguments, output, error=error)
+    [call] = steps(log, ToolCall)
+    assert (call.printed, call.refusal, call.escalated) == (printed, refusal, escalated)
+    assert (call.shell, call.output, bool(call.call_id)) == ("powershell", output, True)

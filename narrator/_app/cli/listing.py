@@ -18,7 +18,7 @@ def run(arguments: Arguments, t: Translator) -> int:
     sessions = [s for s in list_sessions(agent=agent) if wants_all or not s.is_subagent]
     if not sessions:
         terminal.tell(
-            t("list.empty", path=t("list-separator").join(map(str, session_homes(agent).values())))
+            t("list.empty", path=t("list-separator").join(map(str, session_homes(agent))))
         )
         return Exit.OK
     # A title is often the start of a prompt, key and all.

@@ -10,7 +10,7 @@ from narrator import ChatModel, origin
 
 _DEEPSEEK = "https://api.deepseek.com"
 _DEEPSEEK_KEY = "DEEPSEEK_API_KEY"
-_DEEPSEEK_MODEL = "deepseek-v4-flash"
+_DEEPSEEK_MODEL = "deepseek-flash"  # dsh's own default
 
 
 def default_model(last_used: str, agent: str, base_url: str | None) -> str:

@@ -34,6 +34,13 @@ _ROOT = r"""(?xi)
       | :// | (?:file|sqlite)[\w+-]*:/{0,3} | %3A(?:%2F%2F)? | /@fs | remote\+[\w.-]+
       | wsl[\w.$]*[/\\][\w.-]+ ) $
 """
+# The same, where dashes stand for the separators.
+_DASHED_ROOT = r"""(?xi)
+    (?: (?P<slash>[/\\]) | (?<![\w.-]) )
+    (?P<root> -? | [a-z]- | --[a-z] | --?(?:(?:mnt|cygdrive)-[a-z]|var|usr|export|data\d*|nfs)
+      | --wsl[\w.-]+ ) $
+"""
+_AFTER_HOME = listed("dir directory folder path page screen url")
 _BEFORE_NAME = r"""(?xi)
     (?: (?:user(?:name)?|logname|owner)[^\w\x1a]{1,4} | (?:home|users)\W | ~ | id=\d+\(
       | [-rwx]{9}\S?[ ]+\d+[ ](?:\w+[ ]+)? ) $
@@ -69,6 +76,18 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         yield Finding(*match.span("name"), Kind.USER)
 
 
+def _read_dashed(match: re.Match[str]) -> Iterator[Finding]:
+    root = compiled(_DASHED_ROOT).search(line_before(match.string, match.start(), 64))
+    name = match["name"].lower()
+    if not root or name in _IMPERSONAL:
+        return
+    if match["folder"] == "home" and not root["slash"]:  # it could be a flag, such as --home-dir
+        is_closed = root["root"] != "-" or match["rest"].endswith("--")
+        if name in _AFTER_HOME or not match["rest"] or not is_closed:
+            return
+    yield Finding(*match.span("name"), Kind.USER)
+
+
 _read_elsewhere = hides(Kind.USER, lambda name: name.lower() not in _IMPERSONAL)
 
 RULES = [
@@ -100,8 +119,8 @@ RULES = [
     Rule(
         "dashed-home",
         ["-home-", "-users-"],
-        r"(?:(?<=/)|(?<=/-)|(?<=[\\/]C-)|(?<=--C))-(?:home|Users)-([A-Za-z][\w.]{1,31})-",
-        _read_elsewhere,
+        r"-(?P<folder>home|Users)-(?P<name>[A-Za-z0-9][\w.]{1,31})(?P<rest>[\w.-]{0,255})",
+        _read_dashed,
         Level.STRICT,
     ),
 ]

@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from dsh_bridge.session import (
-    Change,
     Edit,
+    EditKind,
     Json,
     Outcome,
     Shell,
@@ -110,7 +110,7 @@ def _edits(call: ToolCall, arguments: Json) -> tuple[Edit, ...]:
     old = _first(arguments, "old_str", "old_string", "oldString")
     new = _first(arguments, "new_str", "new_string", "newString", "file_text", "content")
     is_new = arguments.get("command") == "create"
-    return (Edit(call.subject, old, new, Change.CREATED if is_new else Change.MODIFIED),)
+    return (Edit(call.subject, old, new, EditKind.CREATED if is_new else EditKind.MODIFIED),)
 
 
 def _first(arguments: Json, *names: str) -> str:

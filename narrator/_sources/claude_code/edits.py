@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from dsh_bridge.session import Change, Edit, Json, plain
+from dsh_bridge.session import Edit, EditKind, Json, plain
 from narrator._sources.hunks import edits_of
 from narrator._sources.records import mapping
 
@@ -13,7 +13,7 @@ def tool_edits(arguments: Json, text: str, details: Json) -> list[Edit]:
     if not (path := plain(named)):
         return []
     is_new = details.get("type") == "create" or text.startswith("File created")
-    change = Change.CREATED if is_new else Change.MODIFIED
+    change = EditKind.CREATED if is_new else EditKind.MODIFIED
     if hunks := details.get("structuredPatch"):
         return edits_of(path, _lines(hunks), change)
     if "content" in arguments:  # with no patch, how much of an old file changed is unknown
@@ -32,7 +32,9 @@ def shell_edits(details: Json) -> list[Edit]:
         files |= {path: {} for path in listed if isinstance(path, str) and path not in files}
     edits = []
     for path, file in files.items():
-        change = next((c for c in (Change.CREATED, Change.DELETED) if file.get(c)), Change.MODIFIED)
+        change = next(
+            (c for c in (EditKind.CREATED, EditKind.DELETED) if file.get(c)), EditKind.MODIFIED
+        )
         edits += edits_of(path, _lines(file.get("hunks") or ()), change)
     return edits
 

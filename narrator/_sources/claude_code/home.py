@@ -34,4 +34,4 @@ def _title(path: Path) -> str:
     )
 
 
-SHELF = Shelf(_logs, _opening, _title)
+STORE = Shelf(_logs, _opening, _title)

@@ -6,6 +6,7 @@ second tells a person's words from injected ones.
 
 import re
 from collections.abc import Callable
+from operator import ge, sub
 
 from dsh_bridge.session import (
     Compaction,
@@ -54,6 +55,11 @@ def parent_of(meta: Json) -> str:
     return plain(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
 
 
+def _tokens(usage: object) -> tuple[int, ...]:
+    kinds = ("input", "output", "cached_input", "cache_write_input")
+    return tuple(count(mapping(usage).get(f"{kind}_tokens")) for kind in kinds)
+
+
 class CodexHistory:
     """`is_replayed` says, of a fork's metadata and a turn's id, whether the turn is a copy.
 
@@ -70,7 +76,7 @@ class CodexHistory:
         self._reply: Reply | None = None  # the one that has no usage yet
         self._answered = False  # a call of that reply has its result, so the next item is another's
         self._spoken = ("", "")  # the stream and the words, until the other stream has had them
-        self._total: object = None
+        self._total: tuple[int, ...] = ()
         self._said: Message | None = None  # the last in the user's role, if nothing came since
         self._prompted: list[int] = []  # the turns that a rollback counts
 
@@ -213,19 +219,21 @@ class CodexHistory:
         return self._reply
 
     def _counted(self, event: Json) -> None:
-        """Events often repeat the total before them, and a fork's total starts at its parent's."""
+        """By what the total gained: events repeat it, and a request can lack one of its own."""
         info = mapping(event.get("info"))
-        total, previous = info.get("total_token_usage"), self._total
-        if not total or total == previous:
+        total, previous = _tokens(info.get("total_token_usage")), self._total
+        if not any(total) or total == previous:
             return
         self._total = total
-        if self._reply is None and previous is None and self.meta.get("forked_from_id"):
-            return
-        last = info["last_token_usage"]
-        read, written = (count(last.get(f"{k}_input_tokens")) for k in ("cached", "cache_write"))
-        fresh = max(count(last.get("input_tokens")) - read - written, 0)
+        if previous and all(map(ge, total, previous)):
+            gained = tuple(map(sub, total, previous))
+        elif self._reply is None and self.meta.get("forked_from_id"):
+            return  # a fork's total starts at its parent's
+        else:
+            gained = _tokens(info.get("last_token_usage") or info["total_token_usage"])
+        prompt, output, read, written = gained
         reply = self._reply or self.log.add(Reply, text="", model=self._model)
-        self.log.change(reply, usage=Usage(fresh, count(last.get("output_tokens")), read, written))
+        self.log.change(reply, usage=Usage(max(prompt - read - written, 0), output, read, written))
         self._reply = None
 
     # Tools

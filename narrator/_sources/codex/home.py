@@ -58,4 +58,4 @@ def _title(path: Path) -> str:
     return next(filter(None, reversed(names)), "")
 
 
-SHELF = Shelf(_logs, _opening, _title)
+STORE = Shelf(_logs, _opening, _title)

@@ -2,11 +2,11 @@
 
 import re
 
-from dsh_bridge.session import Change, Edit, Json, plain
+from dsh_bridge.session import Edit, EditKind, Json, plain
 from narrator._sources.hunks import edits_of, split_hunks
 
 _FILE = re.compile(r"^[ \t]{0,20}\*\*\* (Add|Update|Delete) File: (.+)\n?", re.MULTILINE)
-_CHANGES = {"add": Change.CREATED, "update": Change.MODIFIED, "delete": Change.DELETED}
+_CHANGES = {"add": EditKind.CREATED, "update": EditKind.MODIFIED, "delete": EditKind.DELETED}
 _MOVE = "*** Move to: "
 
 
@@ -32,12 +32,12 @@ def made_edits(changes: Json) -> tuple[Edit, ...]:
             edits += _edits(path, "update", hunks, change.get("move_path"))
         else:
             kind, content = _CHANGES[change["type"]], plain(change.get("content"))
-            old, new = ("", content) if kind is Change.CREATED else (content, "")
+            old, new = ("", content) if kind is EditKind.CREATED else (content, "")
             edits.append(Edit(plain(path), old, new, kind))
     return tuple(edits)
 
 
 def _edits(path: str, verb: str, hunks: list[list[str]], target: str | None) -> list[Edit]:
     if target:
-        return edits_of(target, hunks, Change.MOVED, moved_from=path)
+        return edits_of(target, hunks, EditKind.MOVED, moved_from=path)
     return edits_of(path, hunks, _CHANGES[verb])
