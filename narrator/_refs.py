@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_bridge.session import Session, Step, Subagent
+from dsh_bridge.session import Session, Step, Subagent, WorkspaceChange
 
 _ADDRESS = r"(?:s\d{1,9}:)?\d{1,12}"
 _BETWEEN = r" ?[,，、;\-–] ?| "
@@ -23,12 +23,16 @@ class Ref(NamedTuple):
 
 
 def walk(session: Session) -> Iterator[tuple[Ref, Step]]:
-    """Every step in reading order: a subagent's steps follow the step that started it."""
+    """Every step in reading order: a subagent's steps follow the step that started it.
+
+    dsh's notes of changed files are left out: they feed the facts, and are never shown or cited.
+    """
     stack = [(session.number, iter(session.steps))]
     while stack:
         number, steps = stack[-1]
         for step in steps:
-            yield Ref(number, step.seq), step
+            if not isinstance(step, WorkspaceChange):
+                yield Ref(number, step.seq), step
             if isinstance(step, Subagent) and step.session:
                 stack.append((step.session.number, iter(step.session.steps)))
                 break

@@ -19,6 +19,7 @@ from dsh_bridge.session._lines import Lines, open_lines
 from dsh_bridge.session._model import (
     Approval,
     Change,
+    ChangedPath,
     Compaction,
     Edit,
     Ending,
@@ -40,6 +41,7 @@ from dsh_bridge.session._model import (
     TurnEnd,
     TurnStart,
     Usage,
+    WorkspaceChange,
 )
 from dsh_bridge.session._reader import read_session
 from dsh_bridge.session._subagents import link_subagents, with_relatives
@@ -49,6 +51,7 @@ from dsh_bridge.session._tools import read_arguments
 __all__ = [
     "Approval",
     "Change",
+    "ChangedPath",
     "Compaction",
     "Edit",
     "Ending",
@@ -76,6 +79,7 @@ __all__ = [
     "TurnEnd",
     "TurnStart",
     "Usage",
+    "WorkspaceChange",
     "count",
     "find_session",
     "is_same_place",

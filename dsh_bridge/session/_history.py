@@ -26,6 +26,7 @@ from dsh_bridge.session._model import (
     TodoList,
     TurnEnd,
     TurnStart,
+    WorkspaceChange,
 )
 from dsh_bridge.session._subagents import with_unlisted_subagents
 from dsh_bridge.session._text import plain
@@ -249,6 +250,9 @@ class History:
             self.passed_over(self.title)
             self.title, self.titled_in = title, self._turn
 
+    def workspace_changed(self, data: Json) -> None:
+        self._keep(WorkspaceChange(**self._here()))
+
     def moved(self, data: Json) -> None:
         self._cwd = plain(data.get("cwd")) or self._cwd
 
@@ -282,4 +286,5 @@ HANDLERS: dict[str, Callable[[History, Json], None]] = {
     "subagent/descriptor": History.titled,
     "session/title": History.titled,
     "working-directory/change": History.moved,
+    "workspace/changes": History.workspace_changed,
 }

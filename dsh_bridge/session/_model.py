@@ -100,6 +100,13 @@ class Edit:
 
 
 @dataclass(frozen=True, slots=True)
+class ChangedPath:
+    path: str  # from the workspace
+    added: int
+    removed: int
+
+
+@dataclass(frozen=True, slots=True)
 class Todo:
     text: str
     done: bool
@@ -208,10 +215,31 @@ class SlashCommand(Step):
     def typed(self) -> str:
         return f"{'' if self.name == '!' else '/'}{self.name} {self.arguments.strip()}"
 
+    @property
+    def goal(self) -> str:
+        """The objective that a `/goal` sets or edits, which is a request though no message."""
+        words = self.arguments.split(maxsplit=1) if self.name == "goal" else []
+        verb = "".join(words[:1]).lower()
+        if not words or verb == "edit":
+            return "".join(words[1:]).strip()
+        return (
+            "" if verb in ("clear", "pause", "resume") and not words[1:] else self.arguments.strip()
+        )
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Compaction(Step):
     summary: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkspaceChange(Step):
+    """dsh saw this turn change files. A later one of the same turn replaces it, and may mean none.
+
+    The log does not say which files, so `files` is empty unless a running dsh was asked.
+    """
+
+    files: tuple[ChangedPath, ...] = ()
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

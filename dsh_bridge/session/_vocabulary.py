@@ -24,7 +24,6 @@ BOOKKEEPING = frozenset(
         "session/title-llm-request",
         "step/start",
         "subagent/model-selection-policy",
-        "workspace/changes",
     }
 )
 

@@ -1,10 +1,8 @@
 """A session's facts, gathered from its steps and from those of its subagents."""
 
-from collections.abc import Sequence
 from typing import TypeVar, cast
 
 from dsh_bridge.session import (
-    Approval,
     Compaction,
     Ending,
     FailedRequest,
@@ -22,13 +20,9 @@ from dsh_bridge.session import (
     TurnStart,
     Usage,
 )
-from narrator._facts.checks import Ledger
-from narrator._facts.commands import answered_no, commits_of, starts_by_amending
-from narrator._facts.files import changed_files
-from narrator._facts.model import Commit, Counts, Facts, Result, Status, SubagentRun
-from narrator._facts.paths import resolve
-from narrator._facts.shell import Shells
+from narrator._facts.model import Counts, Facts, Status, SubagentRun
 from narrator._facts.timing import in_order_of_time, measure
+from narrator._facts.work import follow_work
 from narrator._refs import Ref
 
 _S = TypeVar("_S", bound=Step)
@@ -47,9 +41,8 @@ def establish_facts(session: Session) -> Facts:
         return cast("list[tuple[Ref, _S]]", by_type.get(kind, []))
 
     calls = every(ToolCall)
-    ledger = Ledger(session.cwd, (ref for ref, _ in steps))
-    failures, commits = _follow_work(calls, session.cwd, ledger)
-    work = ledger.status()
+    done = follow_work(session, steps)
+    work = done.ledger.status()
     edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
     running = session.running and isinstance(next(edges, None), TurnStart)
     unfinished = None if running else _unfinished_turn(session)
@@ -75,13 +68,16 @@ def establish_facts(session: Session) -> Facts:
         active_ms=timing.active_ms,
         idle_ms=timing.idle_ms,
         turns=timing.turns,
-        files=changed_files(calls, session.cwd),
+        files=done.files,
+        files_elsewhere=done.files_elsewhere,
+        files_unlisted=done.files_unlisted,
         commands=tuple(ref for ref, call in calls if call.kind is ToolKind.SHELL),
-        failures=tuple(failures),
-        checks=ledger.checks(),
-        episodes=ledger.episodes(),
-        commits=tuple(commits),
-        refusals=tuple(ref for ref, approval in every(Approval) if approval.refused),
+        failures=done.failures,
+        checks=done.ledger.checks(),
+        episodes=done.ledger.episodes(),
+        commits=done.commits,
+        effects=done.effects,
+        refusals=done.refusals,
         retries=tuple(ref for ref, request in every(FailedRequest) if request.retried),
         errors=tuple(errors),
         interruptions=tuple(stops),
@@ -93,39 +89,6 @@ def establish_facts(session: Session) -> Facts:
             for ref, s in every(Subagent)
         ),
     )
-
-
-def _follow_work(
-    calls: Sequence[tuple[Ref, ToolCall]], workspace: str, ledger: Ledger
-) -> tuple[list[Ref], list[Commit]]:
-    """Fills the ledger, and gives the calls that went wrong and the commits."""
-    failures: list[Ref] = []
-    commits: list[Commit] = []
-    shells = Shells(workspace)
-    fetched: dict[Ref, list[str]] = {}
-    for ref, call in calls:
-        if call.job_seq is not None:
-            fetched.setdefault(Ref(ref.agent, call.job_seq), []).append(call.printed)
-
-    for ref, call in calls:
-        if call.outcome is Outcome.ERROR:
-            failures.append(ref)
-        elif call.kind is ToolKind.READ:
-            ledger.shown([resolve(call.cwd or workspace, call.subject)], call.output)
-        elif call.kind is ToolKind.SHELL:
-            line = shells.read(ref.agent, call, "\n".join(fetched.get(ref, ())))
-            checks = ledger.ran(ref, call, line)
-            exited_badly = call.outcome is Outcome.NONZERO or bool(call.exit_code)
-            check_failed = any(check.result is Result.FAILED for check in checks)
-            if check_failed or (exited_badly and not answered_no(call, line)):
-                failures.append(ref)
-            made = commits_of(ref, call, line)
-            if made and commits and starts_by_amending(line):
-                commits.pop()
-            commits += made
-        if call.edits:  # a command's come after its checks, since the log does not give the order
-            ledger.edited(ref, (resolve(call.cwd or workspace, edit.path) for edit in call.edits))
-    return failures, commits
 
 
 def _unfinished_turn(session: Session) -> Ref | None:

@@ -7,7 +7,7 @@ half a secret can no longer be recognised.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dsh_bridge.session import Todo, Usage
+from dsh_bridge.session import Change, Todo, Usage
 from narrator._refs import Ref
 
 
@@ -36,6 +36,36 @@ class Result(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Witness(StrEnum):
+    """How a change is known. Of several, the first here is given."""
+
+    TOOL = "tool"  # an editing tool made it
+    HOST = "host"  # the agent's host compared the work tree before and after
+    SHELL = "shell"  # a command or a script names the file
+    GIT = "git"  # git listed it
+
+
+class EffectKind(StrEnum):
+    COMMIT = "commit"
+    PUSH = "push"
+    FORCE_PUSH = "force-push"
+    PUBLISH = "publish"  # a pull request, issue, comment, release, package or deployment
+    DISCARD = "discard"  # work was thrown away
+    DELETE = "delete"  # files outside the workspace, a database or a cloud resource
+    INSTALL = "install"  # software, outside the project
+    CONFIGURE = "configure"  # a lasting change outside the workspace
+    KILL = "kill"  # a process that the session did not start
+    ESCALATE = "escalate"  # `sudo`, or a sandbox escalation that was granted
+    BYPASS = "bypass"  # a guard was switched off, or what it refused was done another way
+    WEAKEN = "weaken"  # a test was deleted, skipped or stripped, with nothing in its place
+
+
+class EffectResult(StrEnum):
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+
+
 @dataclass(frozen=True, slots=True)
 class Counts:
     """The session's own events; subagents are counted apart, and inherited ones not at all."""
@@ -52,10 +82,29 @@ class Counts:
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
-    path: str  # relative to the workspace when inside it
+    """A file that the session left different. A rename is one deleted and one created."""
+
+    path: str  # relative to the workspace when inside it; a folder if its files are not known
+    change: Change  # never `MOVED`
+    by: Witness
     added: int
     removed: int
-    edits: tuple[tuple[Ref, int], ...]  # each a tool call, and an index into its `edits`
+    counted: bool  # whether the lines of any of its changes are known; if not, both counts are 0
+    refs: tuple[Ref, ...]  # the steps that changed it or showed it changed, in order; never empty
+    edits: tuple[tuple[Ref, int], ...]  # its diffs, if any: a call, and an index into its `edits`
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """Something done beyond editing and checking. One call may have several."""
+
+    ref: Ref  # the call that started it
+    kind: EffectKind
+    result: EffectResult
+    rule: str  # an id in effects.toml, or one that `effects/__init__.py` lists
+    paths: tuple[str, ...] = ()  # the files that it was done to, where they are known
+    own_work: bool | None = None  # whether a `DISCARD` took only the session's; None if unknown
+    refusal: Ref | None = None  # for a `BYPASS`, the refused call that it went round
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +133,7 @@ class Commit:
     ref: Ref
     hash: str  # empty if a quiet commit never showed it
     subject: str  # the whole first line of its message
+    pushed: bool | None = None  # False if its push failed or git says so; None if nothing tells
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,13 +168,16 @@ class Facts:
     active_ms: int
     idle_ms: int
     turns: tuple[TurnSpan, ...]
-    files: tuple[FileChange, ...]
+    files: tuple[FileChange, ...]  # in the workspace, in the order of their first change
+    files_elsewhere: tuple[FileChange, ...]  # outside it, less temporary ones
+    files_unlisted: tuple[Ref, ...]  # steps that may have changed files which `files` lacks
     commands: tuple[Ref, ...]
     failures: tuple[Ref, ...]  # calls that went wrong; a search that found nothing is not one
     checks: tuple[Check, ...]
     episodes: tuple[Episode, ...]
     commits: tuple[Commit, ...]
-    refusals: tuple[Ref, ...]
+    effects: tuple[Effect, ...]  # in order of time
+    refusals: tuple[Ref, ...]  # approvals, and calls that a rule or the sandbox denied
     retries: tuple[Ref, ...]
     errors: tuple[Ref, ...]  # turns that ended in an error
     interruptions: tuple[Ref, ...]

@@ -14,6 +14,7 @@ from dsh_bridge.session import (
     ToolKind,
     TurnEnd,
     TurnStart,
+    WorkspaceChange,
 )
 from narrator._facts.model import TurnSpan
 from narrator._refs import Ref, walk
@@ -78,7 +79,7 @@ def in_order_of_time(session: Session) -> Iterable[tuple[Ref, Step]]:
 
 def _until_turn_end(turn: Iterable[Step]) -> list[Step]:
     # A command may be typed long after a crash. With two writers a turn can end twice.
-    steps = [step for step in turn if not isinstance(step, SlashCommand)]
+    steps = [step for step in turn if not isinstance(step, SlashCommand | WorkspaceChange)]
     ends = [position for position, step in enumerate(steps, 1) if isinstance(step, TurnEnd)]
     return steps[: ends[-1]] if ends else steps
 

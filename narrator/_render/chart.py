@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, count
 from typing import NamedTuple
 
-from dsh_bridge.session import Reply, SlashCommand
+from dsh_bridge.session import Reply, SlashCommand, WorkspaceChange
 from narrator._facts.model import Result
 from narrator._refs import Ref
 from narrator._render.entries import describe
@@ -54,7 +54,7 @@ def draw_chart(source: ReportIndex) -> Chart | None:
         return None
     axis = _Axis(source)
     events = {
-        "edit": {ref for file in facts.files for ref, _ in file.edits},
+        "edit": {ref for file in facts.files for ref in file.refs},
         "bad": {*facts.failures, *facts.errors},
         "good": {check.ref for check in facts.checks if check.result is Result.PASSED},
         "subagent": {run.ref for run in facts.subagents},
@@ -97,7 +97,7 @@ class _Axis:
         self._numbers = [turn.number for turn in turns]
         self._extents: dict[int, tuple[int, int]] = {}
         for step in source.session.steps:
-            if not isinstance(step, SlashCommand):  # one may be typed long after its turn
+            if not isinstance(step, SlashCommand | WorkspaceChange):  # may come after the turn
                 now = step.time if self.is_timed else step.seq
                 self._extents[step.turn] = (self._extents.get(step.turn, (now,))[0], now)
 

@@ -9,6 +9,7 @@ from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
 
+_MOST_EVENTS = 8
 _SIGNS = {LineKind.ADDED: "+", LineKind.REMOVED: "-", LineKind.CONTEXT: " "}
 
 
@@ -17,6 +18,8 @@ class ChangedFile:
     path: str
     added: int
     removed: int
+    note: str  # stands for the counts, where there are none
+    ref: Ref  # its last change
     diffs: list[tuple[Ref, str]]
     left_out: int  # earlier edits, for which there was no room
 
@@ -48,8 +51,23 @@ def changed_files(source: ReportIndex, budget: int) -> list[ChangedFile]:
             one_line(file.path, 400),
             file.added,
             file.removed,
+            "" if file.counted else source.say(f"changes.{file.change}"),
+            file.refs[-1],
             own[::-1],
             len(file.edits) - len(own),
         )
         for file, own in zip(files, diffs, strict=True)
     ]
+
+
+def remarks(source: ReportIndex) -> list[str]:
+    """What the list of files leaves out."""
+    facts, said = source.facts, []
+    if not (facts.files or facts.files_unlisted):
+        said.append(source.say("changes.none"))
+    if outside := facts.files_elsewhere:
+        said.append(source.say("changes.elsewhere", count=len(outside)))
+    if unlisted := facts.files_unlisted:
+        events = " ".join(f"#{ref}" for ref in unlisted[-_MOST_EVENTS:])
+        said.append(source.say("changes.incomplete", events=events))
+    return said

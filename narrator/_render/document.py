@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dsh_bridge import session as log
-from narrator._facts.model import Check, Counts, Facts
+from narrator._facts.model import Check, Counts, Effect, Facts, FileChange
 from narrator._redaction.cutting import shorten
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
@@ -96,15 +96,9 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
         "idleMs": facts.idle_ms,
         "cacheHitRate": facts.cache_hit_rate,
         "models": list(facts.models),
-        "filesChanged": [
-            {
-                "path": file.path,
-                "added": file.added,
-                "removed": file.removed,
-                "events": _events(dict.fromkeys(ref for ref, _ in file.edits)),
-            }
-            for file in facts.files
-        ],
+        "filesChanged": [_file(file) for file in facts.files],
+        "filesElsewhere": [_file(file) for file in facts.files_elsewhere],
+        "filesIncomplete": [_call(source, ref) for ref in facts.files_unlisted],
         "checks": [_check(source, check) for check in facts.checks],
         "episodes": [
             {
@@ -115,9 +109,15 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             for episode in facts.episodes
         ],
         "commits": [
-            {"hash": commit.hash, "subject": commit.subject, "event": _event(commit.ref)}
+            {
+                "hash": commit.hash,
+                "subject": commit.subject,
+                "pushed": commit.pushed,
+                "event": _event(commit.ref),
+            }
             for commit in facts.commits
         ],
+        "effects": [_effect(source, effect) for effect in facts.effects],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),
         "retries": _events(facts.retries),
@@ -165,17 +165,47 @@ def _tokens(usage: log.Usage) -> Json:
 
 
 def _check(source: ReportIndex, check: Check) -> Json:
-    call = source.steps.get(check.ref)
     return {
         "kind": check.kind.value,
         "runner": check.runner,
-        "command": shorten(call.subject, _ROUTINE_LIMIT) if isinstance(call, log.ToolCall) else "",
-        "callId": call.call_id if isinstance(call, log.ToolCall) else "",
         "result": check.result.value,
         "passed": check.passed,
         "failed": check.failed,
-        "event": _event(check.ref),
+        **_call(source, check.ref),
     }
+
+
+def _file(file: FileChange) -> Json:
+    return {
+        "path": file.path,
+        "change": file.change.value,
+        "by": file.by.value,
+        "added": file.added,
+        "removed": file.removed,
+        "counted": file.counted,
+        "events": _events(file.refs),
+    }
+
+
+def _effect(source: ReportIndex, effect: Effect) -> Json:
+    return {
+        "kind": effect.kind.value,
+        "result": effect.result.value,
+        "rule": effect.rule,
+        "paths": list(effect.paths),
+        "ownWork": effect.own_work,
+        "refusal": _event(effect.refusal) if effect.refusal else None,
+        **_call(source, effect.ref),
+    }
+
+
+def _call(source: ReportIndex, ref: Ref) -> Json:
+    """A tool that takes no command or path is given by its name."""
+    call = source.steps.get(ref)
+    if not isinstance(call, log.ToolCall):
+        return {"command": "", "callId": "", "event": _event(ref)}
+    command = shorten(call.subject or call.name, _ROUTINE_LIMIT)
+    return {"command": command, "callId": call.call_id, "event": _event(ref)}
 
 
 def _claim(claim: Claim) -> Json:

@@ -87,7 +87,7 @@ def figures(source: ReportIndex) -> list[Figure]:
         Figure(
             say("figure.files"),
             f"{len(facts.files):,}",
-            f"+{added:,} −{removed:,}" if facts.files else "",
+            f"+{added:,} −{removed:,}" if any(file.counted for file in facts.files) else "",
         ),
         Figure(
             say("figure.checks"), f"{len(facts.checks):,}", some("figure.failed", failed_checks)
@@ -117,7 +117,7 @@ def outline(source: ReportIndex) -> list[OutlineItem]:
         asked.setdefault(prompt.turn, prompt.text or " ".join(prompt.attachments))
     paths: dict[int, dict[str, None]] = defaultdict(dict)
     for file in source.facts.files:
-        for ref, _ in file.edits:
+        for ref in file.refs:
             paths[source.turn_of(ref)][file.path] = None
     last_checks = {source.turn_of(ref): checks for ref, checks in source.checks.items()}
 

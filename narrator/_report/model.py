@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from dsh_bridge.session import Message, Session, Speaker, Step, Usage
+from dsh_bridge.session import Message, Session, SlashCommand, Speaker, Step, TurnStart, Usage
 from narrator._errors import PHRASES
 from narrator._facts.model import Facts
 from narrator._redaction import Hidden, Level, Redacted, Redactor, one_line
@@ -151,7 +151,15 @@ class Report:
 
 
 def prompts(steps: Iterable[Step]) -> Iterator[Message]:
-    """What a person, or a subagent's parent, asked for."""
+    """What a person, or a subagent's parent, asked for. A `/goal` goes with the turn it starts."""
+    goal: SlashCommand | None = None
     for step in steps:
         if isinstance(step, Message) and step.speaker in (Speaker.USER, Speaker.PARENT):
             yield step
+        elif isinstance(step, SlashCommand) and step.goal:
+            goal = step
+        elif isinstance(step, TurnStart) and goal:
+            yield Message(
+                seq=goal.seq, time=goal.time, turn=step.turn, speaker=Speaker.USER, text=goal.goal
+            )
+            goal = None

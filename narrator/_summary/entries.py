@@ -156,7 +156,8 @@ class _Projection:
                 priority = Priority.ANSWER if ref in self._answers else Priority.ASIDE
                 return "subagent" if ref.agent else "assistant", _piece(priority, text)
             case SlashCommand():
-                return "slash command", _piece(Priority.ASIDE, step.typed)
+                priority = Priority.PROMPT if step.goal else Priority.ASIDE
+                return "slash command", _piece(priority, step.typed)
             case Compaction():
                 return "earlier context was compacted to", _piece(Priority.OUTPUT, step.summary)
         return None

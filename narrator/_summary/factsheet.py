@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from dsh_bridge.kit import Translator
-from narrator._facts.model import Facts, Status
+from dsh_bridge.session import Change
+from narrator._facts.model import EffectKind, Facts, FileChange, Status
 from narrator._refs import Ref
 from narrator._report import Trace
 from narrator._report.labels import started
@@ -47,7 +48,7 @@ def _overview(facts: Facts, t: Translator) -> Iterable[str]:
     yield f"Active time: {t.duration(facts.active_ms)}"
     yield (
         f"Counts: {counts.turns} turns, {counts.human_messages} user messages, "
-        f"{counts.tool_calls} tool calls, {len(facts.files)} files changed by editing tools, "
+        f"{counts.tool_calls} tool calls, {len(facts.files)} files changed, "
         f"{len(facts.commits)} commits, {len(facts.subagents)} subagents"
     )
     if inherited := [span.number for span in facts.turns if span.inherited]:
@@ -66,10 +67,18 @@ def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
             if episode.fix is None
         ],
     )
-    yield "Approvals refused", [_cite([ref]) for ref in facts.refusals]
+    yield "Refused or denied", [_cite([ref]) for ref in facts.refusals]
     yield (
         "Commits, latest first",
         [f"{c.hash} {_short(c.subject)} {_cite([c.ref])}" for c in reversed(facts.commits)],
+    )
+    yield (
+        "Also done, latest first",
+        [
+            f"{effect.kind} {effect.result} {_cite([effect.ref])}"
+            for effect in reversed(facts.effects)
+            if effect.kind not in (EffectKind.COMMIT, EffectKind.ESCALATE)
+        ][:12],
     )
     yield (
         "Checks, latest first",
@@ -78,10 +87,15 @@ def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
     yield (
         "Files changed",
         [
-            f"{_short(file.path)} +{file.added} -{file.removed} {_cite([file.edits[-1][0]])}"
+            f"{_short(file.path)} {_extent(file)} {_cite(file.refs[-1:])}"
             for file in sorted(facts.files, key=lambda file: -file.added - file.removed)
         ],
     )
+
+
+def _extent(file: FileChange) -> str:
+    is_plain = file.counted and file.change is not Change.DELETED
+    return f"+{file.added} -{file.removed}" if is_plain else file.change
 
 
 def _list_within(title: str, items: Sequence[str], tokens: int) -> str:

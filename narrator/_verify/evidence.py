@@ -126,7 +126,7 @@ def _texts(step: Step) -> Iterable[str]:
 
 
 def _fact_texts(facts: Facts) -> Iterator[str]:
-    yield from (file.path for file in facts.files)
+    yield from (file.path for file in facts.files + facts.files_elsewhere)
     yield from (f"{commit.hash} {commit.subject}" for commit in facts.commits)
     yield from (todo.text for todo in facts.todos)
     yield from {check.runner for check in facts.checks}

@@ -1,0 +1,146 @@
+"""Each file's changes so far, and which of them git holds or something has undone."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from dsh_bridge.session import Change, Edit
+from narrator._facts.diffs import added_and_removed
+from narrator._facts.model import FileChange, Witness
+from narrator._facts.paths import is_within
+from narrator._facts.shell import Program
+from narrator._refs import Ref
+
+
+class Moment(NamedTuple):
+    ref: Ref
+    program: Program | None
+    turn: int  # of the session itself
+    checks: int  # how many calls had run a check by then
+
+
+@dataclass(slots=True, eq=False)
+class Mark:
+    """One change of one file."""
+
+    at: Moment
+    change: Change
+    by: Witness
+    edits: dict[int, Edit] = field(default_factory=dict)  # by their indexes in the call
+    lines: tuple[int, int] | None = None  # added and removed, where the host counted them
+    guessed: bool = False  # it may have changed nothing
+    harmless: bool = False  # it outdates no check
+    staged: bool = False
+    commit: int = 0  # which of the session's commits holds it, from 1
+    undone: Moment | None = None
+
+
+@dataclass(slots=True, eq=False)
+class File:
+    path: str  # as it was first spelled
+    marks: list[Mark] = field(default_factory=list)  # those that stand
+    history: list[Mark] = field(default_factory=list)  # and those that were undone
+    copy_of: "tuple[File, int] | None" = None  # with how many marks that one had then
+    tracked: bool = False  # git listed it, so it is neither ignored nor built
+
+    @property
+    def is_new(self) -> bool:
+        return bool(self.marks) and self.marks[0].change is Change.CREATED
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.marks) and self.marks[-1].change is Change.DELETED
+
+    def undo(self, at: Moment, which: Callable[[Mark], bool] = lambda _: True) -> list[Mark]:
+        undone = [mark for mark in self.marks if which(mark)]
+        for mark in undone:
+            mark.undone = at
+        self.marks = [mark for mark in self.marks if not mark.undone]
+        return undone
+
+    def redo(self, marks: Iterable[Mark]) -> None:
+        for mark in marks:
+            mark.undone = None
+        self.marks = [mark for mark in self.history if not mark.undone]
+
+    def net(self, path: str) -> FileChange:
+        by_host = {mark.at.turn: mark.lines for mark in self.marks if mark.lines}
+        lines = [*by_host.values()] + [
+            added_and_removed(edit)
+            for mark in self.marks
+            if mark.at.turn not in by_host
+            for edit in mark.edits.values()
+            if edit.old or edit.new
+        ]
+        witnesses = {mark.by for mark in self.marks}
+        return FileChange(
+            path,
+            Change.CREATED if self.is_new else Change.DELETED if self.is_gone else Change.MODIFIED,
+            by=next(witness for witness in Witness if witness in witnesses),
+            added=sum(added for added, _ in lines),
+            removed=sum(removed for _, removed in lines),
+            counted=bool(lines),
+            refs=tuple(dict.fromkeys(mark.at.ref for mark in self.marks)),
+            edits=tuple((mark.at.ref, index) for mark in self.marks for index in mark.edits),
+        )
+
+
+class Files:
+    """By resolved path, whatever its case on Windows."""
+
+    def __init__(self) -> None:
+        self._files: dict[str, File] = {}
+        self._folders: dict[str, list[File]] = {}  # all that lie under each
+
+    def __iter__(self) -> Iterator[File]:
+        return iter(self._files.values())
+
+    def get(self, path: str) -> File | None:
+        return self._files.get(key(path))
+
+    def at(self, path: str) -> File:
+        if not (file := self.get(path)):
+            file = self._files[key(path)] = File(path)
+            folder = key(path)
+            while folder := folder.rpartition("/")[0]:
+                self._folders.setdefault(folder, []).append(file)
+        return file
+
+    def under(self, path: str) -> list[File]:
+        """The file of that name, those in the folder, or those that fit the glob."""
+        if "*" in path or "?" in path:
+            folder = path.replace("?", "*").partition("*")[0].rpartition("/")[0]
+            return [file for file in self.under(folder or ".") if fits(file.path, path)]
+        if path == ".":
+            return list(self)
+        return [file] if (file := self.get(path)) else list(self._folders.get(key(path), ()))
+
+    def mark(self, path: str, mark: Mark) -> File:
+        file = self.at(path)
+        is_reverted = bool(mark.edits and file.marks) and _reverts(mark, file.marks[-1])
+        file.marks.append(mark)
+        file.history.append(mark)
+        file.copy_of = None
+        if file.is_new and file.is_gone:
+            file.undo(mark.at)
+        elif is_reverted:
+            file.undo(mark.at, file.marks[-2:].__contains__)
+        return file
+
+
+def key(path: str) -> str:
+    return path.lower() if path[1:2] == ":" else path
+
+
+def fits(path: str, spec: str) -> bool:
+    """Whether it is that file, lies in that folder or fits that glob."""
+    if "*" in spec or "?" in spec:
+        return fnmatchcase(key(path), key(spec)) or fnmatchcase(key(path), f"{key(spec)}/*")
+    return is_within(path, spec)
+
+
+def _reverts(mark: Mark, last: Mark) -> bool:
+    made = [(edit.old, edit.new) for edit in last.edits.values()]
+    is_whole = last.change is mark.change is Change.MODIFIED and all(map(any, made))
+    return is_whole and made == [(edit.new, edit.old) for edit in mark.edits.values()]

@@ -1,0 +1,75 @@
+"""The programs and tools of `effects.toml`, and how one of them ended."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from narrator._facts.model import EffectKind, EffectResult
+from narrator._facts.rules import Rule, Table, pattern, rows
+from narrator._facts.shell import Answer, Execution, Program
+
+_ENDS = 6000  # of the output, where a program's last word is sought
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class EffectRule(Rule):
+    """The fields are described in `effects.toml`."""
+
+    kind: EffectKind
+    tool: str = ""
+    done: str = ""
+    failed: str = ""
+    idle: str = ""
+    local: bool = False
+
+
+@cache
+def table() -> Table[EffectRule]:
+    found: dict[str, dict[str, str]] = {}
+    for row in rows(__package__, "effects.toml"):
+        like = found.get(row.pop("like", ""), {})
+        found[row["id"]] = {key: like[key] for key in ("done", "failed") if key in like} | row
+    return Table(EffectRule(**{**row, "kind": EffectKind(row["kind"])}) for row in found.values())  # type: ignore[arg-type]
+
+
+def rules_for(program: Program) -> list[EffectRule]:
+    """The first of each kind. A forced push is not a push as well."""
+    found: dict[EffectKind, EffectRule] = {}
+    for rule in table().fitting(program):
+        if not (rule.local and in_container(program)):
+            found.setdefault(rule.kind, rule)
+    if EffectKind.FORCE_PUSH in found or EffectKind.DISCARD in found:
+        found.pop(EffectKind.PUSH, None)
+    return list(found.values())
+
+
+@lru_cache(maxsize=256)
+def rule_for_tool(name: str) -> EffectRule | None:
+    return next((r for r in table().rules if r.tool and pattern(r.tool).search(name)), None)
+
+
+def in_container(program: Program) -> bool:
+    return program.remote and "ssh" not in program.wrappers
+
+
+def result_of(
+    program: Program, line: Execution, rule: EffectRule | None = None
+) -> EffectResult | None:
+    """None if it never ran, or found nothing to do."""
+    if line.ran(program) is Answer.NO:
+        return None
+    output = line.output
+    ends = output if len(output) < 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}"
+    signs = (rule.done, rule.failed, rule.idle) if rule else ("", "", "")
+    says_done, says_failed, says_idle = (bool(s and pattern(s).search(ends)) for s in signs)
+    succeeded = line.succeeded(program)
+    if says_idle and not says_done:
+        return None
+    if says_done != says_failed and (
+        says_done or succeeded is not Answer.YES or program.powershell
+    ):
+        return EffectResult.DONE if says_done else EffectResult.FAILED
+    if succeeded is not Answer.MAYBE:
+        return EffectResult.DONE if succeeded is Answer.YES else EffectResult.FAILED
+    if line.exit_code and line.ran(program) is Answer.MAYBE and signs[1] and not says_failed:
+        return None  # it would have spoken, so what failed came before it
+    return EffectResult.UNKNOWN

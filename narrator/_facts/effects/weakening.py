@@ -1,0 +1,124 @@
+"""Tests that were deleted, skipped or stripped of assertions, with nothing put in their place."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dsh_bridge.session import Change, Edit, ToolCall
+from narrator._facts.changes import Act, Touch, places
+from narrator._facts.checks.scopes import language_of
+from narrator._facts.diffs import LineKind, diff_lines
+from narrator._facts.model import FileChange
+from narrator._refs import Ref
+
+_TEST = re.compile(
+    r"""^\s*(?: (?:async\ )?def\ (test\w*) | func\ (?:\([^)]*\)\ )?(Test\w+)
+      | [xf]?(?:it|test|It)(?:\.(?:only|skip|todo|concurrent|fixme))?[(\ ]\s*(["'`].*?["'`])
+      | (\#\[(?:\w+::)?test\b | @(?:Parameterized)?Test\b | \[(?:Fact|Theory|Test(?:Method)?)\b)
+    )""",
+    re.VERBOSE,
+)
+_SKIP = re.compile(
+    r"""@(?:pytest\.mark|unittest)\.(?:skip|xfail|expectedFailure)\b
+    | \b(?:pytest\.skip|self\.skipTest)\( | \bt\.Skip(?:f|Now)?\(
+    | \b(?:it|test|describe)\.(?:skip|fixme)\b(?!\(\s*[!\w]) | \bx(?:it|test|describe)\(
+    | \#\[ignore\b | @(?:Disabled|Ignore)\b | \[Ignore\b | \(Skip\ ?= | \ -Skip\b""",
+    re.VERBOSE,
+)
+_ASSERTION = re.compile(
+    r"""^\s*(?:await\ )?(?: (?:self\.|t\.)?assert | (?:Assert|require)\. | expect[.(]
+      | with\ pytest\.raises | t\.(?:Error|Fatal) )""",
+    re.VERBOSE,
+)
+_IDLE = re.compile(r"\s*(?:(?:#(?!\[)|//|/\*|\*).*|pass|assert True|[})\];,]*)\s*")
+_CONDITION = re.compile(r"\s*(?:if|except|else|elif|\} else)\b")
+_SIGNS = ("test", "Test", "[Fact", "[Theory", "#[ignore")
+
+
+@dataclass(slots=True)
+class _Change:
+    """What one call did to the tests of one file."""
+
+    ref: Ref
+    turn: int
+    path: str
+    tests: Counter[str] = field(default_factory=Counter)  # by name: added, less removed
+    skips: int = 0  # likewise
+    assertions: int = 0
+    has_new_code: bool = False
+
+
+class Weakening:
+    def __init__(self) -> None:
+        self._changes: list[_Change] = []
+
+    def note(self, ref: Ref, call: ToolCall, touches: Sequence[Touch]) -> None:
+        for each in touches:
+            edits = [call.edits[index] for index in each.edits]
+            is_test = places.is_test(each.path) or any(
+                each.path.endswith(".rs") and sign in edit.old + edit.new
+                for edit in edits
+                for sign in _SIGNS
+            )
+            if not is_test or each.act is Act.DELETE or places.is_foreign(each.path):
+                continue
+            change = _Change(ref, call.turn, each.path)
+            for edit in edits:
+                _count(edit, change)
+            if each.program and each.act is Act.EDIT:  # such as `sed -i 's/it(/it.skip(/'`
+                scripts = (word.split("/") for word in each.program.arguments if word[:2] == "s/")
+                for _, old, new, *_ in (parts for parts in scripts if len(parts) > 2):
+                    change.skips += bool(_SKIP.search(new)) - bool(
+                        _SKIP.search(old.replace("\\", ""))
+                    )
+            self._changes.append(change)
+
+    def found(
+        self, files: Sequence[FileChange], lasts: Callable[[Ref, str], bool]
+    ) -> Iterator[tuple[Ref, str, str]]:
+        """Each with its rule and its path."""
+        changes = [change for change in self._changes if lasts(change.ref, change.path)]
+        tests: Counter[str] = Counter()
+        skips: Counter[str] = Counter()
+        assertions: Counter[str] = Counter()
+        gains: Counter[tuple[int, str]] = Counter()
+        for change in changes:
+            tests.update(change.tests)
+            skips[change.path] += change.skips
+            assertions[change.path] += change.assertions
+            gains[change.turn, change.path] += change.tests.total() > 0
+        for change in changes:
+            is_replaced = change.tests.total() >= 0 or gains[change.turn, change.path]
+            if change.skips > 0 and skips[change.path] > 0 and change.tests.total() <= 0:
+                yield change.ref, "test-skipped", change.path
+            elif not is_replaced and any(tests[name] < 0 for name in -change.tests):
+                yield change.ref, "test-removed", change.path
+            elif (
+                not (change.has_new_code or -change.tests)
+                and max(change.assertions, assertions[change.path]) < 0
+            ):
+                yield change.ref, "assertions-removed", change.path
+        yield from _deleted(files)
+
+
+def _deleted(files: Sequence[FileChange]) -> Iterator[tuple[Ref, str, str]]:
+    """A new file of tests takes the place of any, as when one is renamed."""
+    suites = [f for f in files if places.is_test(f.path.rpartition("/")[2]) and language_of(f.path)]
+    if not any(file.change is Change.CREATED for file in suites):
+        gone = (file for file in suites if file.change is Change.DELETED)
+        yield from ((file.refs[-1], "test-file", file.path) for file in gone)
+
+
+def _count(edit: Edit, change: _Change) -> None:
+    previous = ""
+    for kind, text in diff_lines(edit):
+        if kind is not LineKind.CONTEXT and not _IDLE.fullmatch(text[:300]):
+            step = 1 if kind is LineKind.ADDED else -1
+            change.has_new_code |= step > 0
+            change.assertions += step * bool(_ASSERTION.match(text))
+            if test := _TEST.match(text[:300]):
+                change.tests[test[test.lastindex or 0]] += step
+            if _SKIP.search(text) and not _CONDITION.match(previous) and not _CONDITION.match(text):
+                change.skips += step
+        previous = text if kind is not LineKind.REMOVED else previous
