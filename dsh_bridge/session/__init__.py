@@ -18,6 +18,7 @@ from dsh_bridge.session._json import Json, loads, without_lone_surrogates
 from dsh_bridge.session._lines import LogLines, open_lines
 from dsh_bridge.session._model import (
     Approval,
+    ChangedPath,
     Compaction,
     Edit,
     EditKind,
@@ -40,6 +41,7 @@ from dsh_bridge.session._model import (
     TurnEnd,
     TurnStart,
     Usage,
+    WorkspaceChange,
 )
 from dsh_bridge.session._reader import read_session
 from dsh_bridge.session._subagents import link_subagents, with_relatives
@@ -48,6 +50,7 @@ from dsh_bridge.session._tools import read_arguments
 
 __all__ = [
     "Approval",
+    "ChangedPath",
     "Compaction",
     "Edit",
     "EditKind",
@@ -76,6 +79,7 @@ __all__ = [
     "TurnEnd",
     "TurnStart",
     "Usage",
+    "WorkspaceChange",
     "count",
     "find_session",
     "is_same_place",
