@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
+from dsh_bridge.session._errors import LogError
 from dsh_bridge.session._model import Outcome, Session, Step, Subagent, ToolCall
 
 _STARTED = re.compile(r"started subagent (\S+)\s*\Z")
@@ -47,6 +49,19 @@ class Relatives:
     def _child_ids(self, session: Session) -> list[str]:
         ids = [step.session_id for step in _conversation(session) if isinstance(step, Subagent)]
         return [*ids, *self._candidates(session.id)] if "" in ids else ids
+
+
+def with_relatives(
+    root: Session,
+    read: Callable[[str], Session],
+    candidates: Callable[[str], Iterable[str]] = lambda _: (),
+) -> Session:
+    """The whole tree, from logs that `read` gives by their ids."""
+    relatives = Relatives(root, candidates)
+    for session_id in relatives.wanted():
+        with suppress(LogError, OSError):
+            relatives.add(session_id, read(session_id))
+    return relatives.tree()
 
 
 def _conversation(session: Session) -> tuple[Step, ...]:

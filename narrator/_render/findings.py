@@ -14,7 +14,8 @@ from narrator._render.index import ReportIndex
 from narrator._report.labels import status_label
 from narrator._report.model import prompts
 
-_TONES = {Status.PASSED: "good", Status.FAILED: "bad", Status.UNCHECKED: "plain"}
+_TONES = {Status.PASSED: "good", Status.FAILED: "bad"}
+_TONES |= dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED], "plain")
 _MOST_ATTEMPTS = 12
 _MOST_LINES = 50
 _OUTLINE_START, _OUTLINE_END = 3, 4

@@ -80,7 +80,7 @@ def test_a_diff_holds_both_sides_whole(old, new):
         ("cd src && cat a | rg todo", "", 1, False),
         ("git -C lib diff --exit-code", "-a\n+b", 1, False),
         ("grep todo gone.py", "[stderr]\ngrep: gone.py: No such file", 2, True),
-        ("./build && grep ok log", "[stderr]\nbuild broke", 1, True),
+        ("./build && grep ok log", "[stderr]\nerror: build broke", 1, True),
         ("./deploy", "", 1, True),
         ("pytest | tail", "1 failed in 0.1s", 0, True),
         ("pytest | grep -c x", "1 failed in 0.1s", 1, True),
@@ -192,7 +192,7 @@ def test_selected_turns_narrow_every_fact():
 
 def test_a_session_without_turns_has_empty_facts():
     found = facts(Log())
-    assert (found.status, found.turns, found.cache_hit_rate) == (Status.UNCHECKED, (), None)
+    assert (found.status, found.turns, found.cache_hit_rate) == (Status.UNCHANGED, (), None)
 
 
 def test_the_example_tells_its_story():

@@ -28,6 +28,7 @@ _TONES: dict[Status | None, Tone] = {
     Status.PASSED: "good",
     Status.FAILED: "bad",
     Status.EDITED: "warning",
+    Status.PARTIAL: "warning",
     Status.INTERRUPTED: "warning",
 }
 

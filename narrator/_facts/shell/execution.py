@@ -1,0 +1,116 @@
+"""A shell call's programs, with what its exit code and output allow one to conclude of each."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+
+from dsh_bridge.session import Outcome, Shell, ToolCall
+from narrator._facts.paths import resolve
+from narrator._facts.shell import evidence
+from narrator._facts.shell.flow import Answer, Ending, Evidence, solve
+from narrator._facts.shell.planner import Plan, plan
+from narrator._facts.shell.program import Program
+
+_MAY_MOVE = re.compile(r"cd|pushd|ocation")
+_OPEN = Ending(Answer.MAYBE, Answer.MAYBE)
+_NEVER = Ending(Answer.NO, Answer.NO)
+
+
+class Execution:
+    """The answers are worked out when the first is asked for, so ask only about what matters."""
+
+    def __init__(self, plan: Plan, output: str, exit_code: int | None) -> None:
+        self._plan = plan
+        self._seen: dict[int, bool | None] = {}
+        self.programs = plan.programs  # in the order in which they would start
+        self.understood = plan.understood  # if not, a program named "?" stands for what was not
+        self.output = output
+        self.exit_code = exit_code  # None if it was stopped, is still running, or was not logged
+
+    def ran(self, program: Program) -> Answer:
+        return self._endings.get(program.index, _OPEN).ran
+
+    def succeeded(self, program: Program) -> Answer:
+        """`NO` also for one that never ran."""
+        return self._endings.get(program.index, _OPEN).succeeded
+
+    def is_missing(self, program: Program) -> bool:
+        """Whether the shell could not start it: it does not exist, or its output was denied."""
+        return program.index in self._signs.missing and program.index not in self._seen
+
+    def knowing(self, seen: Mapping[Program, bool | None]) -> "Execution":
+        """With more evidence: these ran, and succeeded, failed, or (None) ended either way.
+
+        In `a && b`, a word from `b` in the output then shows that `a` succeeded.
+        """
+        informed = Execution(self._plan, self.output, self.exit_code)
+        informed._seen = self._seen | {program.index: result for program, result in seen.items()}
+        informed._signs = self._signs
+        return informed
+
+    def followed_by(self, output: str) -> "Execution":
+        """With more of its output, which came later."""
+        return Execution(self._plan, f"{self.output}\n{output}", self.exit_code)
+
+    @cached_property
+    def without_echoes(self) -> str:
+        """The output, less the lines that the command's own `echo`s printed."""
+        return evidence.without_echoes(self.programs, self.output)
+
+    @cached_property
+    def _signs(self) -> evidence.Signs:
+        return evidence.signs(self.programs, self.output, self.exit_code)
+
+    @cached_property
+    def _endings(self) -> dict[int, Ending]:
+        return _endings(self._plan, self._signs, tuple(self._seen.items()))
+
+
+@lru_cache(maxsize=1024)
+def _endings(
+    plan: Plan, signs: evidence.Signs, seen: tuple[tuple[int, bool | None], ...]
+) -> dict[int, Ending]:
+    """By all the evidence, and in case it cannot all be true, by less and less of it."""
+    ran = {index: True for index, _ in seen}
+    missing = signs.missing - ran.keys()
+    firm = dict.fromkeys(missing, False) | {i: result for i, result in seen if result is not None}
+    flags = {index: dict(printed) for index, printed in signs.echoes if printed is not None}
+    absent = {index: False for index, printed in signs.echoes if printed is None}
+    least = Evidence(signs.failed, noisy=signs.noisy)
+    most = least._replace(
+        ran=ran | dict.fromkeys(flags, True), succeeded=dict(signs.own_word) | firm, flags=flags
+    )
+    attempts = [
+        most._replace(ran={**absent, **most.ran}),
+        most,
+        most._replace(succeeded=firm),
+        least._replace(ran=ran, succeeded=firm),
+        least,
+        Evidence(),
+    ]
+    solutions = (solve(plan.steps, attempt) for attempt in attempts)
+    endings = next((found for found in solutions if found is not None), {})
+    return endings | dict.fromkeys(missing, _NEVER)
+
+
+class Shells:
+    """Reads a session's shell calls in order, each from the directory that its shell was in."""
+
+    def __init__(self, workspace: str) -> None:
+        self._workspace = resolve("", workspace)
+        self._directories: dict[tuple[int, str], str] = {}  # by agent and tool
+
+    def read(self, agent: int, call: ToolCall, later_output: str = "") -> Execution:
+        """`later_output` is what other calls fetched of a command that outlived its own."""
+        output = call.printed + (later_output and f"\n{later_output}")
+        directory = resolve("", call.cwd) if call.cwd else self._workspace
+        if call.keeps_directory:
+            directory = self._directories.get((agent, call.name), directory)
+        stuck = evidence.stuck(output) if _MAY_MOVE.search(call.subject) else ""
+        is_powershell = call.shell is Shell.POWERSHELL
+        planned = plan(call.subject, is_powershell, directory, self._workspace, stuck)
+        if call.outcome is Outcome.ERROR:  # refused, or the tool broke
+            planned = Plan((), [], directory, understood=True)
+        if call.keeps_directory:
+            self._directories[agent, call.name] = planned.directory
+        return Execution(planned, output, call.exit_code)
