@@ -86,6 +86,42 @@ class Commit:
     subject: str  # the whole first line of its message
 
 
+class Topic(StrEnum):
+    TEST = "test"
+    BUILD = "build"
+    LINT = "lint"
+    CHECKS = "checks"  # of no one kind: "all checks pass", "CI is green"
+    COMMIT = "commit"
+    PUSH = "push"
+
+    @property
+    def is_check(self) -> bool:
+        return self not in (Topic.COMMIT, Topic.PUSH)
+
+
+class Backing(StrEnum):
+    """What the log shows of a claim, at the moment that it was made."""
+
+    BACKED = "backed"
+    STALE = "stale"  # it was so, but an edit came after
+    OVERSTATED = "overstated"  # something narrower was shown
+    UNBACKED = "unbacked"  # nothing shows it
+    CONTRADICTED = "contradicted"
+
+
+@dataclass(frozen=True, slots=True)
+class AgentClaim:
+    """Something that an answer says of the work. `claims.mark_claims` finds its words."""
+
+    ref: Ref  # the answer: the last reply of one of the session's own turns
+    about: Topic  # never `CHECKS`: such a claim is given once for each kind that tells
+    verdict: Backing
+    evidence: tuple[Ref, ...]  # for `STALE`, the run and then the edit; may be empty if `UNBACKED`
+    inconclusive: bool  # `BACKED` only by something whose result cannot be read
+    last: bool  # it is in the session's last answer
+    place: tuple[Topic, int, int]  # it is number n, from 0, of the answer's m claims on that topic
+
+
 @dataclass(frozen=True, slots=True)
 class SubagentRun:
     ref: Ref

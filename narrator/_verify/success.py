@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from dsh_bridge.session import Step, ToolCall, ToolKind
-from narrator._facts.claims import Assertion, Topic, read_claims
-from narrator._facts.model import Check, CheckKind, Facts, Result
+from narrator._facts.claims import Assertion, read_claims
+from narrator._facts.model import Check, CheckKind, Facts, Result, Topic
 from narrator._refs import Ref
 from narrator._verify.sentences import Statement
 
@@ -31,7 +31,7 @@ def contradiction(
         return None
     at_the_end = statement.path[0] not in _ABOUT_THE_WAY
     for claim in read_claims(statement.text):
-        if claim.topic in (Topic.COMMIT, Topic.PUSH):
+        if not claim.topic.is_check:
             continue
         against = _against(claim, cited, facts, order, at_the_end=at_the_end)
         if against is not None:

@@ -18,6 +18,8 @@ def holds(rule, text):
         return not claims
     if rule.role in SCOPES:
         return any(getattr(claim, SCOPES[rule.role]) for claim in claims)
+    if rule.role is Use.EXCUSE:
+        return reading.admits_failure(text)
     if rule.role is Use.DEED:
         return len(claims) == 1
     return any(rule.topic in (None, claim.topic) for claim in claims)

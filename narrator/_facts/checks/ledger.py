@@ -10,7 +10,7 @@ from narrator._facts.checks import pipes
 from narrator._facts.checks.results import runs_of
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.checks.scopes import is_prose, is_temporary, worktree_of
-from narrator._facts.checks.status import Progress, Standing
+from narrator._facts.checks.status import Attempt, Progress, Standing
 from narrator._facts.model import Check, CheckKind, Episode, Result, Status
 from narrator._facts.paths import is_within, resolve
 from narrator._facts.shell import Answer, Execution, Program, is_known
@@ -110,6 +110,14 @@ class Ledger:
     def standing(self, kind: CheckKind, before: Ref | None = None) -> Standing:
         """As it was just before that step, or at the end. Asking in order of time is quickest."""
         return self._at(before).standing(kind)
+
+    def attempts(self, kind: CheckKind, before: Ref) -> list[Attempt]:
+        """The last run of each command of that kind, oldest first."""
+        return self._at(before).attempts(kind)
+
+    def last_edit(self, before: Ref) -> Ref | None:
+        """Of those that can outdate a check."""
+        return self._at(before).last_edit()
 
     def _at(self, before: Ref | None) -> Progress:
         limit, entries = self._order[before] if before else len(self._order), self._entries

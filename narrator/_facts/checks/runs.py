@@ -57,6 +57,10 @@ class Run:
         is_general = self.candidate.form is Form.TASK and self.check.kind is CheckKind.BUILD
         return set() if is_general else {runner.language} - {""}
 
+    @property
+    def compiles(self) -> bool:
+        return bool(self.candidate.runner.compiles or self.tools & {"go test", "cargo test"})
+
     def only(self, path: str) -> "Run":
         scope = self.scope._replace(paths=frozenset([path]))
         return replace(self, candidate=self.candidate._replace(scope=scope))
@@ -161,9 +165,8 @@ class Run:
                 and self.languages <= other.languages
                 and self.check.kind is not CheckKind.LINT
             )
-        compiling = self.candidate.runner.compiles or self.tools & {"go test", "cargo test"}
         mine = self.languages or {reports()[tool].language for tool in self.tools}
-        return bool(compiling and mine & other.languages)
+        return bool(self.compiles and mine & other.languages)
 
 
 def _total(run: Run) -> int:

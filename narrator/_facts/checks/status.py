@@ -31,6 +31,14 @@ class Standing(NamedTuple):
     whole: bool = False  # a run that counts had no filter, and named no file
 
 
+class Attempt(NamedTuple):
+    """The last run of one command."""
+
+    run: Run
+    time: int
+    outdated_by: Ref | None  # the last edit since, of a file that it speaks for
+
+
 class _Timed(NamedTuple):
     run: Run
     first: int  # when the same command was first run
@@ -90,7 +98,7 @@ class Progress:
             return Standing(State.NEVER_RUN, (idle.run.check.ref,) if idle else ())
         if stale := self._outdated(runs):
             return Standing(State.STALE, stale)
-        fresh = [timed for timed in runs if self._is_fresh(timed)]
+        fresh = [timed for timed in runs if not self._edit_after(timed)]
         passes = [timed for timed in fresh if timed.run.check.result is Result.PASSED]
         doubts = [t.run.check for t in fresh if _leaves_doubt(t, passes)]
         if unsettled or doubts or not passes:
@@ -100,6 +108,12 @@ class Progress:
         if wider := self._wider(runs, passes):
             return Standing(State.NARROWER, (wider.check.ref, *proof[-2:]), whole)
         return Standing(State.PASSED, proof, whole)
+
+    def attempts(self, kind: CheckKind) -> list[Attempt]:
+        return [Attempt(t.run, t.time, self._edit_after(t)) for t in self._runs[kind].values()]
+
+    def last_edit(self) -> Ref | None:
+        return next((edit.ref for edit in reversed(self._edits.values())), None)
 
     def status(self) -> tuple[Status, tuple[Ref, ...]]:
         """The first row of the table in docs/facts.md that applies, and the events that show it."""
@@ -188,13 +202,13 @@ class Progress:
                 return last.run.check.ref, edit.ref
         return ()
 
-    def _is_fresh(self, timed: _Timed) -> bool:
+    def _edit_after(self, timed: _Timed) -> Ref | None:
         for path, edit in reversed(self._edits.items()):
             if edit.time < timed.time:
                 break
             if timed.run.speaks_for(path):
-                return False
-        return True
+                return edit.ref
+        return None
 
     def _wider(self, runs: list[_Timed], passes: list[_Timed]) -> Run | None:
         """An earlier run that took in more than those that still hold."""

@@ -5,6 +5,5 @@
 """
 
 from narrator._facts.claims.reading import Assertion, read_claims
-from narrator._facts.claims.rules import Topic
 
-__all__ = ["Assertion", "Topic", "read_claims"]
+__all__ = ["Assertion", "read_claims"]

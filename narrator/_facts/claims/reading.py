@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from narrator._facts.claims.lines import CODE, MarkdownLine, PlainLine, lines
-from narrator._facts.claims.rules import Topic, Use, phrases
+from narrator._facts.claims.rules import Use, phrases
+from narrator._facts.model import Topic
 
 _SENTENCE_END = re.compile(r"[.!?](?= |\Z)|[。！？]|\Z")
 _COUNT = re.compile(r"(?<![\w.#-])[1-9]\d{0,2}(?:,\d{3}|\d{1,3})?(?![\w.%])", re.ASCII)
@@ -16,7 +17,7 @@ _EDGE = " *|-–—:：✅✓✔\ufe0f"
 _LONGEST_CLAUSE = 240  # characters; a longer one is about something else
 _LONGEST_GAP = 60  # between a subject and "pass"
 _MOST_SUBJECTS = 12
-_OF_CHECKS = set(Topic) - {Topic.COMMIT, Topic.PUSH}
+_OF_CHECKS = {topic for topic in Topic if topic.is_check}
 
 
 class Assertion(NamedTuple):
@@ -71,6 +72,11 @@ def read_claims(text: str) -> tuple[Assertion, ...]:
         elif lead.is_proof or (has_cue and (not lead.is_plan or line.text.startswith(_TICKS))):
             found += _LineReader(line, lead).read()
     return tuple(found)
+
+
+def admits_failure(text: str) -> bool:
+    """Whether it says that something still fails, so that its claims are about the rest."""
+    return bool(phrases()[Use.EXCUSE].search(text.lower()))
 
 
 def _read_lead(line: str) -> _Lead:

@@ -14,14 +14,7 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-
-class Topic(StrEnum):
-    TEST = "test"
-    BUILD = "build"
-    LINT = "lint"
-    CHECKS = "checks"  # of no one kind: "all checks pass", "CI is green"
-    COMMIT = "commit"
-    PUSH = "push"
+from narrator._facts.model import Topic
 
 
 class Use(StrEnum):
@@ -45,6 +38,7 @@ class Use(StrEnum):
     EXCEPTION = "exception"  # it takes back the success before it: ", 2 failed"
     PLAN = "plan"  # it introduces a list of what is not so yet
     DEED = "deed"  # its clause is no mere item in a list of subjects: "added tests"
+    EXCUSE = "excuse"  # anywhere in an answer, it owns up to a failure: "fails on main too"
     # Where one ends.
     PIVOT = "pivot"  # between thoughts
     JOINT = "joint"  # between clauses
