@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from enum import Enum, auto
 
-from dsh_bridge.session import Change, ToolCall, ToolKind
+from dsh_bridge.session import EditKind, ToolCall, ToolKind
 from narrator._facts.checks.recognise import recognise
 from narrator._facts.shell import Program
 
@@ -27,7 +27,7 @@ class Mentions:
         if call.kind is ToolKind.READ:
             text, mention = call.output, Mention.FOUND
         elif call.kind is ToolKind.EDIT:
-            text = "".join(edit.new for edit in call.edits if edit.change is Change.CREATED)
+            text = "".join(edit.new for edit in call.edits if edit.change is EditKind.CREATED)
             mention = Mention.OWN
         else:
             is_look = call.exit_code == 0 and not any(p.stdin or recognise(p) for p in programs)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from dsh_bridge.session import Change
+from dsh_bridge.session import EditKind
 from narrator._facts.changes.files import File, Files, Mark, Moment, fits, key
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import worktree_of
@@ -36,7 +36,7 @@ class Repository:
         self._stashes: list[_Stash] = []
         self._branches: set[str] = set()  # that the session made
         self.commits = 0
-        self.foreign: dict[str, Change | None] = {}  # dirty, but not by the session
+        self.foreign: dict[str, EditKind | None] = {}  # dirty, but not by the session
         self.surveyed: int | None = None  # the turn in which git last listed all that is dirty
         self.moves = 0  # times that git itself may have cleaned or changed the work tree
 
@@ -67,7 +67,7 @@ class Repository:
         taken = [
             path
             for path, change in self.foreign.items()
-            if untracked in (None, change is Change.CREATED) and any(fits(path, s) for s in specs)
+            if untracked in (None, change is EditKind.CREATED) and any(fits(path, s) for s in specs)
         ]
         for path in taken:
             del self.foreign[path]

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from dsh_bridge.session import Change, Outcome, Session, ToolCall, ToolKind, WorkspaceChange
+from dsh_bridge.session import EditKind, Outcome, Session, ToolCall, ToolKind, WorkspaceChange
 from narrator._facts.changes import calls, places
 from narrator._facts.changes.files import File, Files, Mark, Moment, key
 from narrator._facts.changes.mentions import Mention, Mentions
@@ -178,17 +178,17 @@ class WorkTree:
         file = self._files.at(touch.path)
         if own := [mark for mark in file.marks[-8:] if mark.at.ref == at.ref]:
             own[-1].edits, own[-1].by = edits, by  # a command's, whose moment is known more exactly
-            own[0].change = first.change if first.change is not Change.MOVED else own[0].change
+            own[0].change = first.change if first.change is not EditKind.MOVED else own[0].change
             return
         if by is Witness.HOST and any(
             mark.undone and mark.undone.ref == at.ref for mark in file.history[-8:]
         ):
             return
         if touch.source:
-            self._files.mark(touch.source, Mark(at, Change.DELETED, by))
-        change = Change.CREATED if touch.source else first.change
-        if change is Change.CREATED and file.marks:  # it was deleted to be written anew
-            change = Change.MODIFIED
+            self._files.mark(touch.source, Mark(at, EditKind.DELETED, by))
+        change = EditKind.CREATED if touch.source else first.change
+        if change is EditKind.CREATED and file.marks:  # it was deleted to be written anew
+            change = EditKind.MODIFIED
         self._files.mark(touch.path, Mark(at, change, by, edits))
         text = self._scripts.pop(touch.path, "")
         if not first.old and not text:
@@ -202,7 +202,7 @@ class WorkTree:
         file = self._files.at(touch.path)
         is_new = touch.act is not Act.EDIT and not file.marks and not file.tracked
         is_new = is_new and (touch.act is Act.CREATE or not self._was_found(touch.path))
-        change = Change.CREATED if is_new else Change.MODIFIED
+        change = EditKind.CREATED if is_new else EditKind.MODIFIED
         mark = Mark(at, change, Witness.SHELL, guessed=touch.guessed, harmless=touch.by_product)
         if touch.guessed:
             self._witnesses.guess(mark)
@@ -215,7 +215,7 @@ class WorkTree:
         after = at._replace(checks=self._now.checks)
         for file in known:
             if not file.is_gone and (file.marks or not _was_made(file)):
-                self._files.mark(file.path, Mark(after, Change.DELETED, Witness.SHELL))
+                self._files.mark(file.path, Mark(after, EditKind.DELETED, Witness.SHELL))
         path = touch.path
         if self._files.get(path) or self._is_made(path) or self._is_output(path):
             return
@@ -224,7 +224,7 @@ class WorkTree:
                 self._witnesses.suspect(at, touch.vaguely(Act.REWRITE))
         elif self._was_there(touch) and (not known or self._was_found(path)):
             if "." in _name(path) or not (known or _is_recursive(touch.program)):
-                self._files.mark(path, Mark(at, Change.DELETED, Witness.SHELL))
+                self._files.mark(path, Mark(at, EditKind.DELETED, Witness.SHELL))
             else:  # a folder
                 self._witnesses.suspect(at, touch._replace(act=Act.REWRITE))
 
@@ -252,7 +252,7 @@ class WorkTree:
             written = Touch(Act.WRITE if is_replacing else act, target, by_product=is_backup)
             self._write(written, at).copy_of = origin, len(origin.marks)
         if touch.act is Act.MOVE and (origin.marks or self._was_there(touch._replace(path=source))):
-            self._files.mark(source, Mark(at, Change.DELETED, Witness.SHELL))
+            self._files.mark(source, Mark(at, EditKind.DELETED, Witness.SHELL))
 
     def _transfer_folder(self, touch: Touch, at: Moment, inside: Sequence[File]) -> None:
         for file in inside:
@@ -319,7 +319,7 @@ def _took_effect(program: Program, line: Execution) -> bool:
 
 
 def _was_made(file: File) -> bool:
-    return bool(file.history) and file.history[0].change is Change.CREATED
+    return bool(file.history) and file.history[0].change is EditKind.CREATED
 
 
 def _was_checked(file: File) -> bool:

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dsh_bridge.session import Change, ChangedPath
+from dsh_bridge.session import ChangedPath, EditKind
 from narrator._facts.changes.files import File, Files, Mark, Moment, key
 from narrator._facts.changes.printed import Entry, Listing
 from narrator._facts.changes.repository import Repository
@@ -28,8 +28,8 @@ class Suspect:
     is_check: bool = False
     is_cleared: bool = False  # a later list has all that it changed
 
-    def explains(self, path: str, change: Change | None) -> bool:
-        is_new = change is Change.CREATED
+    def explains(self, path: str, change: EditKind | None) -> bool:
+        is_new = change is EditKind.CREATED
         if self.touch.act is Act.TIDY and (is_new or not (self.touch.names or language_of(path))):
             return False
         return self.touch.covers(path) and not (is_new and self.touch.act is Act.REWRITE)
@@ -98,20 +98,22 @@ class Witnesses:
         if suspect is None:
             self._repository.foreign[key(path)] = entry.change
         elif not entry.path.endswith("/"):
-            self._found(path, entry.change or Change.MODIFIED, Witness.GIT, suspect).tracked = True
+            self._found(
+                path, entry.change or EditKind.MODIFIED, Witness.GIT, suspect
+            ).tracked = True
         return suspect is not None and entry.path.endswith("/")
 
-    def _confirm(self, file: File, change: Change | None, at: Moment) -> None:
+    def _confirm(self, file: File, change: EditKind | None, at: Moment) -> None:
         file.tracked, first = True, file.marks[0]
         for mark in file.marks:
             self._moves.pop(mark, None)
-        if change is Change.DELETED and not file.is_gone:
+        if change is EditKind.DELETED and not file.is_gone:
             self._files.mark(file.path, Mark(at, change, Witness.GIT))
-        elif change and Change.DELETED not in (change, first.change) and not first.commit:
+        elif change and EditKind.DELETED not in (change, first.change) and not first.commit:
             is_sure = first.staged or self._repository.is_foreign(file.path) or first.edits
             first.change = first.change if is_sure else change
 
-    def _blamed(self, path: str, change: Change | None, turn: int) -> Suspect | None:
+    def _blamed(self, path: str, change: EditKind | None, turn: int) -> Suspect | None:
         """Unless git had shown the file clean, only a sure writer will do: it may be the user's."""
         if sure := next((s for s in reversed(self._recent) if s.explains(path, change)), None):
             return sure
@@ -119,11 +121,11 @@ class Witnesses:
         others = [s for s in self._others if surveyed == turn or not s.is_check]
         return _likeliest(others) if surveyed is not None else None
 
-    def _found(self, path: str, change: Change, by: Witness, suspect: Suspect) -> File:
+    def _found(self, path: str, change: EditKind, by: Witness, suspect: Suspect) -> File:
         act = suspect.touch.act
         is_output = act is Act.PERHAPS and not language_of(path)
         is_output &= (
-            suspect.is_check or change is Change.CREATED or "lock" in posixpath.basename(path)
+            suspect.is_check or change is EditKind.CREATED or "lock" in posixpath.basename(path)
         )
         return self._files.mark(
             path, Mark(suspect.at, change, by, harmless=act is Act.TIDY or is_output)
@@ -175,7 +177,7 @@ class Witnesses:
             if not own:
                 sure = next((s for s in reversed(recent) if s.explains(path, None)), None)
                 suspect = sure or _likeliest(others) or unknown
-                own = self._found(path, Change.MODIFIED, Witness.HOST, suspect).marks[-1:]
+                own = self._found(path, EditKind.MODIFIED, Witness.HOST, suspect).marks[-1:]
             for mark in own:
                 self._moves.pop(mark, None)
             own[-1].by = Witness.TOOL if own[-1].by is Witness.TOOL else Witness.HOST
