@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bridge._services.card import Card
+from dsh_bridge._services.changes import WorkspaceDiffs
 from dsh_bridge._services.channel import Channel
 from dsh_bridge._services.chats import Chats
 from dsh_bridge._services.files import Files
@@ -52,7 +53,8 @@ class Invocation:
         self.workspace = workspace
         self.home = home
         self.services = services
-        self.sessions = Sessions(channel, session_id)
+        self.sessions = Sessions(channel, session_id, home)
+        self.changes = WorkspaceDiffs(channel)
         self.llm = Llm(channel)
         self.fs = Files(channel)
         self.web = Web(channel)

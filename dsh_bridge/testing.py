@@ -205,6 +205,7 @@ class FakeHost:
             "questions/ask": self._ask,
             "meter/read": self._read_meter,
             "meter/compactor": self._read_compactor,
+            "changes/hunks": lambda **_: [],
             "cursor/next": self._next_page,
             "cursor/close": lambda cursor: self._cursors.pop(cursor).clear(),
             "card/progress": lambda **_: None,

@@ -41,9 +41,12 @@ if TYPE_CHECKING:
         spare_words,
         unmatched,
     )
+    from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
     from narrator._report import (
+        Attention,
         Claim,
+        Concern,
         Facts,
         Report,
         Schema,
@@ -64,8 +67,10 @@ if TYPE_CHECKING:
 __all__ = [
     "PHRASES",
     "PLACEHOLDER",
+    "Attention",
     "ChatModel",
     "Claim",
+    "Concern",
     "Facts",
     "Hidden",
     "Kind",
@@ -74,6 +79,7 @@ __all__ = [
     "LocalFiles",
     "NarratorError",
     "NetworkError",
+    "Overview",
     "Plan",
     "Prompt",
     "Redacted",
@@ -100,6 +106,7 @@ __all__ = [
     "one_line",
     "origin",
     "outside_placeholder",
+    "overview",
     "plan",
     "post",
     "prepare",
@@ -127,11 +134,12 @@ _HOMES = {
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "plan prepare render send summarize unsummarized",
+    "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",
     "_summary.plan": "Plan",
     "_summary.chat_model": "ChatModel",
     "_report": "Claim Facts Report Schema Status SummaryStatus Verdict latest_handoff note_handoff "
-    "status_label what_was_hidden",
+    "status_label what_was_hidden Attention Concern",
 }
 
 

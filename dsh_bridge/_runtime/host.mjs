@@ -15,6 +15,7 @@ import { Sidecar } from './sidecar.mjs'
 import { registerTools } from './tools.mjs'
 import { registerWatchers } from './watchers.mjs'
 import { registerWidgets } from './widgets.mjs'
+import { keepChanges } from './workspace.mjs'
 
 const bundles = new Map()
 
@@ -67,5 +68,6 @@ function mount(ctx, bundle, row, settings) {
   registerBarriers(plugin)
   registerWidgets(plugin)
   registerNotes(plugin)
+  keepChanges(plugin)
   registerChatPanels(plugin)
 }

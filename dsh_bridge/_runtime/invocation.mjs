@@ -11,6 +11,7 @@ const PROVIDERS = {
   questions: ['userQuestions'],
   meter: ['sessionQuery'],
   chats: ['sessionController'],
+  changes: ['workspaceChanges'],
 }
 
 const running = new Map()

@@ -5,6 +5,7 @@ import { chats } from './chats.mjs'
 import { ArrayCursor, StreamCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
+import { changes } from './workspace.mjs'
 
 const sessions = {
   async list({ ctx }, _, signal) {
@@ -211,6 +212,6 @@ function expose(groups, check) {
 }
 
 export const methods = Object.fromEntries([
-  ...expose({ sessions, llm, fs, web, questions, meter, chats }, (call, use) => call.require(use)),
+  ...expose({ sessions, llm, fs, web, questions, meter, chats, changes }, (call, use) => call.require(use)),
   ...expose({ cursor, card, secret }),
 ])

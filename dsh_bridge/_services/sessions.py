@@ -8,7 +8,7 @@ from typing import Any
 
 from dsh_bridge._errors import HostError
 from dsh_bridge._services.channel import Channel
-from dsh_bridge.session import LogError, Problem, Session, SessionBuilder
+from dsh_bridge.session import LogError, Problem, Session, SessionBuilder, with_kept_changes
 from dsh_bridge.session._subagents import Relatives
 
 _PROBLEMS = {
@@ -27,7 +27,8 @@ class RawLog:
 
 
 class Sessions:
-    def __init__(self, channel: Channel, current: str) -> None:
+    def __init__(self, channel: Channel, current: str, home: Path) -> None:
+        self._home = home
         self._channel = channel
         self._current = current
 
@@ -50,7 +51,7 @@ class Sessions:
         for wanted in relatives.wanted():
             with suppress(LogError):
                 relatives.add(wanted, await self._read_one(wanted))
-        return relatives.tree()
+        return with_kept_changes(relatives.tree(), self._home)
 
     @asynccontextmanager
     async def log(

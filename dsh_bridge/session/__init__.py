@@ -15,6 +15,7 @@ from dsh_bridge.session._home import (
     similar_ids,
 )
 from dsh_bridge.session._json import Json, loads, without_lone_surrogates
+from dsh_bridge.session._kept_changes import with_kept_changes
 from dsh_bridge.session._lines import LogLines, open_lines
 from dsh_bridge.session._model import (
     Approval,
@@ -95,6 +96,7 @@ __all__ = [
     "read_session",
     "read_steps",
     "similar_ids",
+    "with_kept_changes",
     "with_relatives",
     "without_lone_surrogates",
 ]

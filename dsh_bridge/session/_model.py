@@ -104,6 +104,7 @@ class ChangedPath:
     path: str  # from the workspace
     added: int
     removed: int
+    edits: tuple[Edit, ...] = ()  # only from a dsh that has not restarted since
 
 
 @dataclass(frozen=True, slots=True)
@@ -236,10 +237,11 @@ class Compaction(Step):
 class WorkspaceChange(Step):
     """dsh saw this turn change files. A later one of the same turn replaces it, and may mean none.
 
-    The log does not say which files, so `files` is empty unless a running dsh was asked.
+    The log does not say which files, so `files` is empty unless the list was kept.
     """
 
     files: tuple[ChangedPath, ...] = ()
+    unlisted: int = 0  # files beyond the most that dsh lists
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

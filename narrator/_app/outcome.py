@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from dsh_bridge.kit import Translator, Written, format_size
-from narrator import Level, Report, Status, Verdict
+from narrator import Level, Overview, Report, Verdict
 from narrator._app.exits import Exit
 
 
@@ -16,7 +16,7 @@ class RunResult:
     lines: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     title: str
-    status: Status | None = None
+    overview: Overview | None = None
 
     @property
     def text(self) -> str:

@@ -153,7 +153,7 @@ class CommandRun:
             lead=lead_line("done.without-summary" if failed else "done.report", file, report, t),
             warnings=(*warnings_about(report, t), *self._unmatched(report), *self._warnings),
             title=report.title,
-            status=report.facts.status,
+            overview=await _off_loop(lambda: narrator.overview(report)),
         )
 
     async def _write(self, report: Report, text: str, ending: str) -> Written:

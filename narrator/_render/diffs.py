@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dsh_bridge.session import Edit, ToolCall
+from dsh_bridge.session import Edit, ToolCall, WorkspaceChange
 from narrator._facts import LineKind, diff_lines
 from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
 
-_MOST_EVENTS = 8
+_MOST_EVENTS = 4
 _SIGNS = {LineKind.ADDED: "+", LineKind.REMOVED: "-", LineKind.CONTEXT: " "}
 
 
@@ -46,6 +46,12 @@ def changed_files(source: ReportIndex, budget: int) -> list[ChangedFile]:
             text = shorten(diff_text([call.edits[index]]), longest)
             diffs[number].append((ref, text))
             budget -= len(text) + 200
+    by_host = _host_diffs(source)
+    for file, own in zip(files, diffs, strict=True):
+        for edits in by_host.get(file.path, ()) if not file.edits else ():
+            if budget > 0:
+                own.insert(0, (file.refs[-1], shorten(diff_text(edits), longest)))
+                budget -= len(own[0][1]) + 200
     return [
         ChangedFile(
             one_line(file.path, 400),
@@ -54,10 +60,29 @@ def changed_files(source: ReportIndex, budget: int) -> list[ChangedFile]:
             "" if file.counted else source.say(f"changes.{file.change}"),
             file.refs[-1],
             own[::-1],
-            len(file.edits) - len(own),
+            max(len(file.edits) - len(own), 0),
         )
         for file, own in zip(files, diffs, strict=True)
     ]
+
+
+def _host_diffs(source: ReportIndex) -> dict[str, list[tuple[Edit, ...]]]:
+    """For each file, what dsh saw each turn do to it."""
+    last = {step.turn: step for step in source.session.steps if isinstance(step, WorkspaceChange)}
+    diffs: dict[str, list[tuple[Edit, ...]]] = {}
+    for file in (file for step in last.values() for file in step.files if file.edits):
+        diffs.setdefault(file.path.replace("\\", "/"), []).append(file.edits)
+    return diffs
+
+
+def change_totals(source: ReportIndex) -> str:
+    """Such as `3 files changed (+12 −4)`."""
+    files = source.facts.files
+    text = source.say("changes.count", count=len(files))
+    lines = f"+{sum(f.added for f in files):,} −{sum(f.removed for f in files):,}"
+    return (
+        source.t("with-detail", text=text, detail=lines) if any(f.counted for f in files) else text
+    )
 
 
 def remarks(source: ReportIndex) -> list[str]:
@@ -68,6 +93,12 @@ def remarks(source: ReportIndex) -> list[str]:
     if outside := facts.files_elsewhere:
         said.append(source.say("changes.elsewhere", count=len(outside)))
     if unlisted := facts.files_unlisted:
-        events = " ".join(f"#{ref}" for ref in unlisted[-_MOST_EVENTS:])
+        steps = {ref: source.steps[ref] for ref in unlisted[-_MOST_EVENTS:]}
+        events = source.say("comma").join(
+            f"{one_line(step.subject, 60)} (#{ref})" if isinstance(step, ToolCall) else f"#{ref}"
+            for ref, step in steps.items()
+        )
         said.append(source.say("changes.incomplete", events=events))
+    if more := sum(s.unlisted for s in source.session.steps if isinstance(s, WorkspaceChange)):
+        said.append(source.say("changes.unlisted", count=more))
     return said

@@ -117,6 +117,10 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             }
             for commit in facts.commits
         ],
+        "attention": [
+            {"kind": item.kind.value, "events": _events(item.refs)}
+            for item in source.report.attention
+        ],
         "effects": [_effect(source, effect) for effect in facts.effects],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),

@@ -13,6 +13,8 @@ from narrator._render.diffs import diff_text
 from narrator._render.index import ReportIndex
 
 _SUBJECT_LIMIT = 240
+_SHORT_COMMAND = 100
+_PROGRAM = re.compile(r"[^\s;&|](?:[^\n;&]|(?<=>)&)*")
 _GIST_LIMIT = 400
 _TOLD_BY_SUBJECT = (log.ToolKind.SHELL, log.ToolKind.READ)
 _TONES = {Result.FAILED: "bad", Result.UNKNOWN: "warn", Result.PASSED: "good"}  # worst first
@@ -44,6 +46,26 @@ def describe(source: ReportIndex, ref: Ref, limit: int = 0, clues: Sequence[str]
     if step.rewound:
         entry.note = " · ".join(filter(None, [entry.note, source.say("step.rewound")]))
     return entry
+
+
+def describe_fact(source: ReportIndex, ref: Ref) -> Entry:
+    entry = describe(source, ref)
+    step = source.steps[ref]
+    if isinstance(step, log.ToolCall) and (checks := source.checks.get(ref)):
+        entry.subject = telling_part(step.subject, checks[-1].runner.split())
+    if isinstance(step, log.TurnStart | log.TurnEnd):  # out of the timeline, it must say which turn
+        entry.label = source.turn_name(step.turn)
+        entry.note, entry.tone = entry.note or source.say("step.never_ended"), entry.tone or "warn"
+    return entry
+
+
+def telling_part(command: str, words: Sequence[str]) -> str:
+    """One line of a long command: from the program that has the most of these words."""
+    if len(command) <= _SHORT_COMMAND and "\n" not in command.strip():
+        return one_line(command)
+    parts = [(m.start(), m[0].lower()) for m in _PROGRAM.finditer(command[:20_000])]
+    start, _ = max(parts, key=lambda p: sum(w.lower() in p[1] for w in words), default=(0, ""))
+    return ("… " if start else "") + one_line(command[start:], _SUBJECT_LIMIT - 80)
 
 
 def gist_of(output: str) -> str:

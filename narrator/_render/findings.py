@@ -1,24 +1,22 @@
 """What code established about the session, worded and picked for a reader."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from dsh_bridge.session import Todo, ToolCall, TurnEnd, TurnStart
-from narrator._facts.model import Check, Episode, Result, Status
+from dsh_bridge.session import Todo, ToolCall
+from narrator._facts.model import Check, Episode, Result
 from narrator._redaction.cutting import one_line
 from narrator._refs import Ref
-from narrator._render.entries import Entry, checks_note, describe, gist_of
+from narrator._render.effects import besides_commits, effect_entry
+from narrator._render.entries import Entry, checks_note, describe, describe_fact, gist_of
 from narrator._render.index import ReportIndex
-from narrator._report.labels import status_label
 from narrator._report.model import prompts
 
-_TONES = {Status.PASSED: "good", Status.FAILED: "bad"}
-_TONES |= dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED], "plain")
 _MOST_ATTEMPTS = 12
 _MOST_LINES = 50
-_OUTLINE_START, _OUTLINE_END = 3, 4
+_OUTLINE_TURNS = 9
 
 
 class Figure(NamedTuple):
@@ -36,14 +34,6 @@ class OutlineItem(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Closing:
-    label: str
-    tone: str
-    proof: list[Entry]
-    remains: dict[str, str]  # what is left to do, by the section that shows it
-
-
-@dataclass(frozen=True, slots=True)
 class Lines:
     """A headed list that shows its latest entries and counts the rest."""
 
@@ -52,22 +42,7 @@ class Lines:
     left_out: int = 0
     verdict: str = ""
     tone: str = ""
-
-
-def closing(source: ReportIndex) -> Closing:
-    facts = source.facts
-    remains = {}
-    unfixed = sum(episode.fix is None for episode in facts.episodes)
-    if unfixed and facts.status is Status.INTERRUPTED:  # any other status already accounts for them
-        remains["checks"] = source.say("episode.unfixed", count=unfixed)
-    if open_todos := sum(not todo.done for todo in facts.todos):
-        remains["todos"] = source.say("todos.open", count=open_todos)
-    return Closing(
-        status_label(facts.status, source.t),
-        _TONES.get(facts.status, "warn"),
-        [_fact(source, ref) for ref in facts.status_refs[-3:]],
-        remains,
-    )
+    name: str = ""  # of its section, for links
 
 
 def figures(source: ReportIndex) -> list[Figure]:
@@ -121,20 +96,21 @@ def outline(source: ReportIndex) -> list[OutlineItem]:
             paths[source.turn_of(ref)][file.path] = None
     last_checks = {source.turn_of(ref): checks for ref, checks in source.checks.items()}
 
+    # The first request, the last, and between them the turns that did the most.
+    work = Counter({turn: 2 * len(files) + (turn in last_checks) for turn, files in paths.items()})
+    work.update(source.turn_of(effect.ref) for effect in source.facts.effects)
+    work.update(turn for turn in last_checks if turn not in paths)
     turns = list(asked)
-    skipped = len(turns) - _OUTLINE_START - _OUTLINE_END
-    if skipped > 2:
-        del turns[_OUTLINE_START:-_OUTLINE_END]
-    return [
-        OutlineItem(
-            turn,
-            source.turn_name(turn),
-            one_line(asked[turn], 160),
-            _turn_result(source, list(paths[turn]), last_checks.get(turn)),
-            skipped if skipped > 2 and position == _OUTLINE_START else 0,
-        )
-        for position, turn in enumerate(turns)
-    ]
+    between = sorted(turns[1:-1], key=lambda turn: (work[turn], turn), reverse=True)
+    kept = {*turns[:1], *between[: _OUTLINE_TURNS - 2], *turns[-1:]}
+    items, skipped = [], 0
+    for turn in turns:
+        if turn in kept:
+            result = _turn_result(source, list(paths[turn]), last_checks.get(turn))
+            name, prompt = source.turn_name(turn), one_line(asked[turn], 160)
+            items.append(OutlineItem(turn, name, prompt, result, skipped))
+        skipped = 0 if turn in kept else skipped + 1
+    return items
 
 
 def _turn_result(source: ReportIndex, paths: list[str], checks: list[Check] | None) -> str:
@@ -194,13 +170,20 @@ def _episode(source: ReportIndex, episode: Episode) -> Lines:
 def record(source: ReportIndex) -> list[Lines]:
     """Commits, refusals, subagents and mishaps, where there were any."""
     facts = source.facts
+    pushed = {True: source.say("commit.pushed"), False: source.say("commit.unpushed"), None: ""}
     commits = [
-        Entry(commit.ref, "event", commit.hash[:12] or "–", one_line(commit.subject))
+        Entry(
+            commit.ref,
+            "event",
+            commit.hash[:12] or "–",
+            one_line(commit.subject),
+            pushed[commit.pushed],
+        )
         for commit in facts.commits[-_MOST_LINES:]
     ]
     mishaps = {*facts.errors, *facts.interruptions, *facts.retries}
     groups = [
-        Lines(source.say("commits"), commits, len(facts.commits) - len(commits)),
+        Lines(source.say("commits"), commits, len(facts.commits) - len(commits), name="commits"),
         _latest(source, "refusals", facts.refusals),
         _latest(source, "subagents", [run.ref for run in facts.subagents]),
         _latest(source, "mishaps", [ref for ref in source.steps if ref in mishaps]),
@@ -208,18 +191,17 @@ def record(source: ReportIndex) -> list[Lines]:
     return [group for group in groups if group.entries]
 
 
+def effects(source: ReportIndex) -> Lines:
+    """The latest, and any before them that need attention."""
+    every = besides_commits(source)
+    wanted = {*every[-_MOST_LINES:], *(e for i in source.report.attention for e in i.effects[-10:])}
+    entries = [effect_entry(source, effect) for effect in every if effect in wanted]
+    return Lines(source.say("effects"), entries, len(every) - len(entries), name="effects")
+
+
 def _latest(source: ReportIndex, heading: str, refs: Sequence[Ref]) -> Lines:
-    entries = [_fact(source, ref) for ref in refs[-_MOST_LINES:]]
-    return Lines(source.say(heading), entries, len(refs) - len(entries))
-
-
-def _fact(source: ReportIndex, ref: Ref) -> Entry:
-    entry = describe(source, ref)
-    step = source.steps[ref]
-    if isinstance(step, TurnStart | TurnEnd):  # out of the timeline, it must say which turn
-        entry.label = source.turn_name(step.turn)
-        entry.note, entry.tone = entry.note or source.say("step.never_ended"), entry.tone or "warn"
-    return entry
+    entries = [describe_fact(source, ref) for ref in refs[-_MOST_LINES:]]
+    return Lines(source.say(heading), entries, len(refs) - len(entries), name=heading)
 
 
 def evidence(source: ReportIndex, limit: int) -> list[Entry]:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from narrator._redaction.cutting import GAP, in_true_order, shorten
 from narrator._refs import Ref
-from narrator._render import caveats, findings, templates
+from narrator._render import caveats, findings, screen, templates
 from narrator._render.diffs import changed_files, remarks
+from narrator._render.effects import tally
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
 from narrator._render.index import ReportIndex
+from narrator._render.overview import overview
 from narrator._render.summary import (
     Block,
     Group,
@@ -24,6 +26,8 @@ from narrator._render.timeline import build_timeline
 from narrator._report import Span
 
 _RAW_OUTPUT_LIMIT = 20_000
+_ANSWER_LIMIT = 2_000
+_MOST_CLAIMS = 20
 _MOST_EPISODES = 12
 _LEAST_EXCERPT = 80
 
@@ -112,10 +116,41 @@ class _Writer:
             lead = f"> {text}" if notice.tone == "plain" else f"> **{text}**"
             yield "\n".join([lead, *(f"> - {inline(detail)}" for detail in notice.details)])
 
-    def closing(self) -> str:
-        closing = findings.closing(self._source)
-        points = [*map(self._line, closing.proof), *closing.remains.values()]
-        return f"**{closing.label}**\n\n{_bullets(points)}".strip()
+    def closing(self) -> Blocks:
+        closing = screen.closing(self._source)
+        yield f"**{closing.label}**"
+        yield _bullets(map(self._item, closing.proof))
+
+    def attention(self, level: int) -> Blocks:
+        if alerts := screen.alerts(self._source):
+            yield self._heading(level, "attention")
+            yield _bullets(map(self._alert, alerts))
+
+    def _alert(self, alert: screen.Alert) -> str:
+        text = inline(alert.text)
+        if alert.command:
+            text = self._say("labelled", label=text, text=code(alert.command))
+        if alert.ref in self._source.cited or not self._linked:
+            return f"{text} {self._citation(alert.ref)}"
+        # As GitHub names a heading.
+        heading = re.sub(r"[^\w -]", "", self._say(alert.section).lower()).replace(" ", "-")
+        return f"{text} [[{alert.ref}]](#{heading})"
+
+    def answer(self, level: int, *, text: bool = True) -> Blocks:
+        answer = screen.last_answer(self._source)
+        if answer and (answer.claims or text):
+            yield self._heading(level, "answer")
+            yield fence(shorten(answer.text, _ANSWER_LIMIT)) if text and answer.text else ""
+            yield _bullets(
+                inline(self._say("claim.line", quote=claim.quote, verdict=claim.verdict))
+                + (f" \\[{claim.ref}\\]" if claim.ref else "")
+                for claim in answer.claims[:_MOST_CLAIMS]
+            )
+
+    def in_brief(self) -> str:
+        """The claims that hold, the net changes and what else was done, a line each."""
+        lines = overview(self._source.report)
+        return "\n\n".join(map(inline, (*lines.claims, *lines.changes)))
 
     def story(self, level: int, *, byline: bool = True) -> Blocks:
         source = self._source
@@ -192,17 +227,27 @@ class _Writer:
         values = [f"{f.value} ({f.detail})" if f.detail else f.value for f in figures]
         return _table([figure.label for figure in figures], [values])
 
-    def changes(self, level: int, diff_characters: int = 0, most: int | None = None) -> Blocks:
-        changed = changed_files(self._source, diff_characters)
+    def changes(self, level: int, most: int | None = None) -> Blocks:
+        changed = changed_files(self._source, 0)
         yield self._heading(level, "changes")
         lines = [f"{code(f.path)} {f.note or f'+{f.added} −{f.removed}'}" for f in changed]
         yield self._first(most, lines)
-        yield from remarks(self._source)
-        for file in changed:
-            if file.diffs:
-                yield f"{'#' * (level + 1)} {code(file.path)}"
-                yield self._say("changes.left_out", count=file.left_out) if file.left_out else ""
-                yield fence("\n\n".join(text for _, text in file.diffs), "diff")
+        yield from map(inline, remarks(self._source))
+
+    def diffs(self, level: int, characters: int) -> Blocks:
+        if diffed := [file for file in changed_files(self._source, characters) if file.diffs]:
+            yield self._heading(level, "diffs")
+        for file in diffed:
+            yield f"{'#' * (level + 1)} {code(file.path)}"
+            yield self._say("changes.left_out", count=file.left_out) if file.left_out else ""
+            yield fence("\n\n".join(text for _, text in file.diffs), "diff")
+
+    def effects(self, level: int) -> Blocks:
+        if (lines := findings.effects(self._source)).entries:
+            yield self._heading(level, "effects")
+            yield inline(tally(self._source))
+            yield _bullets(map(self._item, lines.entries))
+            yield self._say("earlier", count=lines.left_out) if lines.left_out else ""
 
     def checks(self, level: int) -> Blocks:
         if not self._source.facts.checks:
@@ -219,6 +264,7 @@ class _Writer:
 
     def loose_ends(self, level: int) -> Blocks:
         yield from self.todos(level)
+        yield from self.effects(level)
         for lines in findings.record(self._source):
             yield from self._lines(level, lines)
 

@@ -8,18 +8,20 @@ from markupsafe import Markup, escape
 
 from narrator._redaction.cutting import GAP, shorten
 from narrator._refs import Ref
-from narrator._render import caveats, findings, templates
+from narrator._render import caveats, findings, screen, templates
 from narrator._render.chart import draw_chart
-from narrator._render.diffs import changed_files, remarks
+from narrator._render.diffs import change_totals, changed_files, remarks
+from narrator._render.effects import tally
 from narrator._render.entries import Entry
 from narrator._render.index import ReportIndex
-from narrator._render.replies import reply_html
+from narrator._render.replies import marked_reply, reply_html, shown_of
 from narrator._render.summary import lay_out_summary
 from narrator._render.timeline import Timeline, build_timeline
 
 _EXCERPT_LIMIT = 2_000
 _RAW_OUTPUT_LIMIT = 20_000
 _DIFF_BUDGET = 250_000
+_FILES_ON_FIRST_SCREEN = 6
 _MOST_EPISODES = 50
 _UNFOLDED_EPISODES = 5
 _UNFOLDED_DIFF_LINES = 80
@@ -33,7 +35,11 @@ def render_page(source: ReportIndex) -> str:
     changed = changed_files(source, _DIFF_BUDGET)
     episodes, more_episodes = findings.episodes(source, _MOST_EPISODES)
     last_runs, record = findings.last_runs(source), findings.record(source)
-    listed = [entry for lines in (last_runs, *episodes, *record) for entry in lines.entries]
+    effects = findings.effects(source)
+    largest = sorted(changed, key=lambda file: -file.added - file.removed)[:_FILES_ON_FIRST_SCREEN]
+    listed = [
+        entry for lines in (last_runs, *episodes, effects, *record) for entry in lines.entries
+    ]
     diffed = [ref for file in changed for ref, _ in file.diffs]
     diff_lines = sum(text.count("\n") + 1 for file in changed for _, text in file.diffs)
     style, style_hash = _style()
@@ -46,7 +52,14 @@ def render_page(source: ReportIndex) -> str:
         headline=source.report.title,
         dateline=caveats.dateline(source),
         notices=caveats.notices(source),
-        closing=findings.closing(source),
+        closing=screen.closing(source),
+        alerts=screen.alerts(source),
+        answer=screen.last_answer(source),
+        change_totals=change_totals(source),
+        largest=[file for file in changed if file in largest],
+        incomplete=bool(source.facts.files_unlisted),
+        tally=tally(source),
+        effects=effects,
         summary=summary,
         outline=[] if summary else findings.outline(source),
         byline=caveats.byline(source),
@@ -126,4 +139,5 @@ def _style() -> tuple[Markup, str]:
 def _environment() -> Environment:
     environment = templates.template_environment(autoescape=True)
     environment.filters |= {"diff": _diff_html, "reply": reply_html}
+    environment.globals |= {"marked_reply": marked_reply, "shown_of": shown_of}
     return environment

@@ -1,6 +1,7 @@
 """What a report is made of, and which part of a session it tells."""
 
 from narrator._facts.model import Facts, Status
+from narrator._report.attention import Attention, Concern
 from narrator._report.handoffs import latest_handoff, note_handoff
 from narrator._report.labels import status_label, what_was_hidden
 from narrator._report.model import (
@@ -18,7 +19,9 @@ from narrator._report.model import (
 )
 
 __all__ = [
+    "Attention",
     "Claim",
+    "Concern",
     "Facts",
     "Narration",
     "Place",

@@ -12,6 +12,7 @@ from narrator._errors import PHRASES
 from narrator._facts.model import Facts
 from narrator._redaction import Hidden, Level, Redacted, Redactor, one_line
 from narrator._refs import Ref
+from narrator._report.attention import Attention, attention
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value in a summary
 
@@ -137,6 +138,11 @@ class Report:
     @property
     def full(self) -> bool:
         return self.detail != "brief"
+
+    @cached_property
+    def attention(self) -> tuple[Attention, ...]:
+        """The most serious first."""
+        return attention(self.facts)
 
     @cached_property
     def title(self) -> str:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from dsh_bridge.home import dsh_home
 from dsh_bridge.kit import Phrase, nearest
-from dsh_bridge.session import LogError, Problem, Session, StoredSession
+from dsh_bridge.session import LogError, Problem, Session, StoredSession, with_kept_changes
 from narrator._errors import SessionError, UsageError
 from narrator._sources.agents import AGENTS, SessionStore, module_of, read
 
@@ -28,9 +29,11 @@ def load(
     name, places = os.fspath(source), _places(agent, home)
     try:
         if not name:
-            return read(_latest(places))
-        is_path = os.path.lexists(name) or re.search(r"[\\/.]", name)
-        return read(Path(name) if is_path else _find(places, name))
+            path = _latest(homes)
+        else:
+            is_path = os.path.lexists(name) or re.search(r"[\\/.]", name)
+            path = Path(name) if is_path else _find(homes, name)
+        return with_kept_changes(read(path), home or dsh_home())
     except LogError as error:
         raise session_error(error, name) from error
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from dsh_bridge.kit import Translator
-from dsh_bridge.session import Change
+from dsh_bridge.session import EditKind
 from narrator._facts.model import EffectKind, Facts, FileChange, Status
 from narrator._refs import Ref
 from narrator._report import Trace
@@ -94,7 +94,7 @@ def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
 
 
 def _extent(file: FileChange) -> str:
-    is_plain = file.counted and file.change is not Change.DELETED
+    is_plain = file.counted and file.change is not EditKind.DELETED
     return f"+{file.added} -{file.removed}" if is_plain else file.change
 
 

@@ -27,7 +27,7 @@ class DshHost:
 
     async def read_session(self, source: str) -> Session:
         try:
-            return await self._read_through_dsh(source)
+            return await self.call.changes.add_to(await self._read_through_dsh(source))
         except LogError as refusal:
             # dsh will not open a log in which two writers repeat numbers. We can.
             with suppress(LogError):

@@ -15,7 +15,7 @@ from dsh_bridge.kit import (
     parse_line,
     typed_language,
 )
-from narrator import PHRASES, Redactor, Status, note_handoff, status_label
+from narrator import PHRASES, Redactor, note_handoff
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
 from narrator._app.exits import Declined, Exit, exit_code
@@ -24,20 +24,14 @@ from narrator._app.options import Options, resolve_options
 from narrator._app.outcome import RunResult
 from narrator._app.pipeline import CommandRun
 
-_TONES: dict[Status | None, Tone] = {
-    Status.PASSED: "good",
-    Status.FAILED: "bad",
-    Status.EDITED: "warning",
-    Status.PARTIAL: "warning",
-    Status.INTERRUPTED: "warning",
-}
+_TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "warn": "warning"}
 
 
 plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions"],
+    uses=["sessions", "llm", "fs", "web", "questions", "changes"],
     settings=SETTINGS,
     language_setting="lang",
 )
@@ -82,9 +76,9 @@ async def trace_narrate(call: Invocation) -> str:
     behind = blame(outcome.failure, call.settings, arguments.flags, t)
     outcome = replace(outcome, warnings=(*outcome.warnings, *behind))
     await _show_card(call, outcome, guard, t)
-    if not outcome.lines and not outcome.warnings and outcome.status:
+    if not outcome.lines and not outcome.warnings and outcome.overview:
         # dsh cuts a reply of one line short, and can expand only a longer one.
-        outcome = replace(outcome, lines=(status_label(outcome.status, t),))
+        outcome = replace(outcome, lines=(outcome.overview.status,))
     reply = _marked(guard.redact(outcome.text), outcome.code)
     if outcome.code not in (Exit.OK, Exit.MODEL):
         raise CommandError(reply)
@@ -105,10 +99,13 @@ async def _show_card(call: Invocation, outcome: RunResult, guard: Redactor, t: T
     lines, warnings = [outcome.lead, *outcome.lines], list(outcome.warnings)
     if outcome.code is Exit.UPLOAD:
         warnings.insert(0, lines.pop(0))
+    if screen := outcome.overview:
+        attention = (f"⚠ {line}" for line in screen.attention)
+        lines[:0] = [*screen.proof, *attention, *screen.claims, *screen.changes]
     await call.card.finish(
         guard.redact(outcome.title),
-        outcome=status_label(outcome.status, t) if outcome.status else "",
-        tone=_TONES.get(outcome.status, "neutral"),
+        outcome=screen.status if screen else "",
+        tone=_TONES.get(screen.tone if screen else "", "neutral"),
         lines=[guard.redact(line) for line in lines],
         warnings=[guard.redact(warning) for warning in warnings],
         file=outcome.path,
