@@ -121,6 +121,7 @@ class TurnStart(Step):
 class TurnEnd(Step):
     ending: Ending
     error: str = ""
+    active_ms: int = 0  # by the host's own clock, which stops while it waits for a person
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -39,6 +39,8 @@ def measure(session: Session) -> Timing:
             times = [time for step in steps for time in _times(step) if time]
             start, end = (times[0], max(times)) if times else (0, 0)
             active = end - start - _waited(steps, start, end)
+            if isinstance(last := steps[-1], TurnEnd) and last.active_ms:
+                active = min(active, last.active_ms)
             ref, inherited = Ref(session.number, first.seq), first.seq < session.own_from
             spans.append(TurnSpan(first.turn, ref, start, active, inherited))
             ends.append(end)

@@ -3,6 +3,7 @@
 from itertools import groupby
 from typing import NamedTuple
 
+from dsh_bridge.session import ToolCall
 from narrator._redaction import Level
 from narrator._redaction.cutting import one_line
 from narrator._render.index import ReportIndex
@@ -36,7 +37,8 @@ def notices(source: ReportIndex) -> list[Notice]:
     if inherited := tuple(source.inherited_turns):
         text = say("notice.inherited", turns=_ranges(source, inherited), count=len(inherited))
         found.append(Notice("plain", text))
-    if rewound := tuple({step.turn for step in source.session.steps if step.rewound}):
+    calls = (step for step in source.session.steps if isinstance(step, ToolCall))
+    if rewound := tuple({call.turn for call in calls if call.rewound}):
         text = say("notice.rewound", turns=_ranges(source, rewound), count=len(rewound))
         found.append(Notice("plain", text))
     return [*found, *_about_the_log(source)]

@@ -41,7 +41,7 @@ class Transcript:
         self.record = self.time = self.turn = self.titled_in = 0
         self.in_turn = False
         self.ending = Ending.OTHER  # how the turn will have ended if nothing more comes
-        self.error = ""
+        self.error, self.active_ms = "", 0
         self.rewound: set[int] = set()  # turns
         self.records = self.unknown = self.skipped = 0
         self.torn = False
@@ -116,6 +116,7 @@ class Transcript:
         self.end_turn()
         self.turn += 1
         self.in_turn, self.ending, self.error = True, Ending.OTHER, ""
+        self.active_ms = 0
         self._active_at = self.add(TurnStart).time
 
     def end_turn(self, ending: Ending | None = None) -> None:
@@ -129,6 +130,7 @@ class Transcript:
                 turn=self.turn,
                 ending=ending or self.ending,
                 error=self.error,
+                active_ms=self.active_ms,
             )
 
     def working(self, ending: Ending = Ending.OTHER, error: str = "") -> None:

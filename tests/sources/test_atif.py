@@ -93,6 +93,15 @@ def test_an_action_can_be_in_the_message(read, message):
     assert [(c.subject, c.output) for c in of(read(step), ToolCall)] == [("ls", "a")]
 
 
+def test_the_wrapping_of_a_task_is_not_the_person(read):
+    wrapped = "Answer in JSON.\nTask Description:\nAdd tax\n\nCurrent terminal state:\n$"
+    session = read({"source": "user", "message": wrapped})
+    assert [m.text for m in of(session, Message) if m.speaker is Speaker.USER] == [
+        "Fix it",
+        "Add tax",
+    ]
+
+
 def test_a_result_in_a_step_of_its_own_and_a_source_that_is_unknown(read):
     call = acts("bash", {"command": "ls"}, "") | {"observation": None}
     session = read(call, {"source": "tool", "tool_call_id": "c", "message": "a"}, {"source": "x"})

@@ -204,6 +204,14 @@ def test_a_rewound_branch_is_counted_and_marked(log, cli):
     assert ">rewound<" in page
 
 
+def test_waiting_for_a_permission_is_not_active_time(log, tmp_path):
+    for _ in range(5):
+        log.tool("Bash", {"command": "make"})
+    log.add("system", subtype="turn_duration", durationMs=2000)
+    facts = narrator.prepare(log.read(tmp_path)).facts
+    assert (facts.active_ms, facts.idle_ms) == (2000, 8000)
+
+
 def test_tasks_are_todos_and_no_subagents(log, tmp_path):
     for number, subject in enumerate("abc", 1):
         log.tool("TaskCreate", {"subject": subject}, f"Task #{number} created")

@@ -48,7 +48,14 @@ class CommonTools:
 
     def user(self, content: Any) -> None:
         self._log.start_turn()
-        self._log.say(Speaker.USER, text_of(content), attachments_of(content))
+        text = text_of(content)
+        # Terminus puts its instructions before the task, and the screen after it.
+        instructions, _, rest = text.partition("\nTask Description:\n")
+        task, heading, screen = rest.rpartition("\nCurrent terminal state:")
+        if heading:
+            self._log.say(Speaker.CONTEXT, instructions + heading + screen)
+            text = task.strip()
+        self._log.say(Speaker.USER, text, attachments_of(content))
 
     def call(self, call_id: object, name: str, arguments: object) -> None:
         log = self._log

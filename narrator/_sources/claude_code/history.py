@@ -145,6 +145,7 @@ class ClaudeHistory:
                 error = mapping(record.get("error"))
                 log.add(FailedRequest, error=_error_text(error), retried=True)
             case "turn_duration" | "stop_hook_summary":
+                log.active_ms += count(record.get("durationMs"))
                 if log.ending is Ending.OTHER:
                     log.ending = Ending.COMPLETED
             case subtype if subtype in _ROUTINE_SYSTEM:

@@ -146,8 +146,8 @@ class CodexTools:
                 log.add(TodoList, todos=tuple(todos))
             elif call.name == "spawn_agent" and (child := _CHILD.search(output)):
                 self.spawned(call.call_id, child[1])
-            elif call.name == "spawn_agent" and not output.startswith("{"):
-                log.drop(self._subagents.pop(call.call_id, call))  # it was turned down
+            elif call.name == "spawn_agent" and output[:1] not in ("", "{"):
+                log.drop(self._subagents.pop(call.call_id))  # it was turned down
 
     def _ran(self, call: ToolCall, arguments: Json, result: CommandResult) -> None:
         asked = arguments.get("sandbox_permissions") in _WIDER_RIGHTS
