@@ -2,11 +2,11 @@
 
 import re
 
-from narrator._facts.shell import Execution, Program
+from narrator._facts.shell import Execution, Program, is_known
 
 _KEEP_THE_END = (
     *("tail", "tee", "cat", "tee-object", "out-string", "out-host", "foreach-object"),
-    *("select-object", "write-output", "sed", "cut", "tr"),
+    *("select-object", "write-output", "write-host", "echo", "sed", "cut", "tr"),
 )
 _SEARCHES = ("grep", "egrep", "rg", "findstr", "select-string")
 _VIEWERS = ("cat", "tail", "head", "sed", "get-content", "type", *_SEARCHES)
@@ -21,9 +21,15 @@ _BANNER = re.compile(
 def _later_stages(execution: Execution, program: Program) -> list[Program]:
     stages = [program]
     for other in execution.programs[program.index + 1 :]:
-        if other.piped_from is stages[-1]:
+        if other.piped_from is stages[-1] or _prints_what_was_kept(other, program, stages[-1]):
             stages.append(other)
     return stages[1:]
+
+
+def _prints_what_was_kept(other: Program, program: Program, last: Program) -> bool:
+    """As in `$o = npm test; $o`, where the value is known by the text that gave it."""
+    is_kept = last.diverted and other.name in ("echo", "write-output", "write-host")
+    return is_kept and any(not is_known(word) and program.word in word for word in other.arguments)
 
 
 def files_written(execution: Execution, program: Program) -> set[str]:
@@ -53,8 +59,7 @@ def shows_failures(execution: Execution, program: Program, *, at_once: bool = Fa
     stages = _later_stages(execution, program)
     last = stages[-1] if stages else program
     if last.diverted:
-        is_kept = not last.redirects and any(p.name == "write-output" for p in execution.programs)
-        return is_kept or not files_shown(execution).isdisjoint(files_written(execution, program))
+        return not files_shown(execution).isdisjoint(files_written(execution, program))
     cutting = (stage for stage in stages if not (at_once and _takes_the_start(stage)))
     return all(_keeps_failures(stage, execution.output) for stage in cutting)
 
@@ -76,7 +81,9 @@ def _keeps_failures(stage: Program, output: str) -> bool:
     options = " ".join(stage.arguments)
     if _takes_the_start(stage):
         limit = re.search(r"\d{1,9}", options)
-        size = len(output) if "-c" in options else output.strip().count("\n") + 1
+        size = (
+            len(output) if "-c" in options else output.count("\n") + 3
+        )  # blank ends may be trimmed
         return size < (int(limit[0]) if limit else 10)
     if stage.name in _SEARCHES:
         return _is_inverted_search(stage) != bool(_SEEKS_FAILURE.search(options))

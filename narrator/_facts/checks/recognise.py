@@ -89,8 +89,8 @@ _PARSES_CODE = re.compile(r"ast\.parse\(|py_compile|new (?:Function|vm\.Script)\
 
 @lru_cache(maxsize=1024)
 def recognise(program: Program) -> Candidate | None:
-    name, arguments = program.name.removesuffix(".bat"), program.arguments
-    if name in _NO_CHECKS and name != "jq":
+    name, arguments = re.sub(r"\.(?:bat|ps1)\Z", "", program.name), program.arguments
+    if program.name in _NO_CHECKS and name != "jq":
         return None
     if name in _FETCHERS:
         return _run(program) if any(map(_LOCAL_ADDRESS.match, arguments)) else None
@@ -107,9 +107,10 @@ def recognise(program: Program) -> Candidate | None:
 
 
 def _known(program: Program, name: str, arguments: Sequence[str]) -> Candidate | None:
-    if name == "node" and arguments and "node_modules" in arguments[0]:
-        name = posixpath.basename(arguments[0].replace("\\", "/")).partition(".")[0]
-        arguments = arguments[1:]
+    if name == "node" and (script := next((w for w in arguments if w[:1] != "-"), "")):
+        tool = posixpath.basename(script.replace("\\", "/")).partition(".")[0].removesuffix("-cli")
+        if "node_modules" in script or tool in ("npm", "pnpm", "yarn"):
+            name, arguments = tool, arguments[arguments.index(script) + 1 :]
     if name == "cargo":  # a toolchain or an option may come before the verb
         verb = next((i for i, word in enumerate(arguments) if word[:1] not in "+-"), 0)
         arguments = arguments[verb:]
@@ -163,6 +164,8 @@ def _kind_of(name: str) -> tuple[CheckKind, str] | None:
 def _task(program: Program, runner: Runner, label: str, given: Sequence[str]) -> Candidate | None:
     if given[:1] == ("workspace",):  # yarn's way
         given = ("--workspace", *given[1:])
+    elif given[:2] == ("workspaces", "foreach"):
+        given = ("-r", *given[2:])
     words = [word for word in sort_arguments(runner, given).words if "=" not in word]
     has_verb = bool(words) and words[0] in runner.verbs.split()
     names = words[has_verb:][:1] if runner.tasks == "first" else words[has_verb:]

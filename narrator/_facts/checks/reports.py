@@ -47,6 +47,7 @@ class Report:
     failed: str = ""
     passed: str = ""
     empty: str = ""
+    last_part: str = ""
     broken: str = ""
     stopped: str = ""
     one_passed: str = ""
@@ -62,7 +63,10 @@ class Report:
             return []
         found = [self._tallied(line) for line in _lines(self.tally, text)]
         if self.in_parts and found:
-            found = [combined(found)]
+            is_last = len(_lines(self.last_part, text)) == len(found)
+            found = [
+                Summary(Result.PASSED) if is_last and combined(found).is_empty else combined(found)
+            ]
         if _has(self.broken, text):
             if all(summary.result is not Result.FAILED for summary in found):
                 found[-1:] = [self._counted(Result.FAILED, text)]

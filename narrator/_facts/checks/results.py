@@ -30,13 +30,21 @@ _NOTHING_TO_RUN = re.compile(
     r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
+_SKIPPED = re.compile(r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched")
+_CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
+_CHEER = re.compile(
+    r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?)\b|(?<![未不])通过|[✓✔✅]"
+)
 _OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
     *("WinError 5]", "Access is denied", "拒绝访问"),
 )
 _ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
-_ALARM = re.compile(r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b|错误|失败|[✖✗]")
+_ALARM = re.compile(
+    r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b"
+    r"|: note: |Node\.js v|错误|失败|[✖✗❌]"
+)
 
 
 class _Said(NamedTuple):
@@ -282,7 +290,8 @@ class _Call:
             return Result.FAILED, Role.VERDICT
         if ran is Answer.NO or (execution.exit_code in (126, 127) and succeeded is Answer.NO):
             return Result.UNKNOWN, Role.NOT_STARTED
-        if summary and summary.is_empty:
+        is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
+        if is_skipped or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Answer.YES and (role := self._complaint()):
             return Result.UNKNOWN, role
@@ -323,7 +332,8 @@ class _Call:
             may_hide = in_parts or candidate.form is Form.TASK
             is_whole = not may_hide or pipes.shows_failures(execution, program)
             return summary.result if is_whole else None
-        if kind is CheckKind.RUN and "\nTraceback (most recent" in self._text:
+        is_alone = kind is CheckKind.RUN or len(self._candidates) == 1
+        if is_alone and execution.ran(program) is Answer.YES and _CRASH.search(self._text):
             return Result.FAILED
         return Result.PASSED if self._passed_quietly(program, candidate, kind) else None
 
@@ -337,7 +347,12 @@ class _Call:
         """Its exit code is lost, but a failure would have shown, and none does."""
         execution, runner = self._execution, candidate.runner
         is_unexplained = execution.exit_code and not self._said and not program.piped
-        if execution.exit_code is None or program.background or is_unexplained:
+        if (
+            execution.exit_code is None
+            or program.background
+            or program.diverts_errors
+            or is_unexplained
+        ):
             return False
         is_for_each = execution.exit_code == 0 and not all(map(is_known, program.arguments))
         has_run = is_for_each or execution.ran(program) is Answer.YES
@@ -350,7 +365,10 @@ class _Call:
         if _ALARM.search(unexplained) and not (runner.silent and runner.reports and self._said):
             return False
         is_shared = is_quiet and runner.reports and pipes.others_print(execution, program)
-        return bool(is_shared or runner.announces or kind is CheckKind.RUN)
+        ends_well = (
+            _CHEER.search(unexplained.strip().rpartition("\n")[2]) and len(self._candidates) == 1
+        )
+        return bool(is_shared or ends_well or runner.announces or kind is CheckKind.RUN)
 
     def _is_suspect(self, program: Program) -> bool:
         """Whether it may be why the call failed, or has printed something alarming."""

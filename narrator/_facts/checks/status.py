@@ -204,7 +204,9 @@ class Progress:
         )
         for timed in reversed(runs):
             earlier = timed.run
-            if timed in passes or earlier.role is Role.HINDERED or _is_repeated(earlier, passes):
+            # A suite that was not allowed to start is often run file by file instead.
+            is_replaced = earlier.role is Role.HINDERED and len(passes) > 1
+            if timed in passes or is_replaced or _is_repeated(earlier, passes):
                 continue
             if only_repeats or any(earlier.covers(later.run) for later in passes):
                 return earlier

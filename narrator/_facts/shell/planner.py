@@ -72,6 +72,7 @@ class _Context(NamedTuple):
     piped_from: Program | None = None
     piped: bool = False
     diverted: bool = False
+    diverts_errors: bool = False
     merges_errors: bool = False
 
 
@@ -257,8 +258,7 @@ class _Planner:
             elif operator.endswith("&") and (target.isdigit() or target == "-"):
                 changes["merges_errors"] = operator[0] in "2*" or self.context.merges_errors
             elif ">" in operator and target not in _STREAMS:
-                if operator[0] in ">1&":
-                    changes["diverted"] = True
+                changes["diverted" if operator[0] in ">1&" else "diverts_errors"] = True
                 if target not in _NOWHERE:
                     path = locate(self.state.directory, target)
                     changes["redirects"] += (Redirect(path, append=">>" in operator),)
@@ -400,6 +400,7 @@ class _Planner:
             piped_from=context.piped_from,
             piped=context.piped,
             diverted=context.diverted,
+            diverts_errors=context.diverts_errors,
             merges_errors=context.merges_errors,
         )
         self.programs.append(program)

@@ -58,6 +58,7 @@ class Program:
     piped_from: "Program | None"
     piped: bool  # its output goes to the next stage of a pipe
     diverted: bool  # its output goes to a file, a variable or nowhere
+    diverts_errors: bool  # `2> file`
     merges_errors: bool  # `2>&1`
 
     def path(self, word: str) -> str:
