@@ -1,8 +1,11 @@
 """Which commands are checks, and how each ended. The outputs are shortened from real runs."""
 
 # ruff: noqa: E501  (one run a line)
+from dataclasses import replace
+
 import pytest
 
+from dsh_bridge.session import ToolCall
 from narrator._facts import establish_facts
 from narrator._facts.checks.recognise import recognise
 from narrator._facts.checks.reports import prepared, reports
@@ -272,3 +275,21 @@ def test_a_command_typed_into_a_terminal_is_known_by_its_output_alone():
         log.tool("terminal_send", {"sessionId": "pty-1", "text": text}, output)
     found = establish_facts(log.session()).checks
     assert [described(check) for check in found] == ["failed 2 1", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("cd a; ls; cargo test", "test result: ok. 2 passed; 0 failed;", "passed"),
+        ("pnpm build", "> a@1 build\n✓ 3 files written", "passed"),
+        ("tsc", "", "unknown"),
+    ],
+)
+def test_code_mode_may_keep_the_output_without_the_exit_code(command, output, expected):
+    log = Log()
+    log.prompt("Check")
+    log.shell(command, output)
+    session, bare = log.session(), {"exit_code": None, "outer_seq": 0, "framed": False}
+    steps = [replace(s, **bare) if isinstance(s, ToolCall) else s for s in session.steps]
+    [check] = establish_facts(replace(session, steps=tuple(steps))).checks
+    assert check.result == expected

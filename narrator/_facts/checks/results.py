@@ -327,7 +327,7 @@ class _Call:
             return Result.PASSED
         if summary:
             in_parts = any(report.in_parts for report in by)
-            if in_parts and execution.exit_code is None:
+            if in_parts and not execution.finished:
                 return None
             may_hide = in_parts or candidate.form is Form.TASK
             is_whole = not may_hide or pipes.shows_failures(execution, program)
@@ -346,29 +346,31 @@ class _Call:
     def _passed_quietly(self, program: Program, candidate: Candidate, kind: CheckKind) -> bool:
         """Its exit code is lost, but a failure would have shown, and none does."""
         execution, runner = self._execution, candidate.runner
-        is_unexplained = execution.exit_code and not self._said and not program.piped
-        if (
-            execution.exit_code is None
-            or program.background
-            or program.diverts_errors
-            or is_unexplained
-        ):
+        if not self._would_show_failure(program, at_once=runner.silent):
             return False
+        text = pipes.unexplained(execution).strip()
+        is_heard_apart = runner.silent and runner.reports and self._said
+        if _ALARM.search(text) and not is_heard_apart:
+            return False
+        if len(self._candidates) == 1 and _CHEER.search(text.rpartition("\n")[2]):
+            return True
+        if execution.exit_code is None:  # it may not have got to say anything
+            return False
+        is_quiet = runner.silent or pipes.leaves_out_lines(execution, program)
+        if not text:
+            return is_quiet or kind is not CheckKind.TEST
+        is_shared = is_quiet and runner.reports and pipes.others_print(execution, program)
+        return bool(is_shared or runner.announces or kind is CheckKind.RUN)
+
+    def _would_show_failure(self, program: Program, *, at_once: bool) -> bool:
+        execution = self._execution
+        if not execution.finished or program.background or program.diverts_errors:
+            return False
+        if execution.exit_code and not self._said and not program.piped:
+            return False  # something failed, and nothing says what
         is_for_each = execution.exit_code == 0 and not all(map(is_known, program.arguments))
         has_run = is_for_each or execution.ran(program) is Answer.YES
-        if not has_run or not pipes.shows_failures(execution, program, at_once=runner.silent):
-            return False
-        unexplained = pipes.unexplained(execution)
-        is_quiet = runner.silent or pipes.leaves_out_lines(execution, program)
-        if not unexplained.strip():
-            return is_quiet or kind is not CheckKind.TEST
-        if _ALARM.search(unexplained) and not (runner.silent and runner.reports and self._said):
-            return False
-        is_shared = is_quiet and runner.reports and pipes.others_print(execution, program)
-        ends_well = (
-            _CHEER.search(unexplained.strip().rpartition("\n")[2]) and len(self._candidates) == 1
-        )
-        return bool(is_shared or ends_well or runner.announces or kind is CheckKind.RUN)
+        return has_run and pipes.shows_failures(execution, program, at_once=at_once)
 
     def _is_suspect(self, program: Program) -> bool:
         """Whether it may be why the call failed, or has printed something alarming."""
