@@ -107,8 +107,8 @@ def outline(source: ReportIndex) -> list[OutlineItem]:
     for turn in turns:
         if turn in kept:
             result = _turn_result(source, list(paths[turn]), last_checks.get(turn))
-            name, prompt = source.turn_name(turn), one_line(asked[turn], 160)
-            items.append(OutlineItem(turn, name, prompt, result, skipped))
+            name, start = source.turn_name(turn), one_line(asked[turn], 160)
+            items.append(OutlineItem(turn, name, start, result, skipped))
         skipped = 0 if turn in kept else skipped + 1
     return items
 

@@ -29,10 +29,10 @@ def load(
     name, places = os.fspath(source), _places(agent, home)
     try:
         if not name:
-            path = _latest(homes)
+            path = _latest(places)
         else:
             is_path = os.path.lexists(name) or re.search(r"[\\/.]", name)
-            path = Path(name) if is_path else _find(homes, name)
+            path = Path(name) if is_path else _find(places, name)
         return with_kept_changes(read(path), home or dsh_home())
     except LogError as error:
         raise session_error(error, name) from error

@@ -1,8 +1,11 @@
 """Which commands are checks, and how each ended. The outputs are shortened from real runs."""
 
 # ruff: noqa: E501  (one run a line)
+from dataclasses import replace
+
 import pytest
 
+from dsh_bridge.session import ToolCall
 from narrator._facts import establish_facts
 from narrator._facts.checks.recognise import recognise
 from narrator._facts.checks.reports import prepared, reports
@@ -194,6 +197,12 @@ def test_an_exit_code_speaks_only_for_the_command_that_set_it(command, output, e
         ("node --check a.js; node --check b.js; git status -s", " M a.js", 0, "build:passed build:passed"),
         ("node --check a.js; echo done", "SyntaxError: Unexpected end\ndone", 0, "build:failed"),
         ("tsc | grep cart", "", 1, "build:unknown"),
+        ("node --check a.js 2>/dev/null | tail", "", 0, "build:unknown"),
+        ("npm run build | head -3", "\n> a@1 build\n> tsc", 0, "build:unknown"),
+        ("make test", "make: 'test' is up to date.", 0, "test:unknown"),
+        ("node test-a.js 2>&1 | tail -3", "}\n\nNode.js v22.1.0", 0, "test:failed"),
+        ("python test_a.py 2>&1 | tail -3", "OK", 0, "test:passed"),
+        ("python test_a.py 2>&1 | tail -3", "ok\n3 rows differ", 0, "test:unknown"),
         ("gofmt -l .", "cmd/main.go", 0, "lint:failed"),
         ("zig build && flutter test", "", 0, "build:passed test:passed"),
         ("python verify.py", "3 passed, 1 failed", 0, "test:failed"),
@@ -226,6 +235,8 @@ def test_a_check_is_known_by_its_name_its_arguments_or_its_output(
         ("ruff check .", "ruff: The term 'ruff' is not recognized as a name of a cmdlet", 1, "unknown"),
         ("pytest -k nothing", "5 deselected in 0.02s", 1, "unknown"),
         ("pytest --nope", "pytest: error: unrecognized arguments: --nope", 1, "unknown"),
+        ("$o = tsc; 'done'", "done", 0, "unknown"),
+        ("$o = tsc; $o", "", 0, "passed"),
         ('cmd /c "npm test"', "", 1, "failed"),
         (".\\.venv\\Scripts\\pytest.exe -q", "", 0, "passed"),
         ("python -m unittest 2>&1", "python : ..\n + FullyQualifiedErrorId : NativeCommandError\nRan 2 tests in 0.1s\n\nOK", 1, "passed"),
@@ -264,3 +275,21 @@ def test_a_command_typed_into_a_terminal_is_known_by_its_output_alone():
         log.tool("terminal_send", {"sessionId": "pty-1", "text": text}, output)
     found = establish_facts(log.session()).checks
     assert [described(check) for check in found] == ["failed 2 1", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("cd a; ls; cargo test", "test result: ok. 2 passed; 0 failed;", "passed"),
+        ("pnpm build", "> a@1 build\n✓ 3 files written", "passed"),
+        ("tsc", "", "unknown"),
+    ],
+)
+def test_code_mode_may_keep_the_output_without_the_exit_code(command, output, expected):
+    log = Log()
+    log.prompt("Check")
+    log.shell(command, output)
+    session, bare = log.session(), {"exit_code": None, "outer_seq": 0, "framed": False}
+    steps = [replace(s, **bare) if isinstance(s, ToolCall) else s for s in session.steps]
+    [check] = establish_facts(replace(session, steps=tuple(steps))).checks
+    assert check.result == expected

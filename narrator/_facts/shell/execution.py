@@ -19,13 +19,14 @@ _NEVER = Ending(Answer.NO, Answer.NO)
 class Execution:
     """The answers are worked out when the first is asked for, so ask only about what matters."""
 
-    def __init__(self, plan: Plan, output: str, exit_code: int | None) -> None:
+    def __init__(self, plan: Plan, output: str, exit_code: int | None, finished: bool) -> None:
         self._plan = plan
         self._seen: dict[int, bool | None] = {}
         self.programs = plan.programs  # in the order in which they would start
         self.understood = plan.understood  # if not, a program named "?" stands for what was not
         self.output = output
         self.exit_code = exit_code  # None if it was stopped, is still running, or was not logged
+        self.finished = finished  # it ran to its end, whether or not its exit code is known
 
     def ran(self, program: Program) -> Answer:
         return self._endings.get(program.index, _OPEN).ran
@@ -43,14 +44,14 @@ class Execution:
 
         In `a && b`, a word from `b` in the output then shows that `a` succeeded.
         """
-        informed = Execution(self._plan, self.output, self.exit_code)
+        informed = Execution(self._plan, self.output, self.exit_code, self.finished)
         informed._seen = self._seen | {program.index: result for program, result in seen.items()}
         informed._signs = self._signs
         return informed
 
     def followed_by(self, output: str) -> "Execution":
         """With more of its output, which came later."""
-        return Execution(self._plan, f"{self.output}\n{output}", self.exit_code)
+        return Execution(self._plan, f"{self.output}\n{output}", self.exit_code, self.finished)
 
     @cached_property
     def without_echoes(self) -> str:
@@ -63,12 +64,12 @@ class Execution:
 
     @cached_property
     def _endings(self) -> dict[int, Ending]:
-        return _endings(self._plan, self._signs, tuple(self._seen.items()))
+        return _endings(self._plan, self._signs, self.finished, tuple(self._seen.items()))
 
 
 @lru_cache(maxsize=1024)
 def _endings(
-    plan: Plan, signs: evidence.Signs, seen: tuple[tuple[int, bool | None], ...]
+    plan: Plan, signs: evidence.Signs, finished: bool, seen: tuple[tuple[int, bool | None], ...]
 ) -> dict[int, Ending]:
     """By all the evidence, and in case it cannot all be true, by less and less of it."""
     ran = {index: True for index, _ in seen}
@@ -76,7 +77,7 @@ def _endings(
     firm = dict.fromkeys(missing, False) | {i: result for i, result in seen if result is not None}
     flags = {index: dict(printed) for index, printed in signs.echoes if printed is not None}
     absent = {index: False for index, printed in signs.echoes if printed is None}
-    least = Evidence(signs.failed, noisy=signs.noisy)
+    least = Evidence(signs.failed, finished, noisy=signs.noisy)
     most = least._replace(
         ran=ran | dict.fromkeys(flags, True), succeeded=dict(signs.own_word) | firm, flags=flags
     )
@@ -113,4 +114,7 @@ class Shells:
             planned = Plan((), [], directory, understood=True)
         if call.keeps_directory:
             self._directories[agent, call.name] = planned.directory
-        return Execution(planned, output, call.exit_code)
+        # Code mode may keep a command's output alone. Elsewhere no exit code means no end.
+        is_kept = call.outer_seq is not None and call.outcome is Outcome.OK and not call.framed
+        finished = call.exit_code is not None or (is_kept and not call.background)
+        return Execution(planned, output, call.exit_code, finished)
