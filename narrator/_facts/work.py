@@ -9,6 +9,7 @@ from dsh_bridge.session import (
     Session,
     Speaker,
     Step,
+    Subagent,
     ToolCall,
     ToolKind,
     TurnStart,
@@ -45,6 +46,8 @@ def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Work:
             follower.take(ref, step)
         elif isinstance(step, TurnStart) and ref.agent == session.number:
             follower.tree.turn_started(ref, step.turn)
+        elif isinstance(step, Subagent) and not step.session:
+            follower.tree.unread(ref)
         elif isinstance(step, Message) and step.speaker is Speaker.USER:
             follower.record.person_spoke()
     follower.tree.finish(follower.ledger)
@@ -54,7 +57,7 @@ def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Work:
         ledger=follower.ledger,
         files=files,
         files_elsewhere=elsewhere,
-        files_unlisted=follower.tree.unlisted(),
+        files_unlisted=tuple(sorted(follower.tree.unlisted(), key=order.__getitem__)),
         failures=tuple(follower.failures),
         commits=follower.record.commits(),
         effects=tuple(effects),

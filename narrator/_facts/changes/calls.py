@@ -21,11 +21,18 @@ from narrator._facts.shell import Answer, Execution, Program, is_known
 
 _ACTS = {Change.CREATED: Act.CREATE, Change.DELETED: Act.DELETE, Change.MOVED: Act.MOVE}
 _LANGUAGES = {"python": "python"} | dict.fromkeys(["node", "bun", "deno", "tsx", "ts-node"], "js")
+_STARTERS = (*_LANGUAGES, "bash", "sh", "zsh", "pwsh", "powershell")
+_SHELL_FILES = (".sh", ".ps1")
 _INLINE = ("-c", "-e", "-p", "--eval", "eval")
 _PATCHED = re.compile(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
 _WRITING_NAME = re.compile(
     r"(?i)(?:\A|[_.-])(?:(?:re|code)?gen(?:erate)?|patch|fix|bump|rename|codemod)(?:[_.-]|\Z)"
 )
+_EDITING_NAME = re.compile(
+    r"(?i)\A[_.]|edit|apply|update|replace|migrate|patch|fix|rename|refactor"
+)
+_HAS_COMMANDS = re.compile(r"argv|argparse|import (?:click|typer)|\.listen\(|\.route\(")
+_QUERIES = ("env", "list", "ls", "version", "--version", "--help", "doc", "show", "info", "view")
 _REPLACES = re.compile(r"\.replace(?:All)?\(|\bre\.subn?\(")
 _COMPLAINT = re.compile(
     r"(?i)no such file|cannot |can't |denied|not permitted|read-only|does not exist|did not match"
@@ -76,6 +83,8 @@ def by_program(
     if writer := next(writers().fitting(program), None):
         return touches + list(_by_writer(writer, program, line, workspace))
     if program.name == "git" or not (program.name == "?" or recognise(program)):
+        return touches
+    if "".join(program.arguments[:1]) in _QUERIES:
         return touches
     return [*touches, Touch(Act.PERHAPS, workspace, program), *_by_code(program, scripts)]
 
@@ -151,19 +160,17 @@ def _by_code(program: Program, scripts: Mapping[str, str]) -> list[Touch]:
         return []
     if (code := scripts.get(path)) and language_of(path) in ("python", "js"):
         # Unlike an inline one, it may be the program under work, whose output is no edit.
-        is_editor = bool(_REPLACES.search(code) and places.is_scratch(path)) or _is_writer(name)
+        touches = by_script(code, language_of(path), program.directory, program, path)
+        if _REPLACES.search(code) and (places.is_scratch(path) or _EDITING_NAME.search(name)):
+            return touches
         return [
-            each._replace(by_product=not (is_editor or language_of(each.path)), guessed=True)
-            for each in by_script(code, language_of(path), program.directory, program)
-            if is_editor or not each.act.is_vague
+            each._replace(
+                by_product=each.act is not Act.EDIT and not language_of(each.path), guessed=True
+            )
+            for each in touches
+            if not (each.act.is_vague or _HAS_COMMANDS.search(code))
         ]
     is_own = "/" in program.word or "\\" in program.word or program.name in _STARTERS
-    return [Touch(Act.GENERATE, program.directory, program)] * (is_own and _is_writer(name))
-
-
-def _is_writer(name: str) -> bool:
-    return bool(_WRITING_NAME.search(name))
-
-
-_SHELL_FILES = (".sh", ".ps1")
-_STARTERS = (*_LANGUAGES, "bash", "sh", "zsh", "pwsh", "powershell")
+    return [Touch(Act.GENERATE, program.directory, program)] * bool(
+        is_own and _WRITING_NAME.search(name)
+    )

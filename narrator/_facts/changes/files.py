@@ -18,6 +18,7 @@ class Moment(NamedTuple):
     program: Program | None
     turn: int  # of the session itself
     checks: int  # how many calls had run a check by then
+    checks_after: int = 0  # and by the end of its own call, if that is a command
 
 
 @dataclass(slots=True, eq=False)
@@ -29,11 +30,15 @@ class Mark:
     by: Witness
     edits: dict[int, Edit] = field(default_factory=dict)  # by their indexes in the call
     lines: tuple[int, int] | None = None  # added and removed, where the host counted them
-    guessed: bool = False  # it may have changed nothing
     harmless: bool = False  # it outdates no check
     staged: bool = False
     commit: int = 0  # which of the session's commits holds it, from 1
     undone: Moment | None = None
+
+    @property
+    def matters(self) -> bool:
+        """It stands, or a check may have run before it was undone."""
+        return not self.undone or max(self.undone.checks, self.undone.checks_after) > self.at.checks
 
 
 @dataclass(slots=True, eq=False)
@@ -51,6 +56,14 @@ class File:
     @property
     def is_gone(self) -> bool:
         return bool(self.marks) and self.marks[-1].change is Change.DELETED
+
+    @property
+    def was_made(self) -> bool:
+        return bool(self.history) and self.history[0].change is Change.CREATED
+
+    @property
+    def exists(self) -> bool:
+        return not self.is_gone if self.marks else not self.was_made
 
     def undo(self, at: Moment, which: Callable[[Mark], bool] = lambda _: True) -> list[Mark]:
         undone = [mark for mark in self.marks if which(mark)]
@@ -102,8 +115,7 @@ class Files:
     def at(self, path: str) -> File:
         if not (file := self.get(path)):
             file = self._files[key(path)] = File(path)
-            folder = key(path)
-            while folder := folder.rpartition("/")[0]:
+            for folder in ancestry(path.rpartition("/")[0]):
                 self._folders.setdefault(folder, []).append(file)
         return file
 
@@ -133,11 +145,20 @@ def key(path: str) -> str:
     return path.lower() if path[1:2] == ":" else path
 
 
+def ancestry(path: str) -> Iterator[str]:
+    """The keys of the path and of each folder above it."""
+    path = key(path)
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
 def fits(path: str, spec: str) -> bool:
-    """Whether it is that file, lies in that folder or fits that glob."""
-    if "*" in spec or "?" in spec:
-        return fnmatchcase(key(path), key(spec)) or fnmatchcase(key(path), f"{key(spec)}/*")
-    return is_within(path, spec)
+    """Whether it or a folder above it is that path, or fits that glob. `**` crosses folders."""
+    if "*" not in spec and "?" not in spec:
+        return is_within(path, spec)
+    paths = (p for p in ancestry(path) if "**" in spec or p.count("/") == spec.count("/"))
+    return any(fnmatchcase(each, key(spec).replace("/**/", "/**")) for each in paths)
 
 
 def _reverts(mark: Mark, last: Mark) -> bool:

@@ -1,6 +1,10 @@
 """What a path says of a file: that it is built, scratch, a test, or a setting of the machine."""
 
 import re
+from collections.abc import Sequence
+
+from narrator._facts.checks.scopes import is_temporary
+from narrator._facts.paths import from_workspace, is_within, resolve
 
 _BUILT = re.compile(
     r"""(?ix) (?:\A|/) (?: dist | build | target | out | obj | bin/(?:Debug|Release) | _build
@@ -28,6 +32,26 @@ _SETTINGS = re.compile(
 _HOUSEKEEPING = re.compile(
     r"(?i)/\.\w+/(?:plans|todos|projects/[^/]+/memory|memories|worktrees|tmp)/|/\.?caches?(?:/|\Z)"
 )
+
+
+class Workspace:
+    def __init__(self, cwd: str) -> None:
+        self._cwd, self.root = cwd, resolve("", cwd)
+
+    def holds(self, path: str) -> bool:
+        """A session with no workspace holds all but the machine's own folders."""
+        if not self._cwd:
+            return not (is_temporary(path) or is_setting(path))
+        return is_within(path, self.root)
+
+    def relative(self, path: str) -> str:
+        return "." if path == self.root else from_workspace(path, self._cwd)
+
+    def is_output(self, path: str, names: Sequence[str] = ()) -> bool:
+        """Whether it is built or a dependency, or all files of these names in it would be."""
+        inner = self.relative(path)
+        paths = [f"{inner}/{name}" for name in names] or [inner]
+        return all(is_built(each) or is_foreign(each) for each in paths)
 
 
 def is_built(path: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from dsh_bridge.session import Change
-from narrator._facts.changes.files import File, Files, Mark, Moment, fits, key
+from narrator._facts.changes.files import File, Files, Mark, Moment, ancestry, fits
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import worktree_of
 from narrator._facts.git import Git
@@ -17,9 +17,10 @@ _STASH = re.compile(r"stash@\{(\d{1,6})\}")
 _REMOVING = re.compile(r"^Removing (.+?)/?\r?$", re.MULTILINE)
 _FILE_LIKE = re.compile(r"(?:\A|[/\\])[\w.*-]*\.[A-Za-z]\w{0,5}\Z|\A\.\Z|/\Z")
 _BROUGHT_IN = ("Merge made by", "Successfully rebased", "CONFLICT", "Fast-forward")
+_NO_NAME = ("",)  # for a touch that explains no file
 
 
-class Outcome(NamedTuple):
+class Aftermath(NamedTuple):
     touches: Sequence[Touch] = ()
     own_work: bool | None = None  # whether all that it threw away was the session's
     paths: Sequence[str] = ()  # the files or folders that it restored or removed, if it named any
@@ -40,10 +41,10 @@ class Repository:
         self.surveyed: int | None = None  # the turn in which git last listed all that is dirty
         self.moves = 0  # times that git itself may have cleaned or changed the work tree
 
-    def follow(self, git: Git, at: Moment, output: str) -> Outcome:
+    def follow(self, git: Git, at: Moment, output: str) -> Aftermath:
         follower = _FOLLOWERS.get(git.verb)
         self.moves += bool(follower) and git.verb not in ("add", "branch")
-        return (follower and follower(self, git, at, output)) or Outcome()
+        return (follower and follower(self, git, at, output)) or Aftermath()
 
     def top(self, directory: str) -> str:
         """A guess at where the repository starts."""
@@ -52,7 +53,7 @@ class Repository:
 
     def _specs(self, git: Git, words: Iterable[str]) -> list[str]:
         specs = [locate(git.directory, w) if is_known(w) else git.directory for w in words]
-        return specs or [self.top(git.directory)]
+        return [spec.replace("*", "**") for spec in specs] or [self.top(git.directory)]
 
     def _within(self, specs: Iterable[str]) -> list[File]:
         return [
@@ -67,7 +68,8 @@ class Repository:
         taken = [
             path
             for path, change in self.foreign.items()
-            if untracked in (None, change is Change.CREATED) and any(fits(path, s) for s in specs)
+            if path in specs
+            or (untracked in (None, change is Change.CREATED) and any(fits(path, s) for s in specs))
         ]
         for path in taken:
             del self.foreign[path]
@@ -92,7 +94,7 @@ class Repository:
                 ):
                     mark.staged, mark.commit = True, self.commits
 
-    def _checkout(self, git: Git, at: Moment, output: str) -> Outcome | None:
+    def _checkout(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         if git.has("-b", "-B", "-c", "-C", "--orphan"):
             return self._branch(git, at, output)
         words, paths = git.words, git.paths
@@ -110,7 +112,7 @@ class Repository:
             return self._restored(git, at, (), is_other=False, keeps_staged=False)
         return None
 
-    def _restore(self, git: Git, at: Moment, output: str) -> Outcome | None:
+    def _restore(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         is_staged = git.has("--staged", "-S")
         if is_staged and not git.has("--worktree", "-W"):
             return self._unstage(self._specs(git, git.words + git.paths))
@@ -121,7 +123,7 @@ class Repository:
 
     def _restored(
         self, git: Git, at: Moment, words: Sequence[str], is_other: bool, keeps_staged: bool
-    ) -> Outcome:
+    ) -> Aftermath:
         """`is_other`: from another commit than the last, which is an edit like any other."""
         specs = self._specs(git, words)
         own_work = self._takes_own(specs, untracked=False)
@@ -131,19 +133,19 @@ class Repository:
                 t if "." in t.path.rpartition("/")[2] else t._replace(act=Act.GENERATE)
                 for t in touches
             )
-            return Outcome(list(vague), own_work)
+            return Aftermath(list(vague), own_work)
         for file in self._within(specs):
             if not file.is_new or file.marks[0].staged or file.path in specs:
                 file.undo(at, lambda mark: not mark.commit and not (keeps_staged and mark.staged))
-        return Outcome((), own_work, specs if words else ())
+        return Aftermath((), own_work, specs if words else ())
 
-    def _unstage(self, specs: Sequence[str]) -> Outcome:
+    def _unstage(self, specs: Sequence[str]) -> Aftermath:
         for file in self._within(specs):
             for mark in file.marks:
                 mark.staged = bool(mark.commit)
-        return Outcome()
+        return Aftermath()
 
-    def _reset(self, git: Git, at: Moment, output: str) -> Outcome:
+    def _reset(self, git: Git, at: Moment, output: str) -> Aftermath:
         target = "".join(git.words[:1])
         back = _BACK.fullmatch(target)
         steps = len(back[2] or "") or int(back[1] or 1) if back else 0
@@ -155,9 +157,9 @@ class Repository:
             outcome = self._restored(git, at, (), is_other=False, keeps_staged=False)
             return outcome._replace(own_work=outcome.own_work and None) if is_foreign else outcome
         self.surveyed = None if is_foreign else self.surveyed
-        return Outcome() if git.has("--soft") else self._unstage(self._specs(git, git.paths))
+        return Aftermath() if git.has("--soft") else self._unstage(self._specs(git, git.paths))
 
-    def _clean(self, git: Git, at: Moment, output: str) -> Outcome | None:
+    def _clean(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         if git.has("-n", "--dry-run"):
             return None
         removed = _REMOVING.findall(output)
@@ -166,9 +168,9 @@ class Repository:
         for file in self._within(specs) if removed or git.has("-q") else ():
             if file.is_new and not file.marks[0].staged:
                 file.undo(at)
-        return Outcome((), own_work, specs if removed else ())
+        return Aftermath((), own_work, specs if removed else ())
 
-    def _stash(self, git: Git, at: Moment, output: str) -> Outcome | None:
+    def _stash(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         verb = "".join(git.words[:1]) or "push"
         if verb in ("push", "save") and "No local changes to save" not in output:
             specs = self._specs(git, git.paths + git.words[1:] * (verb == "push"))
@@ -185,12 +187,12 @@ class Repository:
             return self._unstash(git, at, verb, is_kept="CONFLICT" in output)
         return None
 
-    def _unstash(self, git: Git, at: Moment, verb: str, is_kept: bool) -> Outcome:
+    def _unstash(self, git: Git, at: Moment, verb: str, is_kept: bool) -> Aftermath:
         named = _STASH.search(" ".join(git.words))
         index = len(self._stashes) - 1 - (int(named[1]) if named else 0)
         if index < 0 or verb == "clear":  # it is from before the session
             applied = [Touch(Act.GENERATE, self.top(git.directory), at.program)]
-            return Outcome(applied * (verb in ("pop", "apply")), None if self._stashes else False)
+            return Aftermath(applied * (verb in ("pop", "apply")), None if self._stashes else False)
         stash = self._stashes[index]
         if verb != "drop":
             for file, marks in stash.marks:
@@ -198,33 +200,32 @@ class Repository:
             self._stashes[index] = _Stash([], own_work=True)  # dropping it now loses nothing
         if verb != "apply" and not is_kept:
             del self._stashes[index]
-        return Outcome((), stash.own_work)
+        return Aftermath((), stash.own_work)
 
-    def _branch(self, git: Git, at: Moment, output: str) -> Outcome:
+    def _branch(self, git: Git, at: Moment, output: str) -> Aftermath:
         if git.has("-D", "-d", "--delete") or git.words[:1] == ("remove",):
-            return Outcome((), self._branches.issuperset(git.words[git.verb == "worktree" :]))
+            return Aftermath((), self._branches.issuperset(git.words[git.verb == "worktree" :]))
         if git.verb != "worktree" or git.words[:1] == ("add",):
             self._branches.update(git.words if git.verb == "worktree" else git.words[:1])
-        return Outcome()
+        return Aftermath()
 
-    def _merge(self, git: Git, at: Moment, output: str) -> Outcome | None:
+    def _merge(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         """Other people's changes are not listed, but the checks before did not see them."""
         self.surveyed = None
         brought = [sign for sign in _BROUGHT_IN if sign in output]
         is_catching_up = brought == ["Fast-forward"]  # to what holds the work already, if any
         if brought and not is_catching_up and any(file.marks for file in self._files):
-            return Outcome([Touch(Act.REWRITE, self.top(git.directory), at.program, names=("",))])
+            return Aftermath(
+                [Touch(Act.REWRITE, self.top(git.directory), at.program, names=_NO_NAME)]
+            )
         return None
 
     def is_foreign(self, path: str) -> bool:
         """It, or an untracked folder that holds it."""
-        folder = key(path)
-        while folder and folder not in self.foreign:
-            folder = folder.rpartition("/")[0]
-        return bool(folder)
+        return not self.foreign.keys().isdisjoint(ancestry(path))
 
 
-_FOLLOWERS: dict[str, Callable[[Repository, Git, Moment, str], Outcome | None]] = {
+_FOLLOWERS: dict[str, Callable[[Repository, Git, Moment, str], Aftermath | None]] = {
     "add": Repository._add,
     "commit": Repository._commit,
     "checkout": Repository._checkout,

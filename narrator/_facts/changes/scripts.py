@@ -30,18 +30,23 @@ _STRINGS = {
 _CALLS = {
     "python": re.compile(
         r"\b(?:(open)|(?:os|shutil)\.(remove|unlink|rmtree|rename|replace|move|copy(?:2|file|tree)?))\("
-        r"|\.(?:(write_text|write_bytes|unlink|touch|rename)|(save|savefig|to_csv|to_excel))\("
+        r"|\.(?P<method>(?:read|write)_(?:text|bytes)|unlink|touch|rename)\("
+        r"|\.(?P<saving>save|savefig|to_csv|to_excel)\("
     ),
     "js": re.compile(
-        r"\b(?:(writeFile|appendFile|writeTextFile|createWriteStream|Bun\.write|unlink|copyFile)"
+        r"\b(?:(readFile|writeFile|appendFile|writeTextFile|createWriteStream|Bun\.write|unlink|copyFile)"
         r"(?:Sync)?|(rm|rename|cp)Sync|(?:fs\w*|promises)\.(rm|rename|cp))\("
     ),
 }
-_ACTS = {
+_ACTS: dict[str, Act | None] = {
+    **dict.fromkeys(["read_text", "read_bytes", "readFile"]),
     **dict.fromkeys(["remove", "unlink", "rmtree", "rm"], Act.DELETE),
     **dict.fromkeys(["rename", "replace", "move"], Act.MOVE),
     **dict.fromkeys(["copy", "copy2", "copyfile", "copytree", "copyFile", "cp"], Act.COPY),
 }
+_WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?")
+_OPENERS = ("io", "codecs", "gzip", "tarfile")
+_PARENT = re.compile(r"(.+)\.parent|(?:os\.)?path\.dirname\((.+)\)")
 _MARK = re.compile(r"§(\d+)§")
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 _JOINS = re.compile(
@@ -55,14 +60,22 @@ _PUNCTUATION = re.compile(r"[][(){},/+:;\n]")
 _SOMETHING = Unknown("$path")
 
 
-def by_script(code: str, language: str, directory: str, program: Program | None) -> list[Touch]:
+def by_script(
+    code: str, language: str, directory: str, program: Program | None, path: str = ""
+) -> list[Touch]:
+    """`path` is that of the script itself, if it is in a file."""
     if not _HINTS.search(code):
         return []
     if len(code) > _MAX_LENGTH:
         return [Touch(Act.GENERATE, directory, program)]
-    script, touches = _Script(code, language), []
+    script, touches = _Script(code, language, path), []
+    read: set[str] = set()
     is_sandboxed = bool(_TEMPORARY.search(script.code))
-    for act, words, is_output in script.writes():
+    for act, words, is_output in script.accesses():
+        if act is None:
+            read.update(words)
+            continue
+        act = Act.EDIT if act is Act.WRITE and words[0] in read else act
         *sources, made = (touch(act, directory, word, program) for word in words)
         if made.act.is_vague and (is_sandboxed or is_output):
             continue
@@ -75,8 +88,9 @@ def by_script(code: str, language: str, directory: str, program: Program | None)
 
 
 class _Script:
-    def __init__(self, code: str, language: str) -> None:
+    def __init__(self, code: str, language: str, path: str) -> None:
         self._language, self._lookups = language, 0
+        self._places = _HERE | ({"__file__": path, "__dirname": f"{path}/.."} if path else {})
         self._strings: list[tuple[str, str]] = []
         self.code = _STRINGS[language].sub(self._marked, code.replace("§", ""))
 
@@ -88,29 +102,29 @@ class _Script:
         self._strings.append((prefix, found[2][quote:-quote]))
         return f"§{len(self._strings) - 1}§"
 
-    def writes(self) -> Iterator[tuple[Act, tuple[str, ...], bool]]:
-        """Each with its path, or its source and target, and whether that is a document or image."""
-        is_python = self._language == "python"
-        for call in islice(_CALLS[self._language].finditer(self.code), _MAX_LOOKUPS):
+    def accesses(self) -> Iterator[tuple[Act | None, tuple[str, ...], bool]]:
+        """Each with its path, or source and target, and whether it saves a document or an image.
+
+        A read has no act.
+        """
+        calls = islice(_CALLS[self._language].finditer(self.code), _MAX_LOOKUPS)
+        # A call among another's arguments comes first.
+        for call in sorted(calls, key=lambda c: c.end() + len("".join(self._split(c.end(), "")))):
             name, at = call[call.lastindex or 0], call.start()
-            given = self._split(call.end(), ",")
-            is_method = is_python and call.lastindex == 3
+            given, act = self._split(call.end(), ","), _ACTS.get(name, Act.WRITE)
             if name == "open":
                 modes = (self._strings[int(n)][1] for n in _MARK.findall(",".join(given[:3])))
-                if not any(re.fullmatch(r"[wax][bt+]*|r[bt]?\+b?", mode) for mode in modes):
+                act = act if any(map(_WRITING_MODE.fullmatch, modes)) else None
+                is_method = self.code[at - 1 : at] == "."
+                if is_method and not (receiver := self._receiver(at - 1)).endswith(_OPENERS):
+                    given = [receiver]
+            elif call.lastgroup == "method":
+                if name == "rename" and "=" in "".join(given):  # a table's columns
                     continue
-                is_method = self.code[at - 1 : at] == "." and not self._receiver(at - 1).endswith(
-                    ("io", "codecs", "gzip", "tarfile")
-                )
-                at -= is_method
-            if is_method:
                 given = [self._receiver(at), *given]
-            act = _ACTS.get(name, Act.WRITE)
-            if is_python and name == "rename" and "=" in "".join(given):  # a table's columns
-                continue
             paths = [self._values(text, at) for text in given[: 1 + (act in (Act.MOVE, Act.COPY))]]
             for words in islice(product(*paths), _MAX_VALUES if paths else 0):
-                yield act, words, is_python and call.lastindex == 4
+                yield act, words, call.lastgroup == "saving"
 
     def _receiver(self, end: int) -> str:
         """The expression whose method is called."""
@@ -131,8 +145,10 @@ class _Script:
         text = _SAME_PATH.sub("", text.strip())
         if depth > _MAX_DEPTH or not text:
             return [_SOMETHING]
-        if text in _HERE:
-            return [_HERE[text]]
+        if text in self._places:
+            return [self._places[text]]
+        if child := _PARENT.fullmatch(text):
+            return _glued([self._values(child[1] or child[2], at, depth + 1), [".."]], "/")
         if mark := _MARK.fullmatch(text):
             return self._string(*self._strings[int(mark[1])], at, depth)
         if _NAME.fullmatch(text):
@@ -159,8 +175,9 @@ class _Script:
         if self._lookups > _MAX_LOOKUPS:
             return []
         word = rf"(?<![\w.$]){re.escape(name)}\b"
+        starts = ";{," if self._language == "js" else ";"
         binding = re.compile(
-            rf"(?:^|[;{{]|\b(?:const|let|var))[ \t]{{0,40}}{word} ?=(?![=>])"
+            rf"(?:^|[{starts}]|\b(?:const|let|var))[ \t]{{0,40}}{word} ?=(?![=>])"
             rf"|\bfor ?\(?(?:const |let )?[\[(]?(?P<targets>[\w, ]{{0,80}}?{word}[\w, ]{{0,80}}?)"
             rf"[\])]? (?:in|of) "
             rf"|\b(?:def|function|const) (?P<function>\w+)(?: = (?:async )?)?"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
+from narrator._facts.changes import places
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.git import git_of
@@ -25,8 +26,9 @@ _Reader = Callable[[Program], Iterator[Touch]]
 
 
 def redirected(program: Program) -> Iterator[Touch]:
-    for target, _ in program.redirects:
-        yield _as_output(touch(Act.WRITE, program.directory, target, program), program)
+    for target, appends in program.redirects:
+        written = _as_output(touch(Act.WRITE, program.directory, target, program), program)
+        yield _appended(written) if appends else written
 
 
 def by_utility(program: Program) -> Iterator[Touch] | None:
@@ -43,6 +45,12 @@ def _as_output(written: Touch, author: Program | None) -> Touch:
     if author is None or author.name in _AUTHORS or language_of(written.path):
         return written
     return written._replace(act=Act.PERHAPS if written.act.is_vague else Act.WRITE, by_product=True)
+
+
+def _appended(written: Touch) -> Touch:
+    """What is added to is taken to have been there."""
+    is_own = written.by_product or places.is_scratch(posixpath.basename(written.path))
+    return written if is_own or written.act.is_vague else written._replace(act=Act.EDIT)
 
 
 def _operands(program: Program, valued: str = "") -> list[str]:
@@ -85,7 +93,7 @@ def _listed(source: Program | None) -> list[str]:
         return list(roots)
     if not globs:  # a later stage picks among them
         return [Unknown(f"{root}/$name") for root in roots]
-    return [f"{root}/*{glob.lstrip('*')}" for root in roots for glob in globs]
+    return [f"{root}/**/{glob}" for root in roots for glob in globs]
 
 
 def _plain(act: Act, program: Program, valued: str = "") -> Iterator[Touch]:
@@ -98,7 +106,18 @@ def _remove(program: Program) -> Iterator[Touch]:
         and any(re.fullmatch(r"-\w*f\w*|--force", w) for w in program.arguments)
     )
     words = _operands(program) or [_ANY] * bool(program.piped_from)
-    return (t._replace(guessed=is_lenient) for t in _each(Act.DELETE, program, words))
+    for each in _each(Act.DELETE, program, words):
+        if not (each.act.is_vague and _cleans_up(program)):
+            yield each._replace(guessed=is_lenient)
+
+
+def _cleans_up(program: Program | None) -> bool:
+    """Whether its pipe speaks of caches, build output or scratch files."""
+    words: list[str] = []
+    while program:
+        words += re.findall(r"[\w.-]+", " ".join(program.arguments))
+        program = program.piped_from
+    return any(places.is_built(w) or places.is_foreign(w) or places.is_scratch(w) for w in words)
 
 
 def _remove_folder(program: Program) -> Iterator[Touch]:
@@ -213,7 +232,8 @@ _READERS = _table(
     ("mkdir md", partial(_plain, Act.MAKE_FOLDER, valued="-m")),
     ("touch", lambda p: (t._replace(guessed=True) for t in _plain(Act.WRITE, p, "-d -t -r"))),
     ("truncate clear-content dos2unix unix2dos", partial(_plain, Act.EDIT, valued="-s")),
-    ("set-content add-content sponge", partial(_plain, Act.WRITE)),
+    ("set-content sponge", partial(_plain, Act.WRITE)),
+    ("add-content", lambda p: map(_appended, _plain(Act.WRITE, p))),
     ("tee tee-object out-file export-csv", _piped_out),
     ("new-item", _new_item),
     ("sed gsed perl ruby", _in_place),

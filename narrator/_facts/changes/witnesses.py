@@ -30,8 +30,9 @@ class Suspect:
 
     def explains(self, path: str, change: Change | None) -> bool:
         is_new = change is Change.CREATED
-        if self.touch.act is Act.TIDY and (is_new or not (self.touch.names or language_of(path))):
-            return False
+        if self.touch.act is Act.TIDY:
+            is_code = bool(self.touch.names or language_of(path))
+            return is_code and change in (None, Change.MODIFIED) and self.touch.covers(path)
         return self.touch.covers(path) and not (is_new and self.touch.act is Act.REWRITE)
 
 
@@ -92,7 +93,9 @@ class Witnesses:
             for file in known:
                 self._confirm(file, entry.change, at)
             return False
-        if self._repository.is_foreign(path):
+        gone = self._files.get(path)
+        is_undone = gone and not gone.exists and entry.change is not Change.CREATED
+        if is_undone or self._repository.is_foreign(path):
             return False
         suspect = self._blamed(path, entry.change, at.turn)
         if suspect is None:
@@ -116,8 +119,11 @@ class Witnesses:
         if sure := next((s for s in reversed(self._recent) if s.explains(path, change)), None):
             return sure
         surveyed = self._repository.surveyed
-        others = [s for s in self._others if surveyed == turn or not s.is_check]
-        return _likeliest(others) if surveyed is not None else None
+        if surveyed is None or (change is Change.CREATED and "." not in posixpath.basename(path)):
+            return None  # the latter is most likely a compiled program
+        # A check writes no code, and between turns the user may have been at work.
+        may_be_check = surveyed == turn and not language_of(path)
+        return _likeliest([s for s in self._others if may_be_check or not s.is_check])
 
     def _found(self, path: str, change: Change, by: Witness, suspect: Suspect) -> File:
         act = suspect.touch.act
@@ -148,9 +154,7 @@ class Witnesses:
         }
         self._moves.clear()
         for file in self._files.under(self._workspace) if wrong else ():
-            if not posixpath.basename(file.path).startswith(
-                "."
-            ):  # such as `.env`, which git ignores
+            if "/." not in file.path[len(self._workspace) :]:  # git may ignore it, like `.env`
                 file.undo(at, wrong.__contains__)
                 file.history = [mark for mark in file.history if mark not in wrong]
 
@@ -160,12 +164,8 @@ class Witnesses:
         others = [s for s in self._others if s.at.turn == end.turn]
         unknown = Suspect(start, Touch(Act.GENERATE, self._workspace), self._repository.moves)
         if not changed:
-            is_explained = any(f.history[-1].at.turn == end.turn for f in self._files if f.history)
-            if not recent and (not is_explained or any(not s.is_check for s in others)):
-                first = others[0].at if others and others[0].at.checks == start.checks else start
-                unknown.at, unknown.is_cleared = first, is_explained
-                self.writers.append(unknown)
-                self._recent.append(unknown)
+            if not recent:
+                self._unexplained(unknown, others)
             return
         for each in changed:
             path = resolve(self._workspace, each.path)
@@ -184,6 +184,18 @@ class Witnesses:
             self._disprove(end)
             for suspect in recent:
                 suspect.is_cleared = True
+
+    def _unexplained(self, unknown: Suspect, others: Sequence[Suspect]) -> None:
+        """Its moment comes before the turn's own checks, which it so leaves standing."""
+        start = unknown.at
+        if any(file.history[-1].at.turn == start.turn for file in self._files if file.history):
+            if all(suspect.is_check for suspect in others):
+                return
+            unknown.is_cleared = True  # the known edits may be all that it means
+        elif others and others[0].at.checks == start.checks:
+            unknown.at = others[0].at
+        self.writers.append(unknown)
+        self._recent.extend([] if unknown.is_cleared else [unknown])
 
 
 def _likeliest(suspects: Sequence[Suspect]) -> Suspect | None:

@@ -82,14 +82,21 @@ class Ledger:
                 self._awaited[path] = _Awaited(ref, execution, rereads + 1)
 
     def edited(
-        self, ref: Ref, paths: Iterable[str], by: Program | None = None, *, cosmetic: bool = False
+        self,
+        ref: Ref,
+        paths: Iterable[str],
+        by: Program | None = None,
+        *,
+        cosmetic: bool = False,
+        after: bool = False,
     ) -> None:
         """Paths are resolved. A folder, such as the workspace, stands for unknown files in it.
 
         Without the program that made it, an edit comes after the checks of its call. A cosmetic
-        one, such as a formatter's, outdates nothing.
+        one, such as a formatter's, outdates nothing. If the program is itself a check or a run,
+        the edit comes before it, unless `after`.
         """
-        place = self._order[ref], by.index if by else _LAST
+        place = self._order[ref], by.index + after if by else _LAST
         self._others.append((place, _Edit(ref, tuple(paths), cosmetic)))
 
     def forget(self, paths: Iterable[str]) -> None:

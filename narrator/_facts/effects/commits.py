@@ -38,7 +38,7 @@ class Commits:
     def all(self) -> tuple[Commit, ...]:
         return tuple(made.commit for made in self._made)
 
-    def committed(self, ref: Ref, program: Program, peers: list[Program], line: Execution) -> bool:
+    def made(self, ref: Ref, program: Program, peers: list[Program], line: Execution) -> bool:
         """Whether it made any. `peers` are the call's programs that commit, itself among them."""
         git, announced = git_of(program), _ANNOUNCED.findall(line.output)
         if announced:
@@ -62,7 +62,8 @@ class Commits:
         named = [word.lstrip("+").partition(":")[0] for word in git.words[1:] if is_known(word)]
         branches = {name.removeprefix("refs/heads/") for name in named or (b for _, b in sent)}
         takes_any = git.has("--all", "--mirror")
-        if git.has("--tags") and not (named or takes_any):
+        is_deletion = git.has("--delete", "-d") or named == [""]
+        if is_deletion or (git.has("--tags") and not (named or takes_any)):
             return
         waiting = [self._made[index] for index in self._waiting]
         latest = next((m for m in reversed(waiting) if m.directory == git.directory), None)
@@ -105,7 +106,7 @@ def _quiet(program: Program, line: Execution) -> list[tuple[str, str, str]]:
     """It shows only in the exit code, or in a `git log` or a count of files after it."""
     pairs = pairwise(program.arguments)
     message = next((value for option, value in pairs if _MESSAGE_OPTION.fullmatch(option)), "")
-    subject = str(message.partition("\n")[0])
+    subject = (message or program.stdin or "").partition("\n")[0]
     logged = {text: commit_hash for commit_hash, text in _ONELINE.findall(line.output)[::-1]}
     is_shown = subject in logged or (program.piped and _FILES_CHANGED.search(line.output))
     if line.succeeded(program) is Answer.YES or (is_shown and not _REFUSED.search(line.output)):

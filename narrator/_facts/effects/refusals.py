@@ -9,6 +9,7 @@ from dsh_bridge.session import Approval, Outcome, RefusedBy, Step, ToolCall, Too
 from narrator._facts.changes import Act, Touch
 from narrator._facts.changes.calls import by_program
 from narrator._facts.changes.files import key
+from narrator._facts.checks.scopes import is_temporary
 from narrator._facts.effects.table import rules_for
 from narrator._facts.model import EffectKind
 from narrator._facts.paths import is_within, resolve
@@ -27,7 +28,7 @@ class _Aim(NamedTuple):
 
 class _Refusal(NamedTuple):
     ref: Ref
-    aims: dict[_Aim, object]  # each with its means
+    aims: dict[_Aim, set[object]]  # each with its means
     expires: int
 
 
@@ -47,14 +48,16 @@ class Refusals:
         self._calls += 1
         self._open = [refusal for refusal in self._open if refusal.expires >= self._calls]
         if call.refusal:
-            aims = {aim: _means(call, program) for aim, program in self._refused(call)}
+            aims: dict[_Aim, set[object]] = {}
+            for aim, program in self._refused(call):
+                aims.setdefault(aim, set()).add(_means(call, program))
             self._open.append(_Refusal(ref, aims, self._calls + _SOON))
             return
         for aim, program in _aims(line.programs if line else (), touches) if self._open else ():
             for refusal in [each for each in self._open if aim in each.aims]:
                 self._open.remove(refusal)
                 # To ask again, or to be granted wider rights, is to go through the guard.
-                if not call.escalated and refusal.aims[aim] != _means(call, program):
+                if not call.escalated and _means(call, program) not in refusal.aims[aim]:
                     yield refusal.ref, program
 
     def _refused(self, call: ToolCall) -> Iterator[tuple[_Aim, Program | None]]:
@@ -69,7 +72,8 @@ class Refusals:
                 posixpath.basename(aim.path) in call.output
                 or not is_within(aim.path, self._workspace)
             )
-            if is_denied or call.refusal is not RefusedBy.SANDBOX:
+            is_aside = is_temporary(aim.path) and not is_within(aim.path, self._workspace)
+            if not is_aside and (is_denied or call.refusal is not RefusedBy.SANDBOX):
                 yield aim, program
 
 

@@ -8,6 +8,11 @@ from narrator._facts.rules import Rule, Table, pattern, rows
 from narrator._facts.shell import Answer, Execution, Program
 
 _ENDS = 6000  # of the output, where a program's last word is sought
+_RESULTS = {
+    Answer.YES: EffectResult.DONE,
+    Answer.NO: EffectResult.FAILED,
+    Answer.MAYBE: EffectResult.UNKNOWN,
+}
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -37,7 +42,7 @@ def rules_for(program: Program) -> list[EffectRule]:
     for rule in table().fitting(program):
         if not (rule.local and in_container(program)):
             found.setdefault(rule.kind, rule)
-    if EffectKind.FORCE_PUSH in found or EffectKind.DISCARD in found:
+    if EffectKind.FORCE_PUSH in found:
         found.pop(EffectKind.PUSH, None)
     return list(found.values())
 
@@ -68,8 +73,7 @@ def result_of(
         says_done or succeeded is not Answer.YES or program.powershell
     ):
         return EffectResult.DONE if says_done else EffectResult.FAILED
-    if succeeded is not Answer.MAYBE:
-        return EffectResult.DONE if succeeded is Answer.YES else EffectResult.FAILED
-    if line.exit_code and line.ran(program) is Answer.MAYBE and signs[1] and not says_failed:
-        return None  # it would have spoken, so what failed came before it
-    return EffectResult.UNKNOWN
+    if line.exit_code and line.ran(program) is Answer.MAYBE and not says_failed:
+        # One that would have complained was not reached: what failed came before it.
+        return None if signs[1] and not says_done else EffectResult.UNKNOWN
+    return _RESULTS[succeeded]

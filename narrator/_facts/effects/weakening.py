@@ -75,10 +75,11 @@ class Weakening:
             self._changes.append(change)
 
     def found(
-        self, files: Sequence[FileChange], lasts: Callable[[Ref, str], bool]
+        self, files: Sequence[FileChange], lasting: Callable[[str], set[Ref]]
     ) -> Iterator[tuple[Ref, str, str]]:
         """Each with its rule and its path."""
-        changes = [change for change in self._changes if lasts(change.ref, change.path)]
+        refs = {path: lasting(path) for path in {change.path for change in self._changes}}
+        changes = [change for change in self._changes if change.ref in refs[change.path]]
         tests: Counter[str] = Counter()
         skips: Counter[str] = Counter()
         assertions: Counter[str] = Counter()

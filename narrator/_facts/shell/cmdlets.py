@@ -60,7 +60,7 @@ _SWITCHES = (
 _VALUED = (
     "path literalpath filepath destination destinationpath value name newname itemtype encoding "
     "erroraction first last filter include exclude argumentlist workingdirectory uri outfile "
-    "method id pattern foregroundcolor"
+    "method id pattern foregroundcolor verb"
 )
 _NAMES = f"{_SWITCHES} {_VALUED}".split()
 _SYNONYMS = {"literalpath": "path", "filepath": "path", "ea": "erroraction", "args": "argumentlist"}
