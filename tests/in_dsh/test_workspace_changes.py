@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -46,7 +47,7 @@ def test_a_file_that_no_command_names_is_known_in_dsh_after_a_restart_and_in_a_t
     with host:
         assert changes(report(host, session)) == expected
 
-    command = [sys.executable, "-m", "narrator", "report", session, "--no-llm"]
+    command = [Path(sys.executable).with_name("dsh-narrator"), "report", session, "--no-llm"]
     done = subprocess.run(
         [*command, "--format", "json", "--output", "-"],
         env=os.environ | {"DSH_HOME": str(host.home)},
