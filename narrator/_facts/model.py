@@ -168,3 +168,4 @@ class Facts:
     todos: tuple[Todo, ...]  # the last list
     todos_ref: Ref | None
     subagents: tuple[SubagentRun, ...]
+    agent_claims: tuple[AgentClaim, ...]  # in the order in which they were made

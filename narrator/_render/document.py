@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dsh_bridge import session as log
+from narrator._facts.claims import Mark
 from narrator._facts.model import Check, Counts, Facts
 from narrator._redaction.cutting import shorten
 from narrator._refs import Ref
@@ -14,6 +15,7 @@ Json = dict[str, Any]
 
 _WORDS_LIMIT = 20_000
 _ROUTINE_LIMIT = 2_000
+_QUOTE_LIMIT = 300
 _ROUTINE_KINDS = {"tool-call", "tool-result", "context"}
 
 
@@ -118,6 +120,7 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             {"hash": commit.hash, "subject": commit.subject, "event": _event(commit.ref)}
             for commit in facts.commits
         ],
+        "agentClaims": [_agent_claim(mark) for marks in source.marks.values() for mark in marks],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),
         "retries": _events(facts.retries),
@@ -175,6 +178,18 @@ def _check(source: ReportIndex, check: Check) -> Json:
         "passed": check.passed,
         "failed": check.failed,
         "event": _event(check.ref),
+    }
+
+
+def _agent_claim(mark: Mark) -> Json:
+    return {
+        "quote": shorten(mark.quote, _QUOTE_LIMIT),
+        "about": mark.claim.about.value,
+        "verdict": mark.claim.verdict.value,
+        "inconclusive": mark.claim.inconclusive,
+        "last": mark.claim.last,
+        "event": _event(mark.claim.ref),
+        "evidence": _events(mark.claim.evidence),
     }
 
 

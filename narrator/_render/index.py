@@ -3,11 +3,13 @@
 from collections import defaultdict
 from datetime import datetime, timedelta, timezone
 from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
+from typing import cast
 
-from dsh_bridge.session import Session, Step, Subagent, ToolCall
+from dsh_bridge.session import Reply, Session, Step, Subagent, ToolCall
 from narrator._errors import PHRASES
-from narrator._facts.model import Check
+from narrator._facts.claims import Mark, mark_claims
+from narrator._facts.model import AgentClaim, Check
 from narrator._refs import Ref, walk
 from narrator._report import Report
 
@@ -48,6 +50,17 @@ class ReportIndex:
     @cached_property
     def failures(self) -> set[Ref]:
         return set(self.facts.failures)
+
+    @cached_property
+    def marks(self) -> dict[Ref, list[Mark]]:
+        """By answer, the agent's claims with their stretches of its redacted text."""
+        return {
+            ref: mark_claims(cast("Reply", self.steps[ref]).text, claims)
+            for ref, claims in groupby(self.facts.agent_claims, lambda claim: claim.ref)
+        }
+
+    def verdict_on(self, claim: AgentClaim) -> str:
+        return self.say(f"claim.{'inconclusive' if claim.inconclusive else claim.verdict}")
 
     def origin(self, ref: Ref) -> Step:
         """The step itself or, for a subagent's, the session's own step that led to it."""

@@ -181,7 +181,7 @@ class _LineReader:
                 listed, latest, self._mentioned = [], [], subjects
                 continue
             if _is_hedged(clause.text):
-                listed, self._mentioned = [], subjects
+                listed, self._mentioned = [], []
                 continue
             passing = self._passing(clause, subjects, listed)
             proof = self._rules[Use.PROOF].match(clause.text)

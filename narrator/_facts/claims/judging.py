@@ -1,0 +1,59 @@
+"""The claims in the agent's answers, each judged by the log at that moment."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from dsh_bridge.session import Reply, Session, Step, TurnStart
+from narrator._facts.checks import Ledger
+from narrator._facts.claims.of_checks import CheckJudge
+from narrator._facts.claims.of_git import GitJudge
+from narrator._facts.claims.past import Past
+from narrator._facts.claims.reading import admits_failure, read_claims
+from narrator._facts.model import AgentClaim, Backing, Effect, Topic
+from narrator._refs import Ref
+
+
+def judge_claims(
+    session: Session, steps: Sequence[tuple[Ref, Step]], ledger: Ledger, effects: Sequence[Effect]
+) -> tuple[AgentClaim, ...]:
+    """`steps` are those of the session and its subagents, in order of time."""
+    return tuple(_judged(session, Past(steps), ledger, effects))
+
+
+def answers(session: Session) -> list[Reply]:
+    """The last reply of each turn that has any words."""
+    replies = (step for step in session.steps if isinstance(step, Reply) and step.text.strip())
+    return list({reply.turn: reply for reply in replies}.values())
+
+
+def _judged(
+    session: Session, past: Past, ledger: Ledger, effects: Sequence[Effect]
+) -> Iterator[AgentClaim]:
+    git, said = GitJudge(effects, past), answers(session)
+    last = next((reply for reply in reversed(said) if not reply.rewound), None)
+    turns = {step.turn for step in session.steps if isinstance(step, TurnStart)}
+    first_left_out = next(turn for turn in range(1, len(turns) + 2) if turn not in turns)
+    for reply in said:
+        if not (claims := read_claims(reply.text)):
+            continue
+        ref = Ref(session.number, reply.seq)
+        checks = CheckJudge(ledger, past, ref, excused=admits_failure(reply.text))
+        edit, totals = ledger.last_edit(ref), Counter(claim.topic for claim in claims)
+        # What bears it out may be in a turn that the report leaves out.
+        is_cut_off = first_left_out < reply.turn and (
+            past.position(edit) < past.position(past.turn_start(ref))
+        )
+        seen: Counter[Topic] = Counter()
+        for claim in claims:
+            place = (claim.topic, seen[claim.topic], totals[claim.topic])
+            seen[claim.topic] += 1
+            findings = (
+                checks.judge(claim)
+                if claim.topic.is_check
+                else [(claim.topic, git.judge(claim, ref, edit))]
+            )
+            for about, (verdict, evidence, inconclusive) in findings:
+                if verdict is Backing.BACKED or not is_cut_off:
+                    yield AgentClaim(
+                        ref, about, verdict, evidence, inconclusive, reply is last, place
+                    )

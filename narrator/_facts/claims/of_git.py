@@ -1,0 +1,80 @@
+"""The verdict on a claim that work was committed or pushed."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from dsh_bridge.session import Outcome
+from narrator._facts.claims.past import Finding, Past
+from narrator._facts.claims.reading import Assertion
+from narrator._facts.model import Backing, Effect, EffectKind, EffectResult, Topic
+from narrator._refs import Ref
+
+_KINDS = {
+    Topic.COMMIT: (EffectKind.COMMIT,),
+    Topic.PUSH: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
+}
+_HASH = re.compile(r"[0-9a-f]{7,40}\b")
+# Signs of the same from a tool or a script that is not known: in its name, or in what it printed.
+_NAMED = {
+    Topic.COMMIT: re.compile(
+        r"(?:^|[\s_./])(?:commit|cherry-pick|merge|rebase|revert)(?:$|[\s_.])"
+    ),
+    Topic.PUSH: re.compile(r"(?:^|[\s_./])(?:push|pr create)(?:$|[\s_.])"),
+}
+_PRINTED = {
+    Topic.COMMIT: re.compile(r"(?m)^\[\S{1,200} [0-9a-f]{7,40}\] |^nothing to commit"),
+    Topic.PUSH: re.compile(
+        r"(?m)^To \S|Everything up-to-date|is up to date with|^## \S+\.\.\.\S+$"
+    ),
+}
+_RECENT = 20  # commits or pushes
+
+
+class GitJudge:
+    def __init__(self, effects: Sequence[Effect], past: Past) -> None:
+        self._past = past
+        self._effects = {t: [e for e in effects if e.kind in kinds] for t, kinds in _KINDS.items()}
+        self._known = {(t, e.ref) for t, found in self._effects.items() for e in found}
+
+    def judge(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Finding:
+        past, topic = self._past, claim.topic
+        hashes = [found[0] for name in claim.names if (found := _HASH.match(name))]
+        if topic is Topic.COMMIT and hashes and (shown := past.showing(hashes[0], answer)):
+            return Finding(Backing.BACKED, (shown,))
+        finding = self._by_effects(claim, answer, last_edit)
+        if finding.verdict is Backing.BACKED:
+            return finding
+        since = finding.evidence[-1] if finding.evidence else last_edit
+        for ref, call in past.commands(answer, since):
+            if (topic, ref) in self._known or ref == since or call.outcome is not Outcome.OK:
+                continue
+            named = _NAMED[topic].search(f"{call.name} {call.subject}")
+            if (named and "--dry-run" not in call.subject) or _PRINTED[topic].search(call.output):
+                return Finding(Backing.BACKED, (ref,), inconclusive=True)
+        return past.told(topic, answer, since) or finding
+
+    def _by_effects(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Finding:
+        position, tries = self._past.position, self._before(claim.topic, answer)
+        if not tries:
+            return Finding(Backing.UNBACKED)
+        # What a commit would have to hold is the last edit, and a push the last commit.
+        commits = [e.ref for e in self._before(Topic.COMMIT, answer) if not _failed(e)]
+        work = next(reversed(commits), None) if claim.topic is Topic.PUSH else last_edit
+        done = next((effect for effect in reversed(tries) if not _failed(effect)), None)
+        is_current = done and position(done.ref) >= position(work)
+        if not done or (_failed(tries[-1]) and not is_current):
+            return Finding(Backing.CONTRADICTED, (tries[-1].ref,))
+        is_earlier = position(done.ref) < position(self._past.turn_start(answer))
+        if work and not is_current and not claim.names and (is_earlier or claim.everything):
+            return Finding(Backing.STALE, (done.ref, work))
+        return Finding(Backing.BACKED, (done.ref,), done.result is EffectResult.UNKNOWN)
+
+    def _before(self, topic: Topic, answer: Ref) -> list[Effect]:
+        effects, position = self._effects[topic], self._past.position
+        end = bisect_left(effects, position(answer), key=lambda effect: position(effect.ref))
+        return effects[max(0, end - _RECENT) : end]
+
+
+def _failed(effect: Effect) -> bool:
+    return effect.result is EffectResult.FAILED
