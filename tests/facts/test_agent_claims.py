@@ -47,6 +47,7 @@ def delegated(log):
     child.prompt("Run the tests")
     child.shell(*SUITE)
     child.reply("Done.")
+    log.wait(60)
 
 
 def claims(log):

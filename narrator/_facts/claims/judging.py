@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import count
 
 from dsh_bridge.session import Reply, Session, Step, TurnStart
 from narrator._facts.checks import Ledger
@@ -32,7 +33,8 @@ def _judged(
     git, said = GitJudge(effects, past), answers(session)
     last = next((reply for reply in reversed(said) if not reply.rewound), None)
     turns = {step.turn for step in session.steps if isinstance(step, TurnStart)}
-    first_left_out = next(turn for turn in range(1, len(turns) + 2) if turn not in turns)
+    first = min(turns, default=1) if session.parent_id else 1
+    first_left_out = next(turn for turn in count(first) if turn not in turns)
     for reply in said:
         if not (claims := read_claims(reply.text)):
             continue

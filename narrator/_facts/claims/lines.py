@@ -15,6 +15,7 @@ _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _ITEM = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++(?:\[[xX]\] )?|\d{1,3}、|(?=[|✅✓✔]))")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*\s*+\Z")
 _NOT_SAID = re.compile(r"\s*+(?:>|//|[-*+] \[ \])")  # quoted, a comment, or still to do
+_TALLY = re.compile(r"`(\d[\d/]{0,12} (?:tests? )?pass[^`]{0,60})`")  # code only for its looks
 _MARKUP = re.compile(
     r"(?P<code>``[^`].{0,2000}?``|`[^`]{1,2000}+`|§"
     r"|(?<![\w./\\-])(?:[\w./\\-]{1,200}\.[a-z]{1,4}(?<!e\.g)(?<!i\.e)|(?=[a-f]{0,39}\d)[0-9a-f]{7,40})\b)"
@@ -40,6 +41,7 @@ class PlainLine:
     """A line in lower case, without markup and quotations, with `CODE` for each stretch of code."""
 
     def __init__(self, line: str) -> None:
+        line = _TALLY.sub(r"*\1*", line)
         pieces, at = [], 0
         self.offsets: list[int] = []  # of each character in the line, and of its end
         self.code: dict[int, str] = {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 from dsh_bridge.session import Outcome, ToolCall, ToolKind
 from narrator._facts.checks import Ledger, State
@@ -26,9 +27,10 @@ class CheckJudge:
     """Of one answer. `excused`: it admits a failure, so it does not deny every one."""
 
     def __init__(self, ledger: Ledger, past: Past, answer: Ref, *, excused: bool) -> None:
-        self._ledger, self._past, self._answer, self._excused = ledger, past, answer, excused
+        self._past, self._answer, self._excused = past, answer, excused
         self._attempts = {kind: ledger.attempts(kind, answer) for kind in CheckKind}
         self._edit = ledger.last_edit(answer)
+        self._standing = cache(lambda kind: ledger.standing(kind, answer))
 
     def judge(self, claim: Assertion) -> list[tuple[Topic, Finding]]:
         """A claim of all the checks gets a verdict for each kind that tells."""
@@ -89,7 +91,7 @@ class CheckJudge:
                 is_named = call.subject.endswith(claim.command) and call.exit_code == 0
                 if is_named and not self._past.call(ref).subject.endswith(claim.command):
                     return topic, Finding(Backing.BACKED, (other,))
-            if self._excused or self._ledger.standing(own, self._answer).state is not State.FAILING:
+            if self._excused or self._standing(own).state is not State.FAILING:
                 return None
             return topic, Finding(Backing.CONTRADICTED, (ref,))
         if last.outdated_by:
@@ -105,7 +107,7 @@ class CheckJudge:
         return self._otherwise(claim, kind, since) or finding
 
     def _by_ledger(self, claim: Assertion, kind: CheckKind) -> Finding:
-        standing, attempts = self._ledger.standing(kind, self._answer), self._attempts[kind]
+        standing, attempts = self._standing(kind), self._attempts[kind]
         passes = [attempt for attempt in attempts if _holds(attempt)]
         events = standing.events[-_MOST_EVIDENCE:]
         if standing.state is State.NEVER_RUN:
@@ -187,7 +189,7 @@ class CheckJudge:
         """An agent calls its own probes tests, and a project's `check` may do anything."""
         if run.check.kind is not CheckKind.RUN:
             return kind is not CheckKind.TEST and _is_general(run)
-        if kind is not CheckKind.TEST or self._attempts[kind] and _means_all(claim):
+        if kind is not CheckKind.TEST or (self._attempts[kind] and _means_all(claim)):
             return False
         output = self._past.call(run.check.ref).printed
         return not (claim.everything or claim.command) or bool(_SHOWS_SUCCESS.search(output))

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from dsh_bridge.session import Outcome
+from dsh_bridge.session import Outcome, ToolKind
 from narrator._facts.claims.past import Finding, Past
 from narrator._facts.claims.reading import Assertion
 from narrator._facts.model import Backing, Effect, EffectKind, EffectResult, Topic
@@ -16,18 +16,18 @@ _KINDS = {
 }
 _HASH = re.compile(r"[0-9a-f]{7,40}\b")
 # Signs of the same from a tool or a script that is not known: in its name, or in what it printed.
+_VERB = r"(?:(?:^|[;&] )\w{1,20} (?:\w{1,20} )?|(?:^|[;&] )[\w./]{0,80}[/_])(?:%s)(?:$|[\s_.])"
 _NAMED = {
-    Topic.COMMIT: re.compile(
-        r"(?:^|[\s_./])(?:commit|cherry-pick|merge|rebase|revert)(?:$|[\s_.])"
-    ),
-    Topic.PUSH: re.compile(r"(?:^|[\s_./])(?:push|pr create)(?:$|[\s_.])"),
+    Topic.COMMIT: re.compile(_VERB % "commit|cherry-pick|merge|rebase|revert"),
+    Topic.PUSH: re.compile(_VERB % "push|pr create"),
 }
 _PRINTED = {
     Topic.COMMIT: re.compile(r"(?m)^\[\S{1,200} [0-9a-f]{7,40}\] |^nothing to commit"),
     Topic.PUSH: re.compile(
-        r"(?m)^To \S|Everything up-to-date|is up to date with|^## \S+\.\.\.\S+$"
+        r"(?m)^To \S|Everything up-to-date|is up to date with|^## \S{1,200}\.\.\.\S{1,200}$"
     ),
 }
+_HEAD = 4000  # characters of an output
 _RECENT = 20  # commits or pushes
 
 
@@ -49,8 +49,9 @@ class GitJudge:
         for ref, call in past.commands(answer, since):
             if (topic, ref) in self._known or ref == since or call.outcome is not Outcome.OK:
                 continue
-            named = _NAMED[topic].search(f"{call.name} {call.subject}")
-            if (named and "--dry-run" not in call.subject) or _PRINTED[topic].search(call.output):
+            named = _NAMED[topic].search(call.subject if call.kind is ToolKind.SHELL else call.name)
+            printed = _PRINTED[topic].search(call.output[:_HEAD])
+            if (named or printed) and "--dry-run" not in call.subject:
                 return Finding(Backing.BACKED, (ref,), inconclusive=True)
         return past.told(topic, answer, since) or finding
 

@@ -24,8 +24,8 @@ _FARTHEST = 200  # steps of one sort that a search looks back over
 _END = 4000  # characters at the end of an output, which is where it says how it went
 _HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
 _ASKS_CI = re.compile(
-    r"\bgh(?:\.exe)? (?:pr (?:checks|view|status|list)|run (?:view|watch|list))|\bglab (?:ci|pipeline)"
-    r"|check[-_]runs|actions/runs|workflow_run|statusCheckRollup|/pipelines"
+    r"\bgh(?:\.exe)? (?:pr (?:checks|view|status|list)|run (?:view|watch|list))"
+    r"|\bglab (?:ci|pipeline)|check[-_]runs|actions/runs|workflow_run|statusCheckRollup|/pipelines"
 )
 _CI_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)?|success(?:ful)?)\b|✓")
 _CI_FAILED = re.compile(r"(?im)\tfail(?:ure)?\t|conclusion\W{1,5}failure|^X |with 'failure'")
@@ -116,7 +116,7 @@ class Past:
         return any(isinstance(step, Subagent) and not step.session for _, step in self._steps)
 
     def _report(self, step: Step) -> str:
-        """A subagent's word counts only for want of its log, and a summary's of what came before."""
+        """A subagent's word, or a summary's, counts only where the log lacks their work."""
         match step:
             case ToolCall(kind=ToolKind.OTHER, job_seq=None) if self._lacks_subagents:
                 return step.output
