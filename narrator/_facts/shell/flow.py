@@ -54,7 +54,8 @@ Step = Run | Copy | Jump
 class Evidence(NamedTuple):
     """Programs are given by their index."""
 
-    failed: bool | None = None  # the call as a whole; None if it may have stopped anywhere
+    failed: bool | None = None  # the call as a whole, if that is known
+    finished: bool = False  # else it may have stopped anywhere
     ran: Mapping[int, bool] = {}
     succeeded: Mapping[int, bool] = {}  # if it ran
     flags: Mapping[int, Mapping[int, bool]] = {}  # as it printed them
@@ -147,5 +148,5 @@ def _endings(run: Run, following: int, state: int, evidence: Evidence, end: int)
             yield following, state & ~run.flags | STATUS, True
     if succeeded is not True:
         yield following, state | run.flags, False
-    if evidence.failed is None and succeeded is None:
+    if not evidence.finished and succeeded is None:
         yield end, state, None
