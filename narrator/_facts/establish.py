@@ -20,6 +20,7 @@ from dsh_bridge.session import (
     TurnStart,
     Usage,
 )
+from narrator._facts.claims import judge_claims
 from narrator._facts.model import Counts, Facts, Status, SubagentRun
 from narrator._facts.timing import in_order_of_time, measure
 from narrator._facts.work import follow_work
@@ -77,6 +78,7 @@ def establish_facts(session: Session) -> Facts:
         episodes=done.ledger.episodes(),
         commits=done.commits,
         effects=done.effects,
+        agent_claims=judge_claims(session, steps, done.ledger, done.effects),
         refusals=done.refusals,
         retries=tuple(ref for ref, request in every(FailedRequest) if request.retried),
         errors=tuple(errors),

@@ -181,14 +181,14 @@ class _LineReader:
                 listed, latest, self._mentioned = [], [], subjects
                 continue
             if _is_hedged(clause.text):
-                listed, self._mentioned = [], subjects
+                listed, self._mentioned = [], []
                 continue
             passing = self._passing(clause, subjects, listed)
             proof = self._rules[Use.PROOF].match(clause.text)
             proving = proving or bool(proof)
             rest = clause.text[proof.end() if proof else 0 :]
-            if proving and not passing and _is_filler(rest.replace(CODE, "")):
-                passing = [subject for subject in subjects if subject.command]
+            if proving and _is_filler(rest.replace(CODE, "")):
+                passing = [subject for subject in subjects if subject.command] or passing
             # With no subject it only repeats the latest: "`pytest` passes (12 passed)".
             made = [self._claim(s, clause) for s in _distinct(passing) if subjects or not latest]
             made += self._whole_claims(clause, {subject.topic for subject in passing})
@@ -219,8 +219,8 @@ class _LineReader:
             for success in rules[role].finditer(text):
                 before = [subject for subject in subjects if subject.end <= success.start()]
                 if not before and _is_filler(text[: success.start()]):
-                    if role is Use.PASSES or _is_filler(text[success.end() :]):
-                        return (not subjects and self._referred_to(clause)) or []
+                    if not subjects and (role is Use.PASSES or _is_filler(text[success.end() :])):
+                        return self._referred_to(clause)
                 elif before:
                     gap = text[before[-1].end : success.start()]
                     if _is_filler(gap) or (role is Use.PASSES and len(gap) <= _LONGEST_GAP):
