@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dsh_bridge.session import Reply, ToolCall
-from narrator._facts.claims import mark_claims
 from narrator._facts.model import AgentClaim, Backing, Status
 from narrator._redaction import one_line, shorten
 from narrator._refs import Ref
@@ -117,15 +116,15 @@ def last_answer(source: ReportIndex) -> LastAnswer | None:
 
 
 def _judged(source: ReportIndex, claims: Sequence[AgentClaim]) -> list[JudgedQuote]:
-    reply = source.steps[claims[0].ref] if claims else None
+    marks = source.marks[claims[0].ref] if claims else ()
     judged = []
-    for claim, _, end, quote in mark_claims(reply.text if isinstance(reply, Reply) else "", claims):
+    for claim, _, end, quote in (mark for mark in marks if mark.claim in claims):
         tone = {Backing.BACKED: "good", Backing.CONTRADICTED: "bad"}.get(claim.verdict, "warn")
         judged.append(
             JudgedQuote(
                 one_line(quote.replace("`", ""), _QUOTE_LIMIT)
                 or source.say(f"topic.{claim.about}"),
-                source.say(f"claim.{'inconclusive' if claim.inconclusive else claim.verdict}"),
+                source.verdict_on(claim),
                 "plain" if claim.inconclusive else tone,
                 claim.evidence[-1] if claim.evidence else None,
                 end,
