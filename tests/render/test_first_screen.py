@@ -101,7 +101,8 @@ def test_the_most_serious_comes_first_and_repeats_share_a_line(troubled):
 def test_the_order_of_the_first_screen(troubled, form):
     text = narrator.render(prepared(troubled, detail="full"), form)
     text = text[text.find("<body") + 1 :]
-    marks = ["Last check failed", "Needs attention", "The walrus is fed", "1 file changed"]
+    marks = ["Last checks failed", "Needs attention", "The walrus is fed"]
+    marks.append("1 file changed" if form == "html" else "## Changes")
     places = [text.index(mark) for mark in marks]
     assert places == sorted(places)
 
@@ -115,7 +116,7 @@ def test_nothing_is_said_of_attention_when_nothing_needs_it(form):
 def test_each_item_links_to_something_in_the_page(troubled, detail):
     page = narrator.render(prepared(troubled, detail=detail))
     section = re.search(r'<section id="attention".*?</section>', page, re.DOTALL)[0]
-    targets = re.findall(r'href="#([^"]+)"', section)
+    targets = re.findall(r'<a [^>]*href="#([^"]+)"', section)
     assert len(targets) == 4
     assert all(f'id="{target}"' in page for target in targets)
 
@@ -138,7 +139,7 @@ def test_a_pull_request_and_a_hand_off_carry_it_above_any_fold(troubled, schema)
 def test_an_interrupted_session_says_how_the_work_stood():
     log = worked("cart.py", ("pytest", RED, 1), lambda log: log.end("aborted"), answer="")
     screen = narrator.overview(prepared(log))
-    assert (screen.status, screen.tone) == ("Interrupted · Last check failed", "bad")
+    assert (screen.status, screen.tone) == ("Interrupted · Last checks failed", "bad")
 
 
 def test_with_no_formal_check_the_last_run_is_shown_with_the_end_of_its_output():
