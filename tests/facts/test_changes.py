@@ -166,8 +166,8 @@ def test_a_whole_status_completes_the_list():
 
 
 def test_files_outside_the_workspace_are_kept_apart():
-    found = facts("/srv/other/a.py", "/tmp/b.py", "node_modules/c/d.js")
-    assert (found.files, [file.path for file in found.files_elsewhere]) == ((), ["/srv/other/a.py"])
+    found = facts("/srv/shopping/a.py", "/tmp/b.py", "node_modules/c/d.js")
+    assert (found.files, [file.path for file in found.files_elsewhere]) == ((), ["/srv/shopping/a.py"])
 
 
 def test_a_session_with_no_workspace_keeps_its_paths_whole():

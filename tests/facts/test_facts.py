@@ -31,9 +31,9 @@ def changes(log):
 def test_files_come_from_every_agent_and_from_code_mode(log):
     log.create("a.py", "one\ntwo\n")
     log.edit("./src/../a.py", "one\ntwo", "one\n2\n3")
-    log.code(("write", {"file_path": "/srv/shopping/c.py", "content": "c"}, "Created"))
+    log.code(("write", {"file_path": "/srv/shop/c.py", "content": "c"}, "Created"))
     log.subagent("Help").edit("b.py", "x", "")
-    assert changes(log) == [("a.py", 4, 1), ("/srv/shopping/c.py", 1, 0), ("b.py", 0, 1)]
+    assert changes(log) == [("a.py", 4, 1), ("c.py", 1, 0), ("b.py", 0, 1)]
     counts = facts(log).counts
     assert (counts.tool_calls, counts.nested_tool_calls) == (4, 1)
 
