@@ -9,7 +9,6 @@ from narrator._render.entries import Entry
 from narrator._render.index import ReportIndex
 from narrator._report import Report
 
-_MOST_CLAIMS = 4
 _MOST_FILES = 3
 
 
@@ -19,7 +18,7 @@ class Overview:
     tone: str  # good, bad, warn or plain
     proof: tuple[str, ...]
     attention: tuple[str, ...]
-    claims: tuple[str, ...]  # of the last answer, less those that need attention
+    claims: tuple[str, ...]  # of the last answer, one a topic, less those that need attention
     changes: tuple[str, ...]
 
 
@@ -39,12 +38,12 @@ def overview(report: Report) -> Overview:
         files[_MOST_FILES:] = [say("more", count=len(files) - _MOST_FILES)]
     changes = [joined(change_totals(source), say("comma").join(files)) if files else ""]
     changes.append(tally(source) and joined(say("effects"), tally(source)))
-    claims = [c for c in (answer.claims if answer else ()) if c.tone in ("good", "plain")]
+    claims = {c.about: c for c in (answer.claims if answer else ()) if c.tone in ("good", "plain")}
     return Overview(
         closing.label,
         closing.tone,
         tuple(map(line, closing.proof)),
         tuple(f"{joined(a.text, a.command)} #{a.ref}" for a in screen.alerts(source)),
-        tuple(say("claim.line", quote=c.quote, verdict=c.verdict) for c in claims[:_MOST_CLAIMS]),
+        tuple(say("claim.line", quote=c.quote, verdict=c.verdict) for c in claims.values()),
         tuple(filter(None, changes)),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from dsh_bridge.session import Reply, ToolCall
-from narrator._facts.model import AgentClaim, Backing, Status
+from narrator._facts.model import AgentClaim, Backing, Status, Topic
 from narrator._redaction import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.effects import effect_entry
@@ -38,6 +38,7 @@ class Alert(NamedTuple):
 
 
 class JudgedQuote(NamedTuple):
+    about: Topic
     quote: str
     verdict: str
     tone: str
@@ -122,6 +123,7 @@ def _judged(source: ReportIndex, claims: Sequence[AgentClaim]) -> list[JudgedQuo
         tone = {Backing.BACKED: "good", Backing.CONTRADICTED: "bad"}.get(claim.verdict, "warn")
         judged.append(
             JudgedQuote(
+                claim.about,
                 one_line(quote.replace("`", ""), _QUOTE_LIMIT)
                 or source.say(f"topic.{claim.about}"),
                 source.verdict_on(claim),

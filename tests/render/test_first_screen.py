@@ -172,3 +172,9 @@ def test_the_outline_keeps_the_turns_that_did_the_work():
     text = narrator.render(prepared(log), "md")
     assert "Question 30?" in text
     assert "Question 29?" not in text
+
+
+def test_a_long_command_is_shown_from_the_program_that_had_the_effect():
+    command = "git ls-remote --heads origin && " * 4 + "git push origin --delete old && git status"
+    (line,) = narrator.overview(prepared(worked((command, " - [deleted]  old")))).attention
+    assert line.startswith("Work discarded: … git push origin --delete old")

@@ -13,5 +13,6 @@ rule ids of their own:
 
 from narrator._facts.effects.record import Record
 from narrator._facts.effects.refusals import refused_steps
+from narrator._facts.effects.table import signs_of
 
-__all__ = ["Record", "refused_steps"]
+__all__ = ["Record", "refused_steps", "signs_of"]
