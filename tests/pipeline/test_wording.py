@@ -60,7 +60,7 @@ def test_every_key_that_the_code_names_exists():
         "session": Problem,
         "help": _cli._COMMANDS,
         "report.check": Result,
-        "report.episode": CheckKind,
+        "report.episode": set(CheckKind) - {CheckKind.RUN},
         "report.flag": set(Verdict) - {Verdict.MATCHED},
         "report.kind": Kind,
         "report.notice": SummaryStatus,

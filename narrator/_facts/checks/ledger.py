@@ -23,7 +23,7 @@ _STASH_VERBS |= dict.fromkeys(["pop", "apply", "branch", "drop", "clear"], False
 _MAX_REREADS = 8
 
 
-class _Edit(NamedTuple):
+class _Edited(NamedTuple):
     ref: Ref
     paths: tuple[str, ...]
     cosmetic: bool
@@ -33,7 +33,7 @@ class _Stash(NamedTuple):
     holds_work: bool
 
 
-_Entry = Run | _Edit | _Stash
+_Entry = Run | _Edited | _Stash
 
 
 class _Awaited(NamedTuple):
@@ -90,7 +90,7 @@ class Ledger:
         one, such as a formatter's, outdates nothing.
         """
         place = self._order[ref], by.index if by else _LAST
-        self._others.append((place, _Edit(ref, tuple(paths), cosmetic)))
+        self._others.append((place, _Edited(ref, tuple(paths), cosmetic)))
 
     def forget(self, paths: Iterable[str]) -> None:
         """These files left no lasting change, so neither their edits nor runs of them count."""
@@ -117,7 +117,7 @@ class Ledger:
             self._replayed, self._progress = 0, Progress()
         while self._replayed < len(entries) and entries[self._replayed][0] < limit:
             entry = entries[self._replayed][1]
-            if isinstance(entry, _Edit):
+            if isinstance(entry, _Edited):
                 outdating = (path for path in entry.paths if not (entry.cosmetic or is_prose(path)))
                 self._progress.edited(entry.ref, outdating)
             elif entry.role is not Role.REPAIR or (
@@ -128,21 +128,21 @@ class Ledger:
         return self._progress
 
     @cached_property
-    def _entries(self) -> list[tuple[int, Run | _Edit]]:
+    def _entries(self) -> list[tuple[int, Run | _Edited]]:
         """In order, without what is not about the work."""
         runs = [run for runs in self._runs.values() for run in runs]
         placed = self._others + [((self._order[r.check.ref], r.program.index), r) for r in runs]
         checked = {run.home for run in runs if run.check.kind is not CheckKind.RUN}
-        edits = {path for _, e in self._others if isinstance(e, _Edit) for path in e.paths}
+        edits = {path for _, e in self._others if isinstance(e, _Edited) for path in e.paths}
         work = {path for path in edits - self._scratch if self._is_work(path, checked)}
         homes = {home for home in checked if self._holds_work(home, work)}
-        entries: list[tuple[int, Run | _Edit]] = []
+        entries: list[tuple[int, Run | _Edited]] = []
         has_edits = is_stashed = False
         last_pop = max((at for (at, _), e in self._others if e == _Stash(False)), default=-1)
         for (position, _), entry in sorted(placed, key=lambda pair: pair[0]):
             if isinstance(entry, _Stash):
                 is_stashed = entry.holds_work and (has_edits or position <= last_pop)
-            elif isinstance(entry, _Edit):
+            elif isinstance(entry, _Edited):
                 if paths := tuple(path for path in entry.paths if path in work):
                     has_edits, is_stashed = True, False
                     entries.append((position, entry._replace(paths=paths)))

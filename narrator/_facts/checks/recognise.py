@@ -292,7 +292,9 @@ def _by_name(program: Program) -> Candidate | None:
     if re.search(r"lint(?:er)?(?:-cli2?)?\Z", name) and verb not in ("version", "cache", "help"):
         kind, runner = LINT, replace(runner, silent=True)
     elif verb in ("test", "build", "compile", "typecheck", "lint", "analyze"):
-        kind, name, arguments = _KINDS[verb], f"{name} {verb}", arguments[1:]
+        words = 2 if arguments[:2] == ("build", "test") else 1
+        name, kind = " ".join((name, *arguments[:words])), _KINDS[arguments[words - 1]]
+        arguments = arguments[words:]
         runner = replace(runner, words="paths" if kind is TEST else "nothing")
     else:
         return None

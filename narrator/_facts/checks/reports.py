@@ -35,7 +35,7 @@ class Culprits(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Report:
+class ReportFormat:
     """The fields are described at the top of `reports.toml`."""
 
     id: str
@@ -113,9 +113,9 @@ def table(name: str) -> dict[str, dict[str, Any]]:
 
 
 @cache
-def reports() -> dict[str, Report]:
+def reports() -> dict[str, ReportFormat]:
     rows = table("reports.toml").items()
-    return {key: Report(key, **{**row, "kind": CheckKind(row["kind"])}) for key, row in rows}
+    return {key: ReportFormat(key, **{**row, "kind": CheckKind(row["kind"])}) for key, row in rows}
 
 
 def prepared(output: str) -> str:

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from narrator._facts.checks import pipes
 from narrator._facts.checks.recognise import Candidate, Form, recognise
-from narrator._facts.checks.reports import Culprits, Report, Summary, combined, prepared, reports
+from narrator._facts.checks.reports import (
+    Culprits,
+    ReportFormat,
+    Summary,
+    combined,
+    prepared,
+    reports,
+)
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.model import Check, CheckKind, Result
@@ -49,16 +56,16 @@ _ALARM = re.compile(
 
 class _Said(NamedTuple):
     summary: Summary
-    reports: tuple[Report, ...]
+    reports: tuple[ReportFormat, ...]
 
 
 def runs_of(ref: Ref, execution: Execution, *, denied: bool = False) -> list[Run]:
     """`denied`: a sandbox kept the call from something."""
     candidates = {p: found for p in execution.programs if (found := recognise(p))}
-    return list(_Call(ref, execution, candidates, denied).runs()) if candidates else []
+    return list(_Hearing(ref, execution, candidates, denied).runs()) if candidates else []
 
 
-class _Call:
+class _Hearing:
     def __init__(
         self, ref: Ref, execution: Execution, candidates: dict[Program, Candidate], denied: bool
     ) -> None:
@@ -127,7 +134,7 @@ class _Call:
             rest = {p: c for p, c in rest.items() if self._execution.ran(p) is not Answer.NO}
         if not rest:
             return
-        heard: dict[tuple[Program, ...], dict[Report, list[Summary]]] = {}
+        heard: dict[tuple[Program, ...], dict[ReportFormat, list[Summary]]] = {}
         is_named = any(candidate.kind is not CheckKind.RUN for candidate in rest.values())
         for report in self._unclaimed.values():
             is_telling = not report.vague or (is_named and report.id not in _ONLY_BY_NAME)
@@ -140,7 +147,7 @@ class _Call:
         self._hear_task_runner([p for p, c in rest.items() if c.form is Form.TASK])
 
     def _speakers(
-        self, report: Report, found: list[Summary], rest: dict[Program, Candidate]
+        self, report: ReportFormat, found: list[Summary], rest: dict[Program, Candidate]
     ) -> tuple[Program, ...]:
         named = [p for p, c in rest.items() if c.kind is not CheckKind.RUN]
         if alike := [p for p in named if rest[p].kind is report.kind]:
@@ -157,7 +164,9 @@ class _Call:
             return (speaker,) if failed and self._execution.exit_code else ()
         return (speaker,)
 
-    def _share_several(self, programs: list[Program], heard: dict[Report, list[Summary]]) -> None:
+    def _share_several(
+        self, programs: list[Program], heard: dict[ReportFormat, list[Summary]]
+    ) -> None:
         found = [summary for summaries in heard.values() for summary in summaries]
         if len(programs) > 1:
             self._share(found, programs, tuple(heard))
@@ -214,7 +223,9 @@ class _Call:
             suspects = [p for p in suspects if known.succeeded(p) is not Answer.YES] or suspects
             self._said[suspects[-1] if shown else suspects[0]] = _Said(found[0], ())
 
-    def _share(self, found: list[Summary], programs: list[Program], by: tuple[Report, ...]) -> None:
+    def _share(
+        self, found: list[Summary], programs: list[Program], by: tuple[ReportFormat, ...]
+    ) -> None:
         if not found:
             return
         execution = self._execution
@@ -238,7 +249,7 @@ class _Call:
         self._said |= {p: _Said(s, by) for p, s in zip(programs, found, strict=True)}
 
     def _spread(
-        self, found: list[Summary], programs: list[Program], by: Report
+        self, found: list[Summary], programs: list[Program], by: ReportFormat
     ) -> tuple[list[Program], list[Summary]]:
         """Where the reports do not pair up with the programs, the last one gets their sum."""
         whole = combined(found)
@@ -282,7 +293,7 @@ class _Call:
         candidate: Candidate,
         kind: CheckKind,
         summary: Summary | None,
-        by: tuple[Report, ...],
+        by: tuple[ReportFormat, ...],
     ) -> tuple[Result, Role]:
         execution = self._execution
         ran, succeeded = execution.ran(program), execution.succeeded(program)
@@ -319,7 +330,7 @@ class _Call:
         candidate: Candidate,
         kind: CheckKind,
         summary: Summary | None,
-        by: tuple[Report, ...],
+        by: tuple[ReportFormat, ...],
     ) -> Result | None:
         """For a program that is not known to have failed."""
         execution = self._execution

@@ -59,15 +59,15 @@ def by_first_word() -> dict[str, list[tuple[list[str], Runner]]]:
     return found
 
 
-class Arguments(NamedTuple):
+class SortedArguments(NamedTuple):
     words: list[str]
     filters: list[str]
     extras: list[str]
     moves: list[str]
 
 
-def sort_arguments(runner: Runner, arguments: Sequence[str]) -> Arguments:
-    found = Arguments([], [], [], [])
+def sort_arguments(runner: Runner, arguments: Sequence[str]) -> SortedArguments:
+    found = SortedArguments([], [], [], [])
     sorted_into = {
         **dict.fromkeys(runner.narrowing.split(), found.filters),
         **dict.fromkeys(runner.widening.split(), found.extras),

@@ -37,7 +37,7 @@ class _Timed(NamedTuple):
     time: int
 
 
-class _Edit(NamedTuple):
+class _LastEdit(NamedTuple):
     time: int
     ref: Ref
 
@@ -51,14 +51,14 @@ class Progress:
         self._runs: dict[CheckKind, dict[object, _Timed]] = {kind: {} for kind in CheckKind}
         self._idle: dict[CheckKind, _Timed] = {}  # the last that never started
         self._first_edit: int | None = None
-        self._edits: dict[str, _Edit] = {}  # each file's last, oldest first
+        self._edits: dict[str, _LastEdit] = {}  # each file's last, oldest first
 
     def edited(self, ref: Ref, outdating: Iterable[str]) -> None:
         self._time += 1
         self._first_edit = self._first_edit or self._time
         for path in outdating:
             self._edits.pop(path, None)
-            self._edits[path] = _Edit(self._time, ref)
+            self._edits[path] = _LastEdit(self._time, ref)
         self.episodes.edited(ref)
 
     def ran(self, run: Run) -> None:

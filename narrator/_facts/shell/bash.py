@@ -35,7 +35,7 @@ def parse(command: str) -> s.Statement:
     nodes = root.children if root.type == "program" else []
     fault = next((node.start_point.row for node in nodes if node.has_error), 0)
     sound = (node for node in nodes if node.end_point.row < fault)
-    return s.Block((reader.block(sound), s.Unreadable()))
+    return s.Series((reader.block(sound), s.Unreadable()))
 
 
 class _Bash(Reader):
@@ -60,7 +60,7 @@ class _Bash(Reader):
         while pending:
             item = pending.pop()
             if isinstance(item, list):
-                last = parts.pop() if parts else s.Command(())
+                last = parts.pop() if parts else s.SimpleCommand(())
                 assert not isinstance(last, str)
                 parts.append(self._redirected(last, item))
             elif (kind := item.type) in ("list", "pipeline"):
@@ -71,7 +71,7 @@ class _Bash(Reader):
                 if body:
                     pending.append(body)
                 else:
-                    parts.append(s.Command(()))
+                    parts.append(s.SimpleCommand(()))
             elif kind in _JOINS:
                 parts.append(kind)
             elif kind != "comment":
@@ -87,9 +87,9 @@ class _Bash(Reader):
             case "declaration_command" | "variable_assignments":
                 exported = node.children[0].type == "export"
                 found = (c for c in node.named_children if c.type == "variable_assignment")
-                return s.Block(tuple(self._assignment(child, exported) for child in found))
+                return s.Series(tuple(self._assignment(child, exported) for child in found))
             case "unset_command":
-                return s.Block(tuple(s.Assignment(self.text(c), ()) for c in node.named_children))
+                return s.Series(tuple(s.Assignment(self.text(c), ()) for c in node.named_children))
             case "subshell":
                 return s.Subshell(self.block(node.children))
             case "compound_statement" | "do_group" if node.children[0].type != "((":
@@ -125,7 +125,7 @@ class _Bash(Reader):
             else:
                 words += self._words(child)
             end = child.end_byte if words else -1
-        command = s.Command(tuple(words), tuple(environment))
+        command = s.SimpleCommand(tuple(words), tuple(environment))
         return self._redirected(command, redirections) if redirections else command
 
     def _assignment(self, node: Node, exported: bool = False) -> s.Assignment:
@@ -156,7 +156,7 @@ class _Bash(Reader):
                 redirections.append(s.Redirection("<<", self._word(node.children[-1])))
             elif targets:
                 raise SyntaxError("a heredoc never ends")
-        if words and isinstance(body, s.Command):
+        if words and isinstance(body, s.SimpleCommand):
             body = body._replace(words=(*body.words, *map(self._word, words)))
         return s.Redirected(body, tuple(redirections))
 
@@ -175,7 +175,7 @@ class _Bash(Reader):
         body = self.block(node.children_by_field_name("body"))
         if node.type == "while_statement":
             condition = self.block(node.children_by_field_name("condition"))
-            return s.Block((s.If(condition, s.NOTHING, s.NOTHING), s.Loop(body)))
+            return s.Series((s.If(condition, s.NOTHING, s.NOTHING), s.Loop(body)))
         variable = node.child_by_field_name("variable")
         values = [w for value in node.children_by_field_name("value") for w in self._words(value)]
         return s.Loop(body, self.text(variable) if variable else "", tuple(values) or None)
@@ -192,7 +192,7 @@ class _Bash(Reader):
         if zero := _ZERO_TEST.fullmatch(self.text(node)):
             test = s.IsZero(zero[1])
             return test if zero[2] in ("-eq", "=", "==") else s.Not(test)
-        return s.Command((("test",), (self._computed(node),)))
+        return s.SimpleCommand((("test",), (self._computed(node),)))
 
     def _words(self, node: Node) -> list[s.Word]:
         """More than one for `a.{c,h}` and `{1..3}`."""
@@ -247,4 +247,4 @@ class _Bash(Reader):
 
     def _computed(self, node: Node) -> s.Computed:
         inner = [self.block(child.children) for child in outermost(node, _SUBSTITUTIONS)]
-        return s.Computed(self.text(node), s.Block(tuple(inner)) if inner else None)
+        return s.Computed(self.text(node), s.Series(tuple(inner)) if inner else None)

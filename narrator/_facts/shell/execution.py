@@ -7,19 +7,21 @@ from functools import cached_property, lru_cache
 from dsh_bridge.session import Outcome, Shell, ToolCall
 from narrator._facts.paths import resolve
 from narrator._facts.shell import evidence
-from narrator._facts.shell.flow import Answer, Ending, Evidence, solve
-from narrator._facts.shell.planner import Plan, plan
+from narrator._facts.shell.flow import Answer, Constraints, Fate, solve
+from narrator._facts.shell.planner import CommandPlan, plan
 from narrator._facts.shell.program import Program
 
 _MAY_MOVE = re.compile(r"cd|pushd|ocation")
-_OPEN = Ending(Answer.MAYBE, Answer.MAYBE)
-_NEVER = Ending(Answer.NO, Answer.NO)
+_OPEN = Fate(Answer.MAYBE, Answer.MAYBE)
+_NEVER = Fate(Answer.NO, Answer.NO)
 
 
 class Execution:
     """The answers are worked out when the first is asked for, so ask only about what matters."""
 
-    def __init__(self, plan: Plan, output: str, exit_code: int | None, finished: bool) -> None:
+    def __init__(
+        self, plan: CommandPlan, output: str, exit_code: int | None, finished: bool
+    ) -> None:
         self._plan = plan
         self._seen: dict[int, bool | None] = {}
         self.programs = plan.programs  # in the order in which they would start
@@ -63,21 +65,24 @@ class Execution:
         return evidence.signs(self.programs, self.output, self.exit_code)
 
     @cached_property
-    def _endings(self) -> dict[int, Ending]:
+    def _endings(self) -> dict[int, Fate]:
         return _endings(self._plan, self._signs, self.finished, tuple(self._seen.items()))
 
 
 @lru_cache(maxsize=1024)
 def _endings(
-    plan: Plan, signs: evidence.Signs, finished: bool, seen: tuple[tuple[int, bool | None], ...]
-) -> dict[int, Ending]:
+    plan: CommandPlan,
+    signs: evidence.Signs,
+    finished: bool,
+    seen: tuple[tuple[int, bool | None], ...],
+) -> dict[int, Fate]:
     """By all the evidence, and in case it cannot all be true, by less and less of it."""
     ran = {index: True for index, _ in seen}
     missing = signs.missing - ran.keys()
     firm = dict.fromkeys(missing, False) | {i: result for i, result in seen if result is not None}
     flags = {index: dict(printed) for index, printed in signs.echoes if printed is not None}
     absent = {index: False for index, printed in signs.echoes if printed is None}
-    least = Evidence(signs.failed, finished, noisy=signs.noisy)
+    least = Constraints(signs.failed, finished, noisy=signs.noisy)
     most = least._replace(
         ran=ran | dict.fromkeys(flags, True), succeeded=dict(signs.own_word) | firm, flags=flags
     )
@@ -87,7 +92,7 @@ def _endings(
         most._replace(succeeded=firm),
         least._replace(ran=ran, succeeded=firm),
         least,
-        Evidence(),
+        Constraints(),
     ]
     solutions = (solve(plan.steps, attempt) for attempt in attempts)
     endings = next((found for found in solutions if found is not None), {})
@@ -111,7 +116,7 @@ class Shells:
         is_powershell = call.shell is Shell.POWERSHELL
         planned = plan(call.subject, is_powershell, directory, self._workspace, stuck)
         if call.outcome is Outcome.ERROR:  # refused, or the tool broke
-            planned = Plan((), [], directory, understood=True)
+            planned = CommandPlan((), [], directory, understood=True)
         if call.keeps_directory:
             self._directories[agent, call.name] = planned.directory
         # Code mode may keep a command's output alone. Elsewhere no exit code means no end.

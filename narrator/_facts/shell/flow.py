@@ -20,7 +20,7 @@ class Answer(StrEnum):
     MAYBE = "maybe"
 
 
-class Run(NamedTuple):
+class Finish(NamedTuple):
     """Raises these flags or lowers them, as a program ends. Without one, it may do either."""
 
     program: int | None
@@ -48,10 +48,10 @@ class Jump(NamedTuple):
     raised: bool | None = False
 
 
-Step = Run | Copy | Jump
+FlowStep = Finish | Copy | Jump
 
 
-class Evidence(NamedTuple):
+class Constraints(NamedTuple):
     """Programs are given by their index."""
 
     failed: bool | None = None  # the call as a whole, if that is known
@@ -62,7 +62,7 @@ class Evidence(NamedTuple):
     noisy: frozenset[int] = frozenset()  # they may raise `$?` though they succeed
 
 
-class Ending(NamedTuple):
+class Fate(NamedTuple):
     ran: Answer
     succeeded: Answer
 
@@ -70,7 +70,7 @@ class Ending(NamedTuple):
 _Edge = tuple[int, int, bool | None]  # the next position and state, and whether a program succeeded
 
 
-def solve(steps: list[Step], evidence: Evidence) -> dict[int, Ending] | None:
+def solve(steps: list[FlowStep], evidence: Constraints) -> dict[int, Fate] | None:
     """How each program ended, or None if no way agrees with the evidence or there are too many."""
     if not (edges := _forward(steps, evidence)):
         return None
@@ -91,23 +91,23 @@ def solve(steps: list[Step], evidence: Evidence) -> dict[int, Ending] | None:
 
     endings, reach = {}, 0
     for position, step in enumerate(steps):
-        if isinstance(step, Run) and step.program is not None:
+        if isinstance(step, Finish) and step.program is not None:
             found, skipped = results[position], reach > position
             ran = Answer.NO if not found else Answer.MAYBE if skipped else Answer.YES
             success = Answer.YES if found == {True} and not skipped else Answer.MAYBE
-            endings[step.program] = Ending(ran, success if found - {False} else Answer.NO)
+            endings[step.program] = Fate(ran, success if found - {False} else Answer.NO)
         reach = max(reach, furthest[position])
     return endings
 
 
-def _forward(steps: list[Step], evidence: Evidence) -> list[dict[int, list[_Edge]]]:
+def _forward(steps: list[FlowStep], evidence: Constraints) -> list[dict[int, list[_Edge]]]:
     """For each position, the states that reach it and where each can go."""
     end = len(steps)
     next_needed = [end] * (end + 1)  # no way may jump over a program that is known to have run
     for position in reversed(range(end)):
         step = steps[position]
         needed = (
-            isinstance(step, Run) and step.program is not None and evidence.ran.get(step.program)
+            isinstance(step, Finish) and step.program is not None and evidence.ran.get(step.program)
         )
         next_needed[position] = position if needed else next_needed[position + 1]
     edges: list[dict[int, list[_Edge]]] = [{0: []}, *({} for _ in steps)]
@@ -122,8 +122,10 @@ def _forward(steps: list[Step], evidence: Evidence) -> list[dict[int, list[_Edge
     return edges
 
 
-def _ways(step: Step, following: int, state: int, evidence: Evidence, end: int) -> Iterator[_Edge]:
-    if isinstance(step, Run):
+def _ways(
+    step: FlowStep, following: int, state: int, evidence: Constraints, end: int
+) -> Iterator[_Edge]:
+    if isinstance(step, Finish):
         yield from _endings(step, following, state, evidence, end)
     elif isinstance(step, Copy):
         raised = bool(state & step.source) != step.inverted
@@ -136,7 +138,9 @@ def _ways(step: Step, following: int, state: int, evidence: Evidence, end: int) 
             yield following, state, None
 
 
-def _endings(run: Run, following: int, state: int, evidence: Evidence, end: int) -> Iterator[_Edge]:
+def _endings(
+    run: Finish, following: int, state: int, evidence: Constraints, end: int
+) -> Iterator[_Edge]:
     program = -1 if run.program is None else run.program
     printed = evidence.flags.get(program, {}).items()
     if evidence.ran.get(program) is False or any(bool(state & f) != up for f, up in printed):

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from narrator._facts.shell import bash, cmdlets, powershell
 from narrator._facts.shell import syntax as s
-from narrator._facts.shell.flow import STATUS, Copy, Jump, Label, Run, Step
+from narrator._facts.shell.flow import STATUS, Copy, Finish, FlowStep, Jump, Label
 from narrator._facts.shell.program import Program, Redirect, Unknown, is_known, locate
-from narrator._facts.shell.values import Codes, State, codes, concatenate
-from narrator._facts.shell.wrappers import Launch, Script, bare_name, peel, script_of
+from narrator._facts.shell.values import Codes, ShellState, codes, concatenate
+from narrator._facts.shell.wrappers import InnerScript, Launch, bare_name, peel, script_of
 
 # Past these limits a command is not understood, and a loop is followed only once.
 _MAX_LENGTH = 1 << 18
@@ -28,24 +28,28 @@ _STREAMS = ("/dev/stdout", "/dev/stderr", "/dev/tty")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Plan:
+class CommandPlan:
     programs: tuple[Program, ...]
-    steps: list[Step]
+    steps: list[FlowStep]
     directory: str  # where it leaves the shell
     understood: bool
 
 
 @lru_cache(maxsize=1024)
-def plan(command: str, is_powershell: bool, directory: str, workspace: str, stuck: str) -> Plan:
+def plan(
+    command: str, is_powershell: bool, directory: str, workspace: str, stuck: str
+) -> CommandPlan:
     """`stuck` has the shell's complaints about directories that it could not enter."""
-    planner = _Planner(State(directory, workspace, is_powershell), stuck)
+    planner = _Planner(ShellState(directory, workspace, is_powershell), stuck)
     try:
         planner.follow(_parse(command, is_powershell))
     except (_TooMuch, RecursionError, SyntaxError):
-        planner = _Planner(State(directory, workspace, is_powershell), stuck)
+        planner = _Planner(ShellState(directory, workspace, is_powershell), stuck)
         planner.follow(s.Unreadable())
     planner.place(planner.context.exit)
-    return Plan(tuple(planner.programs), planner.steps, planner.state.directory, planner.understood)
+    return CommandPlan(
+        tuple(planner.programs), planner.steps, planner.state.directory, planner.understood
+    )
 
 
 def _parse(command: str, is_powershell: bool) -> s.Statement:
@@ -77,11 +81,11 @@ class _Context(NamedTuple):
 
 
 class _Planner:
-    def __init__(self, state: State, stuck: str) -> None:
+    def __init__(self, state: ShellState, stuck: str) -> None:
         self.state, self._stuck = state, stuck
         self.context = _Context(Label(), {})
         self.programs: list[Program] = []
-        self.steps: list[Step] = []
+        self.steps: list[FlowStep] = []
         self.understood = True
         self._flags: dict[object, int] = {}
         self._work = self._depth = 0
@@ -107,7 +111,7 @@ class _Planner:
         self.context = outer
 
     @contextmanager
-    def _apart(self, state: State | None = None, **changes: Any) -> Iterator[None]:
+    def _apart(self, state: ShellState | None = None, **changes: Any) -> Iterator[None]:
         """In a shell of its own, whose variables, directory and `exit` end with it."""
         outer, self.state = self.state, state or self.state.copy()
         with self._within(exit=Label(), leaves={}, **changes):
@@ -121,7 +125,7 @@ class _Planner:
 
     # Statements
 
-    def block(self, block: s.Block) -> None:
+    def block(self, block: s.Series) -> None:
         for statement in block.statements:
             self.follow(statement)
 
@@ -156,7 +160,7 @@ class _Planner:
             self.steps.append(Copy(STATUS, worst))
         if in_powershell and any("first" in p.parameters for p in self.programs[start:]):
             # `Select-Object -First` stops the program, whose exit code is then never set.
-            self.steps += Jump(whole := Label(), raised=None), Copy(STATUS), Run(None, _NATIVE)
+            self.steps += Jump(whole := Label(), raised=None), Copy(STATUS), Finish(None, _NATIVE)
             self.place(whole)
         self.steps += Copy(_FIRST_STAGE, first), Copy(first | worst)
         self._stop_on_error()
@@ -177,13 +181,13 @@ class _Planner:
     def is_zero(self, test: s.IsZero) -> None:
         flag = _CONDITION if self.state.powershell else STATUS
         code = _flag_of(self._value((s.Variable(test.variable, ""),)))
-        self.steps.append(Copy(flag, code) if code else Run(None, flag))
+        self.steps.append(Copy(flag, code) if code else Finish(None, flag))
         self._stop_on_error()
 
     def evaluation(self, evaluation: s.Evaluation) -> None:
         for word in evaluation.words:
             self._value(word)
-        self.steps.append(Run(None, _CONDITION if self.state.powershell else STATUS))
+        self.steps.append(Finish(None, _CONDITION if self.state.powershell else STATUS))
 
     def choice(self, choice: s.If) -> None:
         with self._within(tested=True):
@@ -221,7 +225,7 @@ class _Planner:
             self.state.merge(before)
         if not is_listed or any("*" in value for value in values):
             # The round that was followed stands for any, so the last may have ended otherwise.
-            self.steps += Run(None, STATUS), Run(None, _NATIVE)
+            self.steps += Finish(None, STATUS), Finish(None, _NATIVE)
 
     def function(self, function: s.Function) -> None:
         self.state.functions[function.name] = function
@@ -229,7 +233,11 @@ class _Planner:
     def unreadable(self, _: s.Unreadable) -> None:
         self.understood = False
         self._launch(peel([Unknown("?")]))
-        self.steps += Run(None, STATUS), Run(None, _NATIVE), Jump(self.context.exit, raised=None)
+        self.steps += (
+            Finish(None, STATUS),
+            Finish(None, _NATIVE),
+            Jump(self.context.exit, raised=None),
+        )
 
     def assignment(self, assignment: s.Assignment) -> None:
         start, name = len(self.programs), assignment.name
@@ -298,7 +306,7 @@ class _Planner:
         is_script = part.source.startswith("{")  # a block that a cmdlet runs, and does not keep
         with self._apart(diverted=not is_script, piped=False, redirects=(), tested=True):
             self.follow(part.body)
-        is_simple = isinstance(part.body, s.Command | s.Redirected) and self.programs[start:]
+        is_simple = isinstance(part.body, s.SimpleCommand | s.Redirected) and self.programs[start:]
         text = self.state.output_of(self.programs[-1]) if is_simple else None
         if text is None:
             return Unknown(part.source)
@@ -306,7 +314,7 @@ class _Planner:
 
     # Commands
 
-    def command(self, command: s.Command) -> None:
+    def command(self, command: s.SimpleCommand) -> None:
         groups = list(map(self._values, command.words))
         words = [word for group in groups for word in group]
         key = (words[0].lower() if self.state.powershell else words[0]) if words else ""
@@ -352,7 +360,7 @@ class _Planner:
             self.steps.append(Copy(STATUS, inverted=bool(arguments[0].strip("0"))))
         else:
             code = _flag_of(arguments[0])
-            self.steps.append(Copy(STATUS, code) if code else Run(None, STATUS))
+            self.steps.append(Copy(STATUS, code) if code else Finish(None, STATUS))
         self.steps.append(Jump(self.context.leaves.get(keyword, self.context.exit)))
 
     def _cmdlet(self, name: str, words: list[str], parameters: dict[str, tuple[str, ...]]) -> None:
@@ -365,7 +373,7 @@ class _Planner:
             wrappers = (*self.context.wrappers, name, *elevated)
             with self._apart(wrappers=wrappers, background="wait" not in parameters, diverted=True):
                 self._launch(launch._replace(directory=directory), flags=STATUS)
-            self.steps.append(Run(None, STATUS))
+            self.steps.append(Finish(None, STATUS))
             return
         self._launch(Launch(name, words, (), {}, "", False), parameters, STATUS)
         preference = self.state.variables.get("erroractionpreference", ())
@@ -404,7 +412,7 @@ class _Planner:
             merges_errors=context.merges_errors,
         )
         self.programs.append(program)
-        self.steps.append(Run(program.index, STATUS if launch.name[:1] == "[" else flags))
+        self.steps.append(Finish(program.index, STATUS if launch.name[:1] == "[" else flags))
         if program.name == "set":
             state.set_options(program.arguments)
         elif program.name == "read":
@@ -416,9 +424,9 @@ class _Planner:
         here = self.state.directory
         return locate(here, launch.directory) if launch.directory else here
 
-    def _script(self, script: Script, launch: Launch, flags: int) -> None:
+    def _script(self, script: InnerScript, launch: Launch, flags: int) -> None:
         environment = {**self.state.environment, **launch.environment}
-        state = State(self._directory(launch), self.state.workspace, script.powershell)
+        state = ShellState(self._directory(launch), self.state.workspace, script.powershell)
         state.environment, state.variables = environment, {k: (v,) for k, v in environment.items()}
         if launch.name in ("eval", "invoke-expression"):
             state = self.state
@@ -451,12 +459,12 @@ def _flag_of(word: str) -> int:
 
 
 _FOLLOWERS: dict[type, Any] = {
-    s.Command: _Planner.command,
+    s.SimpleCommand: _Planner.command,
     s.Assignment: _Planner.assignment,
     s.Redirected: _Planner.redirected,
     s.Pipeline: _Planner.pipeline,
     s.Chain: _Planner.chain,
-    s.Block: _Planner.block,
+    s.Series: _Planner.block,
     s.Subshell: _Planner.subshell,
     s.Not: _Planner.negation,
     s.IsZero: _Planner.is_zero,

@@ -78,10 +78,10 @@ class _PowerShell(Reader):
             return self._function(node)
         if kind == "flow_control_statement":
             words = [self._word(child) for child in node.named_children]
-            return s.Command(((node.children[0].type.lower(),), *words))
+            return s.SimpleCommand(((node.children[0].type.lower(),), *words))
         if kind in _LOOPS:
             bodies = outermost(node, frozenset({"statement_block"}))
-            return s.Block(tuple(s.Loop(self._block(body)) for body in bodies))
+            return s.Series(tuple(s.Loop(self._block(body)) for body in bodies))
         return s.Evaluation()
 
     def _block(self, node: Node) -> s.Statement:
@@ -109,8 +109,8 @@ class _PowerShell(Reader):
         if node.type == "invocation_expression" and node.children[0].type == "type_literal":
             name = self.between(node.start_byte, node.children[-1].start_byte).lower()
             values = outermost(node.children[-1], frozenset({"argument_expression"}))
-            return s.Command(((name.replace("[system.", "["),), *map(self._word, values)))
-        return s.Command((_PRINT, *self._items(node)))
+            return s.SimpleCommand(((name.replace("[system.", "["),), *map(self._word, values)))
+        return s.SimpleCommand((_PRINT, *self._items(node)))
 
     def _assignment(self, node: Node) -> s.Statement:
         target, operator, value = node.named_children[0], *node.named_children[-2:]
@@ -124,7 +124,7 @@ class _PowerShell(Reader):
         if name is None:
             return s.Evaluation(((self._computed(node),),))
         if (script := _inner(name)).type == "script_block_expression":
-            return s.Block((s.Function("&", self._block(script)), s.Command((("&",),))))
+            return s.Series((s.Function("&", self._block(script)), s.SimpleCommand((("&",),))))
         words: list[s.Word | s.Items] = [self._word(name)]
         redirections, end = [], -1
         elements = node.child_by_field_name("command_elements")
@@ -140,7 +140,7 @@ class _PowerShell(Reader):
                 else:
                     words.append(items[0] if len(items) == 1 else s.Items(items))
                 end = child.end_byte if not self.text(child)[-1].isspace() else -1
-        command = s.Command(tuple(words))
+        command = s.SimpleCommand(tuple(words))
         return s.Redirected(command, tuple(redirections)) if redirections else command
 
     def _redirection(self, node: Node) -> s.Redirection:
@@ -172,7 +172,7 @@ class _PowerShell(Reader):
             block = self._block(body)
             is_catch = body.parent is not None and body.parent.type == "catch_clause"
             statements.append(s.If(s.Evaluation(), block, s.NOTHING) if is_catch else block)
-        return s.Block(tuple(statements))
+        return s.Series(tuple(statements))
 
     def _function(self, node: Node) -> s.Statement:
         names = [
@@ -260,7 +260,7 @@ class _PowerShell(Reader):
             inner.append(self._expression(node))
         else:
             inner += (s.Evaluation((self._word(child),)) for child in outermost(node, _RUNNING))
-        return s.Computed(self.text(node).strip(), s.Block(tuple(inner)) if inner else None)
+        return s.Computed(self.text(node).strip(), s.Series(tuple(inner)) if inner else None)
 
 
 def _unescaped(text: str) -> str:

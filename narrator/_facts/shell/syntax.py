@@ -33,7 +33,7 @@ class Redirection(NamedTuple):
     target: Word
 
 
-class Command(NamedTuple):
+class SimpleCommand(NamedTuple):
     words: tuple[Word | Items, ...]
     environment: tuple[tuple[str, Word], ...] = ()
 
@@ -58,7 +58,7 @@ class Chain(NamedTuple):
     rest: tuple[tuple[str, Statement], ...]  # each after its && or ||
 
 
-class Block(NamedTuple):
+class Series(NamedTuple):
     statements: tuple[Statement, ...]
 
 
@@ -108,12 +108,12 @@ class Unreadable(NamedTuple):
 
 
 Statement: TypeAlias = (
-    Command
+    SimpleCommand
     | Assignment
     | Redirected
     | Pipeline
     | Chain
-    | Block
+    | Series
     | Subshell
     | Not
     | IsZero
@@ -124,11 +124,11 @@ Statement: TypeAlias = (
     | Unreadable
 )
 
-NOTHING = Block(())
+NOTHING = Series(())
 
 
 def block(statements: list[Statement]) -> Statement:
-    return statements[0] if len(statements) == 1 else Block(tuple(statements))
+    return statements[0] if len(statements) == 1 else Series(tuple(statements))
 
 
 def joined(parts: list[Statement | str]) -> Statement:

@@ -45,7 +45,7 @@ def concatenate(pieces: list[str], separator: str = "") -> str:
 
 
 @dataclass(slots=True)
-class State:
+class ShellState:
     directory: str
     workspace: str
     powershell: bool
@@ -57,10 +57,10 @@ class State:
     stops_on_error: bool = False
     pipefail: bool = False
 
-    def copy(self) -> State:
+    def copy(self) -> ShellState:
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
 
-    def merge(self, other: State) -> None:
+    def merge(self, other: ShellState) -> None:
         """After a choice between two ways, a variable on which they differ is unknown."""
         for name in self.variables.keys() | other.variables.keys():
             mine, theirs = self.variables.get(name), other.variables.get(name)

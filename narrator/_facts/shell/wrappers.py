@@ -146,45 +146,45 @@ def _after_options(words: list[str], valued: str, options: dict[str, str]) -> li
     return words[index:]
 
 
-class Script(NamedTuple):
+class InnerScript(NamedTuple):
     text: str
     powershell: bool = False
     options: tuple[str, ...] = ()  # as `set` takes them
 
 
-def script_of(name: str, arguments: list[str], stdin: str | None) -> Script | None:
+def script_of(name: str, arguments: list[str], stdin: str | None) -> InnerScript | None:
     """The commands that a shell is given to run."""
     if name in ("bash", "sh", "zsh", "dash", "ash"):
         return _for_bash(arguments, stdin)
     if name in ("powershell", "pwsh"):
         return _for_powershell(arguments, stdin)
     if name in ("eval", "invoke-expression") and arguments and all(map(is_known, arguments)):
-        return Script(" ".join(arguments), powershell=name != "eval")
+        return InnerScript(" ".join(arguments), powershell=name != "eval")
     if name == "cmd":
         start = next((i for i, word in enumerate(arguments) if word.lower() in ("/c", "//c")), None)
         if start is not None and (words := arguments[start + 1 :]):
             quoted = (f'"{word}"' if " " in word else word for word in words)
-            return Script(_as_bash(" ".join(quoted) if words[1:] else words[0]))
+            return InnerScript(_as_bash(" ".join(quoted) if words[1:] else words[0]))
     return None
 
 
-def _for_bash(arguments: list[str], stdin: str | None) -> Script | None:
+def _for_bash(arguments: list[str], stdin: str | None) -> InnerScript | None:
     for index, word in enumerate(arguments):
         if re.fullmatch(r"-[a-z]*c[a-z]*", word) and arguments[index + 1 :]:
-            return Script(arguments[index + 1], options=tuple(arguments[: index + 1]))
+            return InnerScript(arguments[index + 1], options=tuple(arguments[: index + 1]))
         if not word.startswith("-") and word != "pipefail":
             return None
-    return Script(stdin, options=tuple(arguments)) if stdin else None
+    return InnerScript(stdin, options=tuple(arguments)) if stdin else None
 
 
-def _for_powershell(arguments: list[str], stdin: str | None) -> Script | None:
+def _for_powershell(arguments: list[str], stdin: str | None) -> InnerScript | None:
     for index, word in enumerate(map(str.lower, arguments)):
         rest = arguments[index + 1 :]
         if word[1:] and "-command".startswith(word) and rest:
-            return Script((stdin or "") if rest == ["-"] else " ".join(rest), powershell=True)
+            return InnerScript((stdin or "") if rest == ["-"] else " ".join(rest), powershell=True)
         if word[1:] and "-encodedcommand".startswith(word) and rest:
             try:
-                return Script(base64.b64decode(rest[0]).decode("utf-16-le"), powershell=True)
+                return InnerScript(base64.b64decode(rest[0]).decode("utf-16-le"), powershell=True)
             except ValueError:
                 return None
     return None
