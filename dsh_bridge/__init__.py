@@ -14,12 +14,12 @@ if TYPE_CHECKING:
     )
     from dsh_bridge._invocation import Invocation
     from dsh_bridge._plugin import Plugin
-    from dsh_bridge._services.chats import ChatState, ChatTurn
     from dsh_bridge._services.llm import Delta, Model
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
     from dsh_bridge._services.web import Page
     from dsh_bridge._widgets import Action, Badge, Chat, ChatList, Tone
+    from dsh_bridge.session._chat import ChatState, ChatTurn
 
 __all__ = [
     "Action",
@@ -45,27 +45,13 @@ __all__ = [
     "Tone",
 ]
 
-_HOMES = {
-    "Action": "_widgets",
-    "Answer": "_services.questions",
-    "Badge": "_widgets",
-    "Chat": "_widgets",
-    "ChatList": "_widgets",
-    "CompactionPoint": "_services.meter",
-    "ChatState": "_services.chats",
-    "ChatTurn": "_services.chats",
-    "Delta": "_services.llm",
-    "Gauge": "_services.meter",
-    "Invocation": "_invocation",
-    "Model": "_services.llm",
-    "Page": "_services.web",
-    "Plugin": "_plugin",
-    "Tone": "_widgets",
-}
+_SERVICES = (f"_services.{name}" for name in ("web", "questions", "meter", "llm", "chats"))
+_HOMES = ("_errors", "_widgets", *_SERVICES, "_plugin")  # the quickest to import first
 
 
 def __getattr__(name: str) -> object:
     # Imported on first use: a program that only reads logs should not wait for the RPC libraries.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES.get(name, '_errors')}"), name)
+    homes = (import_module(f"{__name__}.{home}") for home in _HOMES)
+    return next(getattr(home, name) for home in homes if hasattr(home, name))

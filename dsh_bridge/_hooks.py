@@ -23,8 +23,7 @@ _RESULTS: dict[str, type | UnionType] = {
 class Hook:
     kind: str
     name: str
-    when: str
-    details: Mapping[str, Any]  # what the shim needs to know of it
+    details: Mapping[str, Any]  # what the shim needs to know of it, such as `when`
     handler: Callable[..., Awaitable[object]]
 
     async def run(self, call: Invocation, arguments: list[Any]) -> object:

@@ -1,6 +1,7 @@
 """What a handler is given."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from dsh_bridge._services.sessions import Sessions
 from dsh_bridge._services.web import Web
 
 
+@dataclass(eq=False, repr=False)
 class Invocation:
     """One run of a handler. Its services stop working once the handler has returned.
 
@@ -30,29 +32,19 @@ class Invocation:
         services: Those of the plugin's `uses` that this dsh provides.
     """
 
-    def __init__(
-        self,
-        channel: Channel,
-        *,
-        text: str,
-        settings: Mapping[str, Any],
-        main_settings: Mapping[str, Any] | None,
-        language: str,
-        session_id: str,
-        workspace: Path,
-        home: Path,
-        services: frozenset[str],
-    ) -> None:
-        self._channel = channel
-        self.text = text
-        self.settings = settings
-        self.main_settings = main_settings
-        self.language = language
-        self.session_id = session_id
-        self.workspace = workspace
-        self.home = home
-        self.services = services
-        self.sessions = Sessions(channel, session_id)
+    _channel: Channel
+    text: str
+    settings: Mapping[str, Any]
+    main_settings: Mapping[str, Any] | None
+    language: str
+    workspace: Path
+    home: Path
+    services: frozenset[str]
+
+    def __post_init__(self) -> None:
+        channel = self._channel
+        self.session_id = channel.session_id
+        self.sessions = Sessions(channel)
         self.llm = Llm(channel)
         self.fs = Files(channel)
         self.web = Web(channel)

@@ -7,7 +7,7 @@ from typing import Any
 
 from dsh_bridge._plugin import Plugin, by_language
 
-PROTOCOL = 2
+PROTOCOL = 3
 
 
 def load_plugin(module: str) -> Plugin:
@@ -37,8 +37,8 @@ def describe(plugin: Plugin, module: str) -> dict[str, Any]:
             for command in plugin._commands.values()
         ],
         "hooks": [
-            {"kind": hook.kind, "name": hook.name, "when": hook.when, **hook.details}
-            for hook in plugin._hooks.values()
+            {"id": f"{plugin.name}/{kind}/{name}", "kind": kind, "name": name, **hook.details}
+            for (kind, name), hook in plugin._hooks.items()
         ],
         "settings": plugin.settings,
     }

@@ -28,7 +28,7 @@ _Check = TypeVar("_Check", bound=Callable[[Invocation, Any, str], Awaitable[str 
 
 
 @dataclass(frozen=True)
-class Command:
+class DeclaredCommand:
     name: str
     description: Wording
     hint: str
@@ -46,7 +46,7 @@ class Plugin:
         uses: The services it calls. This catches mistakes; it is not a sandbox.
         settings: A JSON Schema object in which every field has a type and a default.
             If one is named `enabled`, the plugin does nothing while it is false.
-        language_setting: The setting that picks the language of the bridge's own messages.
+        language_setting: The setting that picks `Invocation.language` and the bridge's own.
     """
 
     def __init__(
@@ -64,8 +64,10 @@ class Plugin:
         self._title = title or name
         self._description = description
         self._uses = tuple(uses)
+        if "chats" in self._uses and "sessions" not in self._uses:  # it reads their logs
+            self._uses += ("sessions",)
         self._language_setting = language_setting
-        self._commands: dict[str, Command] = {}
+        self._commands: dict[str, DeclaredCommand] = {}
         self._hooks: dict[tuple[str, str], Hook] = {}
 
         _check_declaration(self.settings)
@@ -96,7 +98,9 @@ class Plugin:
                 raise ValueError(f"command {name!r} is declared twice")
             _check_async(handler)
             summary = description or (inspect.getdoc(handler) or name).splitlines()[0]
-            self._commands[name] = Command(name, summary, hint, record_input, failure_mark, handler)
+            self._commands[name] = DeclaredCommand(
+                name, summary, hint, record_input, failure_mark, handler
+            )
             return handler
 
         return declare
@@ -162,10 +166,10 @@ class Plugin:
         return lambda handler: self._add("chats", name, "", {"title": by_language(title)}, handler)
 
     def check_setting(self, setting: str) -> Callable[[_Check], _Check]:
-        """Judge a value before the form saves it. `setting` is the field's dotted path.
+        """Judge a value before the form saves it or a handler gets it. `setting` is a dotted path.
 
-        The handler gets a value that fits the schema, and the page's language. It returns why it
-        refuses the value, or None. There is no session, and `call.settings` are the saved ones.
+        The handler gets a value that fits the schema, and the language to answer in. It returns why
+        it refuses the value, or None. The form has no session. `call.settings` are the saved ones.
         """
         if "default" not in setting_at(self.settings, setting):
             raise ValueError(f"{setting!r} is not a setting")
@@ -181,7 +185,7 @@ class Plugin:
             raise ValueError(f"{name!r} is declared twice")
         if when and self.settings["properties"].get(when, {}).get("type") != "boolean":
             raise ValueError(f"{when!r} is not a boolean setting")
-        self._hooks[kind, name] = Hook(kind, name, when, details, handler)
+        self._hooks[kind, name] = Hook(kind, name, {"when": when, **details}, handler)
         return handler
 
 

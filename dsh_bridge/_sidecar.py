@@ -1,6 +1,6 @@
 """Answers dsh: loads the plugins that the shim names, and runs their handlers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,12 @@ from anyio.abc import ObjectStream
 
 from dsh_bridge._errors import CommandError, HostError, ModelError, ServiceUnavailable
 from dsh_bridge._invocation import Invocation
+from dsh_bridge._judge import judge_saved, judge_value
 from dsh_bridge._manifest import PROTOCOL, describe, load_plugin
 from dsh_bridge._peer import Handler, Peer
 from dsh_bridge._plugin import Plugin
 from dsh_bridge._services.channel import Channel
-from dsh_bridge.kit import describe_fault, first_cause, language_named, with_defaults
+from dsh_bridge.kit import describe_fault, first_cause, with_defaults
 
 
 class Sidecar:
@@ -42,13 +43,13 @@ class Sidecar:
         self._home, self._declared = Path(home), plugins
         return {"protocol": PROTOCOL}
 
-    async def _run_command(
-        self, plugin: str, command: str, text: str, **context: Any
-    ) -> Mapping[str, object]:
+    async def _run_command(self, plugin: str, command: str, **context: Any) -> Mapping[str, object]:
         owner = await self._plugin(plugin)
-        call = self._invocation(owner, text, **context)
+        call, declared = self._invocation(owner, **context), owner._commands[command]
         try:
-            reply = await owner._commands[command].handler(call)
+            if not owner.settings.get("x-checked-by-plugin"):  # a flag may yet override a value
+                await judge_saved(owner, call, declared.failure_mark)
+            reply = await declared.handler(call)
             if not isinstance(reply, str | None):
                 raise TypeError("a command's handler must return text or None")
         except Exception as error:
@@ -59,34 +60,29 @@ class Sidecar:
         self, plugin: str, kind: str, name: str, arguments: list[Any], **context: Any
     ) -> Mapping[str, object]:
         owner = await self._plugin(plugin)
-        call = self._invocation(owner, "", **context)
+        call = self._invocation(owner, **context)
         try:
+            if kind == "setting":
+                return {
+                    "kind": "success",
+                    "value": await judge_value(owner, call, name, *arguments),
+                }
+            await judge_saved(owner, call)
             return {"kind": "success", "value": await owner._hooks[kind, name].run(call, arguments)}
         except Exception as error:
             return self._failed(first_cause(error))
 
-    def _invocation(
-        self,
-        owner: Plugin,
-        text: str,
-        handle: int,
-        settings: Mapping[str, Any],
-        session: Mapping[str, str],
-        services: Sequence[str],
-        main: Mapping[str, Any] | None = None,
-        languages: Sequence[object] = (),
-    ) -> Invocation:
-        named = filter(None, map(language_named, languages))
+    def _invocation(self, owner: Plugin, **context: Any) -> Invocation:
+        session = context["session"]
         return Invocation(
-            Channel(self._peer, handle),
-            text=text,
-            settings=with_defaults(owner.settings, settings),
-            main_settings=main,
-            language=next(named, "zh-CN" if owner._language_setting else "en"),
-            session_id=session["id"],
+            Channel(self._peer, context["handle"], session["id"], context.get("commandId", "")),
+            text=context.get("text", ""),
+            settings=with_defaults(owner.settings, context["settings"]),
+            main_settings=context.get("main"),
+            language=context["language"],
             workspace=Path(session["workspace"]),
             home=self._home,
-            services=frozenset(services),
+            services=frozenset(context["services"]),
         )
 
     def _failed(self, error: BaseException) -> dict[str, str]:

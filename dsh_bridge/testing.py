@@ -4,8 +4,6 @@ import base64
 import json
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +18,8 @@ from dsh_bridge._services.meter import CompactionPoint, Gauge
 from dsh_bridge._services.questions import Answer
 from dsh_bridge._sidecar import Sidecar
 from dsh_bridge._widgets import Action, Badge, Chat, ChatList
-from dsh_bridge.kit import setting_at, with_defaults
+from dsh_bridge.kit import language_named, setting_at, with_defaults
+from dsh_bridge.kit._settings import value_at
 
 __all__ = ["FakeHost"]
 
@@ -74,16 +73,20 @@ class FakeHost:
         self.files = dict(files or {})
         self.cards: list[dict[str, Any]] = []
         self._plugin = plugin
-        self._main_settings, self._language = main_settings, language
+        self._main_settings = main_settings
         self._gauge, self._compaction_point = gauge, compaction_point
         self._home, self._workspace = home, workspace
         self._settings = with_defaults(plugin.settings, settings or {})
+        setting = plugin._language_setting
+        names = (self._settings.get(setting), (main_settings or {}).get(setting), language)
+        self._language = next(
+            filter(None, map(language_named, names)), "zh-CN" if setting else "en"
+        )
         self._answers, self._replies = deque(answers), deque(replies)
         self._pages, self._environment = pages or {}, environment or {}
         lines = log.read_bytes().splitlines() if log else [b'{"id": "session-test"}']
         self._header, *self._events = (json.loads(line) for line in lines if line.strip())
-        self._cursors: dict[int, deque[object]] = {}
-        self._cursor_ids = count(1)
+        self._cursors: list[deque[object]] = []
 
     async def run(self, line: str) -> str:
         """Type a command, such as `/hello Ada`, and get its reply.
@@ -103,7 +106,7 @@ class FakeHost:
     async def badge(self, name: str) -> Badge | None:
         """What the handler of this name shows. As in dsh, nothing while it is switched off."""
         hook = self._hook("badge", name)
-        badge = await self._call(hook) if self._is_on(hook.when) else None
+        badge = await self._call(hook) if self._is_on(hook.details["when"]) else None
         return Badge(**badge) if badge else None
 
     async def page(self, name: str, parameters: Mapping[str, str] | None = None) -> str:
@@ -118,8 +121,9 @@ class FakeHost:
 
     async def check_setting(self, setting: str, value: object, language: str = "en") -> str | None:
         """Why the form would refuse the value. As in dsh, this works while the plugin is off."""
-        name, arguments = self._hook("setting", setting).name, [value, language]
-        reply = await self._request("hook/run", kind="setting", name=name, arguments=arguments)
+        reply = await self._request(
+            "hook/run", kind="setting", name=setting, arguments=[value, language]
+        )
         reason: str | None = reply["value"]
         return reason
 
@@ -142,13 +146,13 @@ class FakeHost:
 
     def _hooks_on(self, kind: str) -> list[Hook]:
         hooks = self._plugin._hooks.values()
-        return [hook for hook in hooks if hook.kind == kind and self._is_on(hook.when)]
+        return [hook for hook in hooks if hook.kind == kind and self._is_on(hook.details["when"])]
 
     def _is_on(self, when: str = "") -> bool:
         return all(self._settings.get(name, True) is True for name in ("enabled", when))
 
     async def _call(self, hook: Hook, *arguments: object) -> Any:
-        if not self._is_on(hook.when):
+        if not self._is_on(hook.details["when"]):
             raise CommandError(f"{hook.name} is switched off by the plugin's settings")
         reply = await self._request("hook/run", kind=hook.kind, name=hook.name, arguments=arguments)
         return reply["value"]
@@ -186,7 +190,7 @@ class FakeHost:
             session={"id": self._header["id"], "workspace": str(self._workspace)},
             services=plugin._uses,
             main=self._main_settings,
-            languages=[self._settings.get(plugin._language_setting), self._language],
+            language=self._language,
         )
 
     def _methods(self) -> dict[str, Handler]:
@@ -196,7 +200,7 @@ class FakeHost:
             "sessions/revisions": lambda: [{**self._header, "cwd": ".", "revision": "1"}],
             "sessions/open": self._open_session,
             "llm/selection": lambda: model,
-            "llm/describe": lambda **_: {"reasoningEfforts": []},
+            "llm/describe": lambda **_: {},
             "llm/open": self._open_reply,
             "fs/read": self._read,
             "fs/write": self._write,
@@ -206,7 +210,7 @@ class FakeHost:
             "meter/read": self._read_meter,
             "meter/compactor": self._read_compactor,
             "cursor/next": self._next_page,
-            "cursor/close": lambda cursor: self._cursors.pop(cursor).clear(),
+            "cursor/close": lambda cursor: self._cursors[cursor].clear(),
             "card/progress": lambda **_: None,
             "card/finish": self._finish_card,
             "secret/read": self._secret,
@@ -222,9 +226,8 @@ class FakeHost:
         return method
 
     def _open_cursor(self, items: Iterable[object]) -> int:
-        cursor = next(self._cursor_ids)
-        self._cursors[cursor] = deque(items)
-        return cursor
+        self._cursors.append(deque(items))
+        return len(self._cursors) - 1
 
     def _next_page(self, cursor: int) -> object:
         left = self._cursors[cursor]
@@ -257,7 +260,7 @@ class FakeHost:
             raise HostError("FS_TOO_LARGE")
         return base64.b64encode(content).decode()
 
-    def _write(self, path: str, text: str, overwrite: bool) -> str:
+    def _write(self, path: str, text: str, overwrite: bool, **_: object) -> str:
         if path in self.files and not overwrite:
             raise HostError("FS_NOT_OBSERVED")
         self.files[path] = text
@@ -266,15 +269,21 @@ class FakeHost:
     def _fetch(self, url: str) -> object:
         if url not in self._pages:
             raise HostError("WEB_BLOCKED_URL")
-        return {"url": url, "status": 200, "text": self._pages[url], "truncated": False}
+        return {
+            "url": url,
+            "statusCode": 200,
+            "body": {"content": self._pages[url]},
+            "truncated": False,
+        }
 
-    def _ask(self, question: str, **_: object) -> object:
-        self.asked.append(question)
+    def _ask(self, questions: list[dict[str, Any]]) -> object:
+        self.asked.append(questions[0]["question"])
         if not self._answers:
             raise HostError("NO_PROVIDER")
         given = self._answers.popleft()
         answer = Answer(given) if isinstance(given, str) else given
-        return {"selected": [answer.choice] if answer.choice else [], "typed": answer.typed}
+        selected = [answer.choice] if answer.choice else []
+        return {"answers": [{"selected": selected, "custom": answer.typed}]}
 
     def _read_meter(self) -> object:
         if not (gauge := self._gauge):
@@ -300,7 +309,12 @@ class FakeHost:
 
     def _read_compactor(self) -> object:
         point = self._compaction_point
-        return point and {"auto": True, "ratio": 1, "window": point.limit, "tokens": point.tokens}
+        return point and {
+            "policy": {"auto": True, "thresholdRatio": 1},
+            "model": {"context": {"contextWindow": point.limit}},
+            "request": {},
+            "tokens": point.tokens,
+        }
 
     def _finish_card(self, declined: bool = False, **card: Any) -> None:
         if declined:
@@ -313,8 +327,7 @@ class FakeHost:
     def _secret(self, setting: str) -> str | None:
         if setting_at(self._plugin.settings, setting).get("format") != "environment-variable":
             raise HostError("NOT_DECLARED")
-        name: Any = reduce(lambda values, key: values[key], setting.split("."), self._settings)
-        return self._environment.get(name)
+        return self._environment.get(value_at(self._settings, setting))
 
 
 def _with_actions(fields: Mapping[str, Any]) -> dict[str, Any]:

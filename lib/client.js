@@ -5,30 +5,29 @@ factory(require) {
 try {
 const modules = {}
 
-modules['./bundle.json'] = {"package": "dsh-trace-narrator", "rows": [{"name": "trace-narrator", "title": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}, "commands": [{"name": "trace-narrate", "description": {"en": "Write a redacted report of this session", "zh-CN": "为本会话生成一份脱敏报告", "ja": "このセッションの秘匿化済みレポートを作成"}, "hint": "[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-narrator", "x-checked-by-plugin": true, "type": "object", "properties": {"lang": {"type": "string", "title": "Language", "description": "Of the summary, the report's labels and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As dsh's page", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "总结、报告标签和所有提示所用的语言。", "x-labels": {"auto": "跟随 dsh 页面", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "schema": {"type": "string", "title": "Schema", "description": "summary, postmortem, tutorial, debug, executive, handoff or pr; or a saved name, a path or an HTTPS URL.", "minLength": 1, "default": "summary", "x-i18n": {"zh-CN": {"title": "报告结构", "description": "summary、postmortem、tutorial、debug、executive、handoff 或 pr；也可以是已保存的名称、路径或 HTTPS 地址。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "md", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "detail": {"type": "string", "title": "Detail", "description": "Brief holds the summary, the facts and the cited excerpts. Full adds the timeline. Automatic is brief for Markdown, else full.", "enum": ["auto", "brief", "full"], "default": "auto", "x-labels": {"auto": "Automatic", "brief": "Brief", "full": "Full"}, "x-i18n": {"zh-CN": {"title": "详细程度", "description": "简要：总结、事实和被引用的摘录。完整：再加上时间线。自动：Markdown 用简要，其余用完整。", "x-labels": {"auto": "自动", "brief": "简要", "full": "完整"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A report never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。报告不会覆盖已有文件。"}}}, "confirmBeforeSend": {"type": "boolean", "title": "Ask before sending", "description": "Show what goes where, and wait for your answer.", "default": true, "x-i18n": {"zh-CN": {"title": "发送前确认", "description": "先说明将发送什么、发往何处，等你同意后再发送。"}}}, "model": {"type": "string", "title": "Model", "description": "MODEL or PROVIDER/MODEL. Empty means the session's own.", "default": "", "x-i18n": {"zh-CN": {"title": "模型", "description": "MODEL 或 PROVIDER/MODEL。留空则使用会话自己的模型。"}}}, "tokenBudget": {"type": "integer", "title": "Token budget", "description": "The most of the session that one request may hold.", "minimum": 3000, "maximum": 100000, "default": 12000, "x-i18n": {"zh-CN": {"title": "Token 预算", "description": "单次请求最多包含多少会话内容。"}}}, "maxTokens": {"type": "integer", "title": "Answer length", "description": "The most tokens in one answer of the model.", "minimum": 256, "maximum": 8192, "default": 2048, "x-i18n": {"zh-CN": {"title": "回答长度", "description": "模型单次回答的 token 上限。"}}}, "maxCalls": {"type": "integer", "title": "Requests per report", "description": "A long session is read in parts. Retries are not counted.", "minimum": 1, "maximum": 64, "default": 8, "x-i18n": {"zh-CN": {"title": "每份报告的请求数", "description": "长会话会分段阅读。重试不计入。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}, "schemaDir": {"type": "string", "title": "Saved schemas", "description": "The folder in which the name NAME finds NAME.json.", "minLength": 1, "default": "$DSH_HOME/schemas", "x-i18n": {"zh-CN": {"title": "已保存的结构", "description": "按名称查找 NAME.json 的目录。"}}}, "audit": {"type": "object", "title": "Audit log", "description": "One line a run, with kinds and counts and never the hidden text.", "properties": {"enabled": {"type": "boolean", "title": "Keep the log", "description": "If its line cannot be written, nothing is sent.", "default": true, "x-i18n": {"zh-CN": {"title": "记录审计日志", "description": "日志写不进去时，不会发送任何内容。"}}}, "dir": {"type": "string", "title": "Folder", "description": "Holds audit.jsonl.", "minLength": 1, "default": "$DSH_HOME/trace-narrator", "x-i18n": {"zh-CN": {"title": "目录", "description": "audit.jsonl 所在的目录。"}}}, "maxBytes": {"type": "integer", "title": "Size in bytes", "description": "At this size the log starts a new file.", "minimum": 1, "default": 1048576, "x-i18n": {"zh-CN": {"title": "大小（字节）", "description": "达到此大小后另起新文件。"}}}, "keep": {"type": "integer", "title": "Old files", "description": "How many earlier files are kept.", "minimum": 0, "maximum": 100, "default": 3, "x-i18n": {"zh-CN": {"title": "旧文件数", "description": "保留多少个较早的文件。"}}}}, "x-i18n": {"zh-CN": {"title": "审计日志", "description": "每次运行记一行，只含类别和数量，不含被隐藏的内容。"}}}, "upload": {"type": "object", "title": "Upload", "description": "Nothing is uploaded without --upload.", "properties": {"endpoint": {"type": "string", "title": "Endpoint", "description": "The HTTPS address that a bare --upload uses.", "x-invalid": "Enter an address that starts with https://, or leave this empty.", "pattern": "^([Hh][Tt][Tt][Pp][Ss]://\\S+)?$", "default": "", "x-i18n": {"zh-CN": {"title": "地址", "description": "单独使用 --upload 时上传到的 HTTPS 地址。", "x-invalid": "请输入以 https:// 开头的地址，或留空。"}}}, "authEnv": {"type": "string", "title": "Token variable", "description": "The name of the environment variable that holds the Bearer token, not the token itself.", "format": "environment-variable", "x-invalid": "Enter a variable's name: letters, digits and _, with no digit first.", "pattern": "^([A-Za-z_][A-Za-z0-9_]*)?$", "default": "", "x-i18n": {"zh-CN": {"title": "令牌变量", "description": "保存 Bearer 令牌的环境变量名，而不是令牌本身。", "x-invalid": "请输入变量名：只含字母、数字和 _，且不以数字开头。"}}}, "timeoutMs": {"type": "integer", "title": "Timeout in ms", "description": "For the whole upload.", "minimum": 1, "maximum": 600000, "default": 15000, "x-i18n": {"zh-CN": {"title": "超时（毫秒）", "description": "整个上传过程的时限。"}}}}, "x-i18n": {"zh-CN": {"title": "上传", "description": "不加 --upload 就不会上传。"}}}}}}, {"name": "trace-compass", "title": {"en": "Context compass", "zh-CN": "上下文罗盘", "ja": "コンテキストコンパス"}, "commands": [{"name": "compass", "description": {"en": "Carry on, or start a new session?", "zh-CN": "继续当前会话，还是新开一个？", "ja": "このまま続けるか、新しいセッションにするか"}, "hint": "[minimal] [no-git] [no-handoff] [doc=FILE] [remaining=N] [processes]", "recordInput": false, "failureMark": ""}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-compass", "type": "object", "properties": {"enabled": {"type": "boolean", "title": "Enabled", "description": "Offers /compass. Nothing runs until you use it.", "default": true, "x-i18n": {"zh-CN": {"title": "启用", "description": "提供 /compass 命令。不使用时不会运行任何东西。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the advice, the badge and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "default": "auto", "x-i18n": {"zh-CN": {"title": "语言", "description": "建议、徽标和所有提示所用的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "badge": {"type": "boolean", "title": "Badge", "description": "Shows the advice in the session's header, after each turn. It keeps a Python process running.", "default": false, "x-i18n": {"zh-CN": {"title": "徽标", "description": "每轮结束后在会话顶部显示建议。开启后会有一个 Python 进程保持运行。"}}}, "tool": {"type": "boolean", "title": "Tool for the model", "description": "Lets the model call context_compass. Its result, redacted, goes to the model.", "default": false, "x-i18n": {"zh-CN": {"title": "供模型使用的工具", "description": "允许模型调用 context_compass，结果经脱敏后发给模型。"}}}, "checks": {"type": "object", "title": "Checks", "x-i18n": {"zh-CN": {"title": "检查项"}}, "properties": {"git": {"type": "boolean", "title": "Git", "description": "Uncommitted changes and unpushed commits.", "default": true, "x-i18n": {"zh-CN": {"title": "Git", "description": "未提交的改动和未推送的提交。"}}}, "gitRoot": {"type": "string", "title": "Repository folder", "description": "Relative to the workspace. Leave empty for the workspace itself.", "default": "", "x-i18n": {"zh-CN": {"title": "仓库目录", "description": "相对于工作区。留空表示工作区本身。"}}}, "handoff": {"type": "boolean", "title": "Hand-off documents", "description": "Whether one was updated during the session.", "default": true, "x-i18n": {"zh-CN": {"title": "交接文档", "description": "是否已在本会话期间更新。"}}}, "handoffPaths": {"type": "array", "title": "Their paths", "description": "Files or folders, relative to the workspace. No name is guessed.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "交接文档路径", "description": "文件或目录，相对于工作区。不会猜测文件名。"}}}, "status": {"type": "boolean", "title": "Closing status", "description": "Whether the last tests passed. It reads the whole session.", "default": true, "x-i18n": {"zh-CN": {"title": "收尾状态", "description": "最后的测试是否通过。需要读取整个会话。"}}}, "todos": {"type": "boolean", "title": "Open todos", "description": "From the agent's last list.", "default": true, "x-i18n": {"zh-CN": {"title": "未完成的待办", "description": "取自智能体最后一份待办清单。"}}}, "sessionResume": {"type": "boolean", "title": "Saved session", "description": "Whether dsh has this session on disk.", "default": true, "x-i18n": {"zh-CN": {"title": "会话已保存", "description": "dsh 是否已将本会话存盘。"}}}, "processes": {"type": "boolean", "title": "Dev servers", "description": "Processes in the workspace that listen on a port.", "default": false, "x-i18n": {"zh-CN": {"title": "开发服务器", "description": "在工作区内运行并监听端口的进程。"}}}}}, "thresholds": {"type": "object", "title": "Thresholds", "x-i18n": {"zh-CN": {"title": "阈值"}}, "properties": {"windowMid": {"type": "number", "title": "Medium occupancy", "description": "As a share of the point at which dsh compacts by itself.", "minimum": 0.01, "maximum": 1, "default": 0.3, "x-i18n": {"zh-CN": {"title": "占用率：中", "description": "相对于 dsh 自动压缩点的比例。"}}}, "windowHigh": {"type": "number", "title": "High occupancy", "description": "From here on, a new session is advised.", "minimum": 0.01, "maximum": 1, "default": 0.5, "x-i18n": {"zh-CN": {"title": "占用率：高", "description": "达到后建议新开会话。"}}}, "windowCritical": {"type": "number", "title": "Critical occupancy", "description": "From here on, the tier is always red.", "minimum": 0.01, "maximum": 1, "default": 0.8, "x-i18n": {"zh-CN": {"title": "占用率：危急", "description": "达到后一律为红色。"}}}, "economyTokenFloor": {"type": "integer", "title": "Expensive request, in tokens", "description": "A request is expensive once its discounted size reaches both this and the share below.", "minimum": 1, "default": 50000, "x-i18n": {"zh-CN": {"title": "高成本请求：token 数", "description": "折算后的请求大小同时达到此值和下面的比例，即为高成本。"}}}, "economyWindowRatio": {"type": "number", "title": "Expensive request, as a share", "description": "Of the model's window.", "minimum": 0, "maximum": 1, "default": 0.3, "x-i18n": {"zh-CN": {"title": "高成本请求：比例", "description": "相对于模型窗口。"}}}, "economyRoundFloor": {"type": "integer", "title": "Many remaining turns", "description": "With fewer to go, expensive requests are no reason to switch.", "minimum": 1, "default": 10, "x-i18n": {"zh-CN": {"title": "剩余轮数下限", "description": "剩余轮数少于此值时，不会因请求成本高而建议切换。"}}}, "cacheHitDiscount": {"type": "number", "title": "Weight of a cached token", "description": "What it costs beside an uncached one.", "minimum": 0, "maximum": 1, "default": 0.1, "x-i18n": {"zh-CN": {"title": "缓存命中折算系数", "description": "命中缓存的 token 相对于未命中的价格。"}}}, "compactionRatio": {"type": "number", "title": "Heavily compacted", "description": "The share of the conversation that survives only as a summary.", "minimum": 0.01, "maximum": 1, "default": 0.5, "x-i18n": {"zh-CN": {"title": "压缩比例", "description": "对话中只剩摘要的部分所占的比例。"}}}, "messageCountProxy": {"type": "integer", "title": "Many messages", "description": "Prompts and the model's replies.", "minimum": 1, "default": 800, "x-i18n": {"zh-CN": {"title": "消息数", "description": "提问与模型回复的总数。"}}}}}, "prices": {"type": "object", "title": "Prices", "x-i18n": {"zh-CN": {"title": "价格"}}, "properties": {"currency": {"type": "string", "title": "Currency", "description": "A sign or a code, such as $ or CNY.", "maxLength": 8, "default": "", "x-i18n": {"zh-CN": {"title": "币种", "description": "符号或代码，例如 ¥ 或 CNY。"}}}, "input": {"type": "number", "title": "Input", "description": "For a million uncached tokens. While it is 0, no cost is shown.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "输入价格", "description": "每百万未命中缓存的 token。为 0 时不显示费用。"}}}, "cachedInput": {"type": "number", "title": "Cached input", "description": "For a million tokens that are read from the cache. While it is 0, the input price is discounted instead.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "缓存命中价格", "description": "每百万命中缓存的 token。为 0 时，按输入价格乘以缓存折扣计算。"}}}, "output": {"type": "number", "title": "Output", "description": "For a million tokens.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "输出价格", "description": "每百万 token。"}}}, "offPeakHours": {"type": "array", "title": "Off-peak hours", "description": "Spans such as 22:00-08:00. All other hours are peak.", "items": {"type": "string", "pattern": "^ *([01]?[0-9]|2[0-3]):[0-5][0-9] *- *(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00) *$", "x-invalid": "Write each span as 22:00-08:00."}, "default": [], "x-i18n": {"zh-CN": {"title": "闲时时段", "description": "例如 22:00-08:00，其余时间为忙时。", "items": {"type": "string", "pattern": "^ *([01]?[0-9]|2[0-3]):[0-5][0-9] *- *(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00) *$", "x-invalid": "请按 22:00-08:00 的格式填写。"}}}}, "offPeakRate": {"type": "number", "title": "Off-peak rate", "description": "The prices are multiplied by this: 0.5 is half price.", "minimum": 0, "maximum": 1, "default": 1, "x-i18n": {"zh-CN": {"title": "闲时折扣", "description": "闲时价格为上面的价格乘以此值，0.5 即半价。"}}}, "utcOffset": {"type": "string", "title": "Time zone of those hours", "description": "Such as +08:00 for Beijing. Leave empty for this machine's time.", "pattern": "^([+-]([01]?[0-9]|2[0-3]):[0-5][0-9])?$", "x-invalid": "Write it as +08:00.", "default": "", "x-i18n": {"zh-CN": {"title": "时段所用时区", "description": "例如北京时间为 +08:00。留空表示本机时间。", "x-invalid": "请按 +08:00 的格式填写。"}}}}}}}}, {"name": "trace-payload", "title": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}, "commands": [{"name": "payload", "description": {"en": "Show what the model got in a turn", "zh-CN": "查看某一轮中模型收到的内容", "ja": "ターン内でモデルが受け取った内容を表示"}, "hint": "[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "default": true, "title": "Enabled", "description": "Offers /payload and the action under each reply.", "x-i18n": {"zh-CN": {"title": "启用", "description": "提供 /payload 命令和回复下方的按钮。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the page and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As dsh's page", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "页面和所有提示所用的语言。", "x-labels": {"auto": "跟随 dsh 页面", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A file never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。不会覆盖已有文件。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}}}}, {"name": "trace-side", "title": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}, "commands": [{"name": "side", "description": {"en": "Open a side chat beside this session, or list, bring back or close one", "zh-CN": "在本会话旁打开侧边对话，或列出、带回、关闭它", "ja": "サイドチャットを開く、一覧する、持ち帰る、閉じる"}, "hint": "[--fork] [message] | list | back [N] | close [N]", "recordInput": false, "failureMark": ""}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "title": "Enabled", "description": "While this is off, /side does nothing. Side chats that are open stay as ordinary sessions.", "default": true, "x-i18n": {"zh-CN": {"title": "启用", "description": "关闭后 /side 不再工作，已打开的侧边对话保留为普通会话。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the replies and the panel. A summary is in the language of its chat.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "回复和面板所用的语言。总结使用对话本身的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}}}}, {"name": "trace-memory", "title": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}, "commands": [{"name": "memory", "description": {"en": "Search, read or forget what was said in this project", "zh-CN": "检索、阅读或遗忘本项目中的对话", "ja": "このプロジェクトの会話を検索・表示・削除します"}, "hint": "recall QUERY | read ID | resume | forget ID | export [FILE] | import FILE | status", "recordInput": false, "failureMark": ""}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "title": "Remember conversations", "description": "Stores what you type and the assistant's replies on this machine, earlier sessions included. Compaction then waits until they are saved.", "default": false, "x-i18n": {"zh-CN": {"title": "记住对话", "description": "把你输入的内容和助手的回复保存在本机，包括以前的会话。开启后，压缩会等到保存完成再进行。"}}}, "tool": {"type": "boolean", "title": "Let the model search memory", "description": "Gives it memory_recall, memory_read and session_resume. What it finds is sent to the model's provider.", "default": false, "x-i18n": {"zh-CN": {"title": "允许模型检索记忆", "description": "向模型提供 memory_recall、memory_read 和 session_resume。检索到的内容会发送给模型服务商。"}}}, "presets": {"type": "array", "title": "Presets", "description": "The ids of the presets to remember, such as standard. Empty means all.", "default": [], "items": {"type": "string"}, "x-i18n": {"zh-CN": {"title": "预设", "description": "要记住的预设 ID，例如 standard。留空表示全部。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "What is hidden before a message is stored. A change applies to new messages.", "default": "minimal", "enum": ["minimal", "standard", "strict"], "x-labels": {"minimal": "Credentials", "standard": "Credentials and personal data", "strict": "Also user names and private addresses"}, "x-i18n": {"zh-CN": {"title": "脱敏", "description": "消息保存前要隐藏的内容。修改后对新消息生效。", "x-labels": {"minimal": "凭据", "standard": "凭据和个人信息", "strict": "另含用户名和内网地址"}}}}, "lang": {"type": "string", "title": "Language", "description": "Of replies and notices.", "default": "auto", "enum": ["auto", "zh-CN", "en", "ja"], "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "回复和提示所用的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}}}}], "hooks": [{"kind": "setting", "name": "schema", "when": "", "id": "trace-narrator/setting/schema", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"kind": "setting", "name": "schemaDir", "when": "", "id": "trace-narrator/setting/schemaDir", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"kind": "setting", "name": "outputDir", "when": "", "id": "trace-narrator/setting/outputDir", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"kind": "setting", "name": "audit.dir", "when": "", "id": "trace-narrator/setting/audit.dir", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"kind": "setting", "name": "upload.endpoint", "when": "", "id": "trace-narrator/setting/upload.endpoint", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"kind": "badge", "name": "badge", "when": "badge", "id": "trace-compass/badge/badge", "plugin": {"en": "Context compass", "zh-CN": "上下文罗盘", "ja": "コンテキストコンパス"}}, {"kind": "setting", "name": "outputDir", "when": "", "id": "trace-payload/setting/outputDir", "plugin": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}}, {"kind": "page", "name": "payload", "when": "", "title": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}, "replyAction": {"en": "Inspect the request", "zh-CN": "查看请求", "ja": "リクエストを確認"}, "transient": {"redact": "off"}, "id": "trace-payload/page/payload", "plugin": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}}, {"kind": "chats", "name": "sides", "when": "", "title": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}, "id": "trace-side/chats/sides", "plugin": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}}, {"kind": "events", "name": "remember", "when": "", "types": ["user/message", "assistant/message", "compaction/start", "compaction/summary"], "id": "trace-memory/events/remember", "plugin": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}}, {"kind": "compaction", "name": "save_first", "when": "", "id": "trace-memory/compaction/save_first", "plugin": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}}]}
+modules['./bundle.json'] = {"package": "dsh-trace-narrator", "rows": [{"name": "trace-narrator", "title": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}, "commands": [{"name": "trace-narrate", "description": {"en": "Write a redacted report of this session", "zh-CN": "为本会话生成一份脱敏报告", "ja": "このセッションの秘匿化済みレポートを作成"}, "hint": "[sessionId] [--schema NAME] [--lang zh-CN|en|ja] [--no-llm] [--help]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-narrator", "x-checked-by-plugin": true, "type": "object", "properties": {"lang": {"type": "string", "title": "Language", "description": "Of the summary, the report's labels and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As dsh's page", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "总结、报告标签和所有提示所用的语言。", "x-labels": {"auto": "跟随 dsh 页面", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "schema": {"type": "string", "title": "Schema", "description": "summary, postmortem, tutorial, debug, executive, handoff or pr; or a saved name, a path or an HTTPS URL.", "minLength": 1, "default": "summary", "x-i18n": {"zh-CN": {"title": "报告结构", "description": "summary、postmortem、tutorial、debug、executive、handoff 或 pr；也可以是已保存的名称、路径或 HTTPS 地址。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "md", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "detail": {"type": "string", "title": "Detail", "description": "Brief holds the summary, the facts and the cited excerpts. Full adds the timeline. Automatic is brief for Markdown, else full.", "enum": ["auto", "brief", "full"], "default": "auto", "x-labels": {"auto": "Automatic", "brief": "Brief", "full": "Full"}, "x-i18n": {"zh-CN": {"title": "详细程度", "description": "简要：总结、事实和被引用的摘录。完整：再加上时间线。自动：Markdown 用简要，其余用完整。", "x-labels": {"auto": "自动", "brief": "简要", "full": "完整"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A report never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。报告不会覆盖已有文件。"}}}, "confirmBeforeSend": {"type": "boolean", "title": "Ask before sending", "description": "Show what goes where, and wait for your answer.", "default": true, "x-i18n": {"zh-CN": {"title": "发送前确认", "description": "先说明将发送什么、发往何处，等你同意后再发送。"}}}, "model": {"type": "string", "title": "Model", "description": "MODEL or PROVIDER/MODEL. Empty means the session's own.", "default": "", "x-i18n": {"zh-CN": {"title": "模型", "description": "MODEL 或 PROVIDER/MODEL。留空则使用会话自己的模型。"}}}, "tokenBudget": {"type": "integer", "title": "Token budget", "description": "The most of the session that one request may hold.", "minimum": 3000, "maximum": 100000, "default": 12000, "x-i18n": {"zh-CN": {"title": "Token 预算", "description": "单次请求最多包含多少会话内容。"}}}, "maxTokens": {"type": "integer", "title": "Answer length", "description": "The most tokens in one answer of the model.", "minimum": 256, "maximum": 8192, "default": 2048, "x-i18n": {"zh-CN": {"title": "回答长度", "description": "模型单次回答的 token 上限。"}}}, "maxCalls": {"type": "integer", "title": "Requests per report", "description": "A long session is read in parts. Retries are not counted.", "minimum": 1, "maximum": 64, "default": 8, "x-i18n": {"zh-CN": {"title": "每份报告的请求数", "description": "长会话会分段阅读。重试不计入。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}, "schemaDir": {"type": "string", "title": "Saved schemas", "description": "The folder in which the name NAME finds NAME.json.", "minLength": 1, "default": "$DSH_HOME/schemas", "x-i18n": {"zh-CN": {"title": "已保存的结构", "description": "按名称查找 NAME.json 的目录。"}}}, "audit": {"type": "object", "title": "Audit log", "description": "One line a run, with kinds and counts and never the hidden text.", "properties": {"enabled": {"type": "boolean", "title": "Keep the log", "description": "If its line cannot be written, nothing is sent.", "default": true, "x-i18n": {"zh-CN": {"title": "记录审计日志", "description": "日志写不进去时，不会发送任何内容。"}}}, "dir": {"type": "string", "title": "Folder", "description": "Holds audit.jsonl.", "minLength": 1, "default": "$DSH_HOME/trace-narrator", "x-i18n": {"zh-CN": {"title": "目录", "description": "audit.jsonl 所在的目录。"}}}, "maxBytes": {"type": "integer", "title": "Size in bytes", "description": "At this size the log starts a new file.", "minimum": 1, "default": 1048576, "x-i18n": {"zh-CN": {"title": "大小（字节）", "description": "达到此大小后另起新文件。"}}}, "keep": {"type": "integer", "title": "Old files", "description": "How many earlier files are kept.", "minimum": 0, "maximum": 100, "default": 3, "x-i18n": {"zh-CN": {"title": "旧文件数", "description": "保留多少个较早的文件。"}}}}, "x-i18n": {"zh-CN": {"title": "审计日志", "description": "每次运行记一行，只含类别和数量，不含被隐藏的内容。"}}}, "upload": {"type": "object", "title": "Upload", "description": "Nothing is uploaded without --upload.", "properties": {"endpoint": {"type": "string", "title": "Endpoint", "description": "The HTTPS address that a bare --upload uses.", "x-invalid": "Enter an address that starts with https://, or leave this empty.", "pattern": "^([Hh][Tt][Tt][Pp][Ss]://\\S+)?$", "default": "", "x-i18n": {"zh-CN": {"title": "地址", "description": "单独使用 --upload 时上传到的 HTTPS 地址。", "x-invalid": "请输入以 https:// 开头的地址，或留空。"}}}, "authEnv": {"type": "string", "title": "Token variable", "description": "The name of the environment variable that holds the Bearer token, not the token itself.", "format": "environment-variable", "x-invalid": "Enter a variable's name: letters, digits and _, with no digit first.", "pattern": "^([A-Za-z_][A-Za-z0-9_]*)?$", "default": "", "x-i18n": {"zh-CN": {"title": "令牌变量", "description": "保存 Bearer 令牌的环境变量名，而不是令牌本身。", "x-invalid": "请输入变量名：只含字母、数字和 _，且不以数字开头。"}}}, "timeoutMs": {"type": "integer", "title": "Timeout in ms", "description": "For the whole upload.", "minimum": 1, "maximum": 600000, "default": 15000, "x-i18n": {"zh-CN": {"title": "超时（毫秒）", "description": "整个上传过程的时限。"}}}}, "x-i18n": {"zh-CN": {"title": "上传", "description": "不加 --upload 就不会上传。"}}}}}}, {"name": "trace-compass", "title": {"en": "Context compass", "zh-CN": "上下文罗盘", "ja": "コンテキストコンパス"}, "commands": [{"name": "compass", "description": {"en": "Carry on, or start a new session?", "zh-CN": "继续当前会话，还是新开一个？", "ja": "このまま続けるか、新しいセッションにするか"}, "hint": "[minimal] [no-git] [no-handoff] [doc=FILE] [remaining=N] [processes]", "recordInput": false, "failureMark": ""}], "settings": {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "Settings of trace-compass", "type": "object", "properties": {"enabled": {"type": "boolean", "title": "Enabled", "description": "Offers /compass. Nothing runs until you use it.", "default": true, "x-i18n": {"zh-CN": {"title": "启用", "description": "提供 /compass 命令。不使用时不会运行任何东西。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the advice, the badge and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "default": "auto", "x-i18n": {"zh-CN": {"title": "语言", "description": "建议、徽标和所有提示所用的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "badge": {"type": "boolean", "title": "Badge", "description": "Shows the advice in the session's header, after each turn. It keeps a Python process running.", "default": false, "x-i18n": {"zh-CN": {"title": "徽标", "description": "每轮结束后在会话顶部显示建议。开启后会有一个 Python 进程保持运行。"}}}, "tool": {"type": "boolean", "title": "Tool for the model", "description": "Lets the model call context_compass. Its result, redacted, goes to the model.", "default": false, "x-i18n": {"zh-CN": {"title": "供模型使用的工具", "description": "允许模型调用 context_compass，结果经脱敏后发给模型。"}}}, "checks": {"type": "object", "title": "Checks", "x-i18n": {"zh-CN": {"title": "检查项"}}, "properties": {"git": {"type": "boolean", "title": "Git", "description": "Uncommitted changes and unpushed commits.", "default": true, "x-i18n": {"zh-CN": {"title": "Git", "description": "未提交的改动和未推送的提交。"}}}, "gitRoot": {"type": "string", "title": "Repository folder", "description": "Relative to the workspace. Leave empty for the workspace itself.", "default": "", "x-i18n": {"zh-CN": {"title": "仓库目录", "description": "相对于工作区。留空表示工作区本身。"}}}, "handoff": {"type": "boolean", "title": "Hand-off documents", "description": "Whether one was updated during the session.", "default": true, "x-i18n": {"zh-CN": {"title": "交接文档", "description": "是否已在本会话期间更新。"}}}, "handoffPaths": {"type": "array", "title": "Their paths", "description": "Files or folders, relative to the workspace. No name is guessed.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "交接文档路径", "description": "文件或目录，相对于工作区。不会猜测文件名。"}}}, "status": {"type": "boolean", "title": "Closing status", "description": "Whether the last tests passed. It reads the whole session.", "default": true, "x-i18n": {"zh-CN": {"title": "收尾状态", "description": "最后的测试是否通过。需要读取整个会话。"}}}, "todos": {"type": "boolean", "title": "Open todos", "description": "From the agent's last list.", "default": true, "x-i18n": {"zh-CN": {"title": "未完成的待办", "description": "取自智能体最后一份待办清单。"}}}, "sessionResume": {"type": "boolean", "title": "Saved session", "description": "Whether dsh has this session on disk.", "default": true, "x-i18n": {"zh-CN": {"title": "会话已保存", "description": "dsh 是否已将本会话存盘。"}}}, "processes": {"type": "boolean", "title": "Dev servers", "description": "Processes in the workspace that listen on a port.", "default": false, "x-i18n": {"zh-CN": {"title": "开发服务器", "description": "在工作区内运行并监听端口的进程。"}}}}}, "thresholds": {"type": "object", "title": "Thresholds", "x-i18n": {"zh-CN": {"title": "阈值"}}, "properties": {"windowMid": {"type": "number", "title": "Medium occupancy", "description": "As a share of the point at which dsh compacts by itself.", "minimum": 0.01, "maximum": 1, "default": 0.3, "x-i18n": {"zh-CN": {"title": "占用率：中", "description": "相对于 dsh 自动压缩点的比例。"}}}, "windowHigh": {"type": "number", "title": "High occupancy", "description": "From here on, a new session is advised.", "minimum": 0.01, "maximum": 1, "default": 0.5, "x-i18n": {"zh-CN": {"title": "占用率：高", "description": "达到后建议新开会话。"}}}, "windowCritical": {"type": "number", "title": "Critical occupancy", "description": "From here on, the tier is always red.", "minimum": 0.01, "maximum": 1, "default": 0.8, "x-i18n": {"zh-CN": {"title": "占用率：危急", "description": "达到后一律为红色。"}}}, "economyTokenFloor": {"type": "integer", "title": "Expensive request, in tokens", "description": "A request is expensive once its discounted size reaches both this and the share below.", "minimum": 1, "default": 50000, "x-i18n": {"zh-CN": {"title": "高成本请求：token 数", "description": "折算后的请求大小同时达到此值和下面的比例，即为高成本。"}}}, "economyWindowRatio": {"type": "number", "title": "Expensive request, as a share", "description": "Of the model's window.", "minimum": 0, "maximum": 1, "default": 0.3, "x-i18n": {"zh-CN": {"title": "高成本请求：比例", "description": "相对于模型窗口。"}}}, "economyRoundFloor": {"type": "integer", "title": "Many remaining turns", "description": "With fewer to go, expensive requests are no reason to switch.", "minimum": 1, "default": 10, "x-i18n": {"zh-CN": {"title": "剩余轮数下限", "description": "剩余轮数少于此值时，不会因请求成本高而建议切换。"}}}, "cacheHitDiscount": {"type": "number", "title": "Weight of a cached token", "description": "What it costs beside an uncached one.", "minimum": 0, "maximum": 1, "default": 0.1, "x-i18n": {"zh-CN": {"title": "缓存命中折算系数", "description": "命中缓存的 token 相对于未命中的价格。"}}}, "compactionRatio": {"type": "number", "title": "Heavily compacted", "description": "The share of the conversation that survives only as a summary.", "minimum": 0.01, "maximum": 1, "default": 0.5, "x-i18n": {"zh-CN": {"title": "压缩比例", "description": "对话中只剩摘要的部分所占的比例。"}}}, "messageCountProxy": {"type": "integer", "title": "Many messages", "description": "Prompts and the model's replies.", "minimum": 1, "default": 800, "x-i18n": {"zh-CN": {"title": "消息数", "description": "提问与模型回复的总数。"}}}}}, "prices": {"type": "object", "title": "Prices", "x-i18n": {"zh-CN": {"title": "价格"}}, "properties": {"currency": {"type": "string", "title": "Currency", "description": "A sign or a code, such as $ or CNY.", "maxLength": 8, "default": "", "x-i18n": {"zh-CN": {"title": "币种", "description": "符号或代码，例如 ¥ 或 CNY。"}}}, "input": {"type": "number", "title": "Input", "description": "For a million uncached tokens. While it is 0, no cost is shown.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "输入价格", "description": "每百万未命中缓存的 token。为 0 时不显示费用。"}}}, "cachedInput": {"type": "number", "title": "Cached input", "description": "For a million tokens that are read from the cache. While it is 0, the input price is discounted instead.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "缓存命中价格", "description": "每百万命中缓存的 token。为 0 时，按输入价格乘以缓存折扣计算。"}}}, "output": {"type": "number", "title": "Output", "description": "For a million tokens.", "minimum": 0, "default": 0, "x-i18n": {"zh-CN": {"title": "输出价格", "description": "每百万 token。"}}}, "offPeakHours": {"type": "array", "title": "Off-peak hours", "description": "Spans such as 22:00-08:00. All other hours are peak.", "items": {"type": "string", "pattern": "^ *([01]?[0-9]|2[0-3]):[0-5][0-9] *- *(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00) *$", "x-invalid": "Write each span as 22:00-08:00."}, "default": [], "x-i18n": {"zh-CN": {"title": "闲时时段", "description": "例如 22:00-08:00，其余时间为忙时。", "items": {"type": "string", "pattern": "^ *([01]?[0-9]|2[0-3]):[0-5][0-9] *- *(([01]?[0-9]|2[0-3]):[0-5][0-9]|24:00) *$", "x-invalid": "请按 22:00-08:00 的格式填写。"}}}}, "offPeakRate": {"type": "number", "title": "Off-peak rate", "description": "The prices are multiplied by this: 0.5 is half price.", "minimum": 0, "maximum": 1, "default": 1, "x-i18n": {"zh-CN": {"title": "闲时折扣", "description": "闲时价格为上面的价格乘以此值，0.5 即半价。"}}}, "utcOffset": {"type": "string", "title": "Time zone of those hours", "description": "Such as +08:00 for Beijing. Leave empty for this machine's time.", "pattern": "^([+-]([01]?[0-9]|2[0-3]):[0-5][0-9])?$", "x-invalid": "Write it as +08:00.", "default": "", "x-i18n": {"zh-CN": {"title": "时段所用时区", "description": "例如北京时间为 +08:00。留空表示本机时间。", "x-invalid": "请按 +08:00 的格式填写。"}}}}}}}}, {"name": "trace-payload", "title": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}, "commands": [{"name": "payload", "description": {"en": "Show what the model got in a turn", "zh-CN": "查看某一轮中模型收到的内容", "ja": "ターン内でモデルが受け取った内容を表示"}, "hint": "[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]", "recordInput": false, "failureMark": "[exit 1]"}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "default": true, "title": "Enabled", "description": "Offers /payload and the action under each reply.", "x-i18n": {"zh-CN": {"title": "启用", "description": "提供 /payload 命令和回复下方的按钮。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the page and every message.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As dsh's page", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "页面和所有提示所用的语言。", "x-labels": {"auto": "跟随 dsh 页面", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}, "redact": {"type": "string", "title": "Redaction", "description": "Minimal hides credentials. Standard also hides personal data. Strict also hides your user name and private addresses.", "enum": ["off", "minimal", "standard", "strict"], "default": "strict", "x-labels": {"off": "Off", "minimal": "Minimal", "standard": "Standard", "strict": "Strict"}, "x-i18n": {"zh-CN": {"title": "脱敏级别", "description": "最低：隐藏凭据。标准：再隐藏个人信息。严格：再隐藏用户名和内网地址。", "x-labels": {"off": "关闭", "minimal": "最低", "standard": "标准", "strict": "严格"}}}}, "format": {"type": "string", "title": "Format", "description": "The kind of file that is written.", "enum": ["html", "json"], "default": "html", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}, "x-i18n": {"zh-CN": {"title": "格式", "description": "生成的文件类型。", "x-labels": {"html": "HTML", "md": "Markdown", "json": "JSON"}}}}, "outputDir": {"type": "string", "title": "Output folder", "description": "Relative to the session's workspace. A file never overwrites another.", "minLength": 1, "default": "trace-narrate", "x-i18n": {"zh-CN": {"title": "输出目录", "description": "相对于会话的工作区。不会覆盖已有文件。"}}}, "hideTerms": {"type": "array", "title": "Always hide", "description": "Words of your own, such as a customer's name.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "始终隐藏", "description": "你自己指定的词，例如客户名称。"}}}, "keepTerms": {"type": "array", "title": "Never hide", "description": "Text that looks secret but is not.", "items": {"type": "string"}, "default": [], "x-i18n": {"zh-CN": {"title": "从不隐藏", "description": "看似机密、其实不是的文本。"}}}}}}, {"name": "trace-side", "title": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}, "commands": [{"name": "side", "description": {"en": "Open a side chat beside this session, or list, bring back or close one", "zh-CN": "在本会话旁打开侧边对话，或列出、带回、关闭它", "ja": "サイドチャットを開く、一覧する、持ち帰る、閉じる"}, "hint": "[--fork] [message] | list | back [N] | close [N]", "recordInput": false, "failureMark": ""}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "title": "Enabled", "description": "While this is off, /side does nothing. Side chats that are open stay as ordinary sessions.", "default": true, "x-i18n": {"zh-CN": {"title": "启用", "description": "关闭后 /side 不再工作，已打开的侧边对话保留为普通会话。"}}}, "lang": {"type": "string", "title": "Language", "description": "Of the replies and the panel. A summary is in the language of its chat.", "enum": ["auto", "zh-CN", "en", "ja"], "default": "auto", "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "回复和面板所用的语言。总结使用对话本身的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}}}}, {"name": "trace-memory", "title": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}, "commands": [{"name": "memory", "description": {"en": "Search, read or forget what was said in this project", "zh-CN": "检索、阅读或遗忘本项目中的对话", "ja": "このプロジェクトの会話を検索・表示・削除します"}, "hint": "recall QUERY | read ID | resume | forget ID | export [FILE] | import FILE | status", "recordInput": false, "failureMark": ""}], "settings": {"type": "object", "properties": {"enabled": {"type": "boolean", "title": "Remember conversations", "description": "Stores what you type and the assistant's replies on this machine, earlier sessions included. Compaction then waits until they are saved.", "default": false, "x-i18n": {"zh-CN": {"title": "记住对话", "description": "把你输入的内容和助手的回复保存在本机，包括以前的会话。开启后，压缩会等到保存完成再进行。"}}}, "tool": {"type": "boolean", "title": "Let the model search memory", "description": "Gives it memory_recall, memory_read and session_resume. What it finds is sent to the model's provider.", "default": false, "x-i18n": {"zh-CN": {"title": "允许模型检索记忆", "description": "向模型提供 memory_recall、memory_read 和 session_resume。检索到的内容会发送给模型服务商。"}}}, "presets": {"type": "array", "title": "Presets", "description": "The ids of the presets to remember, such as standard. Empty means all.", "default": [], "items": {"type": "string"}, "x-i18n": {"zh-CN": {"title": "预设", "description": "要记住的预设 ID，例如 standard。留空表示全部。"}}}, "redact": {"type": "string", "title": "Redaction", "description": "What is hidden before a message is stored. A change applies to new messages.", "default": "minimal", "enum": ["minimal", "standard", "strict"], "x-labels": {"minimal": "Credentials", "standard": "Credentials and personal data", "strict": "Also user names and private addresses"}, "x-i18n": {"zh-CN": {"title": "脱敏", "description": "消息保存前要隐藏的内容。修改后对新消息生效。", "x-labels": {"minimal": "凭据", "standard": "凭据和个人信息", "strict": "另含用户名和内网地址"}}}}, "lang": {"type": "string", "title": "Language", "description": "Of replies and notices.", "default": "auto", "enum": ["auto", "zh-CN", "en", "ja"], "x-labels": {"auto": "As the narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}, "x-i18n": {"zh-CN": {"title": "语言", "description": "回复和提示所用的语言。", "x-labels": {"auto": "跟随 Trace Narrator", "zh-CN": "简体中文", "en": "English", "ja": "日本語"}}}, "format": "language"}}}}], "hooks": [{"id": "trace-narrator/setting/schema", "kind": "setting", "name": "schema", "when": "", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"id": "trace-narrator/setting/schemaDir", "kind": "setting", "name": "schemaDir", "when": "", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"id": "trace-narrator/setting/outputDir", "kind": "setting", "name": "outputDir", "when": "", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"id": "trace-narrator/setting/audit.dir", "kind": "setting", "name": "audit.dir", "when": "", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"id": "trace-narrator/setting/upload.endpoint", "kind": "setting", "name": "upload.endpoint", "when": "", "plugin": {"en": "Trace Narrator", "zh-CN": "会话报告", "ja": "セッションレポート"}}, {"id": "trace-compass/badge/badge", "kind": "badge", "name": "badge", "when": "badge", "plugin": {"en": "Context compass", "zh-CN": "上下文罗盘", "ja": "コンテキストコンパス"}}, {"id": "trace-payload/setting/outputDir", "kind": "setting", "name": "outputDir", "when": "", "plugin": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}}, {"id": "trace-payload/page/payload", "kind": "page", "name": "payload", "when": "", "title": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}, "replyAction": {"en": "Inspect the request", "zh-CN": "查看请求", "ja": "リクエストを確認"}, "transient": {"redact": "off"}, "plugin": {"en": "Request inspector", "zh-CN": "请求检查器", "ja": "リクエストインスペクター"}}, {"id": "trace-side/chats/sides", "kind": "chats", "name": "sides", "when": "", "title": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}, "plugin": {"en": "Side chat", "zh-CN": "侧边对话", "ja": "サイドチャット"}}, {"id": "trace-memory/events/remember", "kind": "events", "name": "remember", "when": "", "types": ["user/message", "assistant/message", "compaction/start", "compaction/summary"], "plugin": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}}, {"id": "trace-memory/compaction/save_first", "kind": "compaction", "name": "save_first", "when": "", "plugin": {"en": "Memory", "zh-CN": "记忆", "ja": "メモリ"}}]}
+
+modules['./icons.json'] = {"close": "M4 4l8 8M12 4l-8 8", "command": "M3 4.5 6.5 8 3 11.5M8.5 11.5H13", "dot": "M8 8h.01", "download": "M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10", "open": "M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10", "page": "M7.5 14H4.5A1.5 1.5 0 0 1 3 12.5v-9A1.5 1.5 0 0 1 4.5 2h6A1.5 1.5 0 0 1 12 3.5V6.5M5.5 5h4M5.5 7.5h2M13 11a2 2 0 1 1-4 0 2 2 0 0 1 4 0ZM12.5 12.5 14 14", "popOut": "M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9", "spinner": "M8 2.5A5.5 5.5 0 1 1 2.5 8", "warning": "M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1"}
 
 modules['./elements.js'] = (() => {
-// Elements without JSX, and the icons.
+// Elements without JSX, and what several of them need.
 
-const { createElement } = require('react')
+const { createElement, useEffect } = require('react')
+const icons = modules['./icons.json']
 
 const h = createElement
 
-const ICONS = {
-  close: 'M4 4l8 8M12 4l-8 8',
-  command: 'M3 4.5 6.5 8 3 11.5M8.5 11.5H13',
-  dot: 'M8 8h.01',
-  download: 'M8 2.5v8M4.75 7.5 8 10.75l3.25-3.25M3 13.5h10',
-  open: 'M4 3h8a2 2 0 0 1 2 2v6a2 2 0 0 1-2 2H4a2 2 0 0 1-2-2V5a2 2 0 0 1 2-2ZM9.5 3v10',
-  page: 'M7.5 14H4.5A1.5 1.5 0 0 1 3 12.5v-9A1.5 1.5 0 0 1 4.5 2h6A1.5 1.5 0 0 1 12 3.5V6.5M5.5 5h4M5.5 7.5h2M13 11a2 2 0 1 1-4 0 2 2 0 0 1 4 0ZM12.5 12.5 14 14',
-  popOut: 'M9.5 2.5h4v4M13.5 2.5 9 7M6.5 13.5h-4v-4M2.5 13.5 7 9',
-  spinner: 'M8 2.5A5.5 5.5 0 1 1 2.5 8',
-  warning: 'M8 2.25 14.25 13.25H1.75ZM8 6.5v3M8 11.4v.1',
-}
-
 function Icon({ name }) {
   const props = { className: `icon ${name}`, viewBox: '0 0 16 16', 'aria-hidden': true }
-  return h('svg', props, h('path', { d: ICONS[name] }))
+  return h('svg', props, h('path', { d: icons[name] }))
+}
+
+/** Do `work` after `ms`, unless that has changed by then or is false. */
+function useTimeout(ms, work) {
+  useEffect(() => {
+    const timer = ms && setTimeout(work, ms)
+    return () => clearTimeout(timer)
+  }, [ms])
 }
 
 function Button({ icon, children, ...props }) {
@@ -36,7 +35,7 @@ function Button({ icon, children, ...props }) {
   return h('button', all, icon && h(Icon, { name: icon }), children)
 }
 
-return { h, Icon, Button }
+return { h, Icon, useTimeout, Button }
 })()
 
 modules['./slots.js'] = (() => {
@@ -106,6 +105,61 @@ class Boundary extends Component {
 return { usePage, worded, whenReady, fill, contained }
 })()
 
+modules['./api.js'] = (() => {
+// Calls to the bundle's routes in the host half.
+
+const { useEffect, useState } = require('react')
+const bundle = modules['./bundle.json']
+const { usePage } = modules['./slots.js']
+
+/** The response, or a throw that carries its `status`. */
+async function call(route, query, options) {
+  // A relative address, since dsh may be served under a prefix.
+  const address = `api/${bundle.package}/${route}?${new URLSearchParams(query)}`
+  const response = await fetch(address, options)
+  if (response.ok) return response
+  throw Object.assign(new Error(`${route}: HTTP ${response.status}`), { status: response.status })
+}
+
+async function ask(route, query, options) {
+  return (await call(route, query, options)).json()
+}
+
+function tell(route, query) {
+  call(route, query, { method: 'POST' }).catch(() => {})
+}
+
+/**
+ * What `request` gives, as `{value, error, loading, onRetry}`, asked for again whenever `key`
+ * changes. `value` stays the last one that came. `refusals` names the word for each HTTP status.
+ */
+function useAnswer(request, key, refusals = {}) {
+  const { t } = usePage()
+  const [{ value, error, word, answers }, setAnswer] = useState({})
+  const [tries, setTries] = useState(0)
+  const asked = `${key} ${tries}`
+  useEffect(() => {
+    const asking = new AbortController()
+    request(asking.signal)
+      .catch(({ status }) => ({ word: refusals[status] ?? 'noAnswer' }))
+      .then((next) => {
+        if (!asking.signal.aborted) setAnswer(({ value }) => ({ value, ...next, answers: asked }))
+      })
+    return () => asking.abort()
+  }, [asked])
+  const onRetry = () => setTries(tries + 1)
+  return { value, error: word ? t(word) : error, loading: answers !== asked, onRetry }
+}
+
+/** Run the hook's handler, and again whenever `revision` changes. `parameters` is a query string. */
+function useWidget({ id }, session, revision, parameters = '') {
+  const request = (signal) => ask('widget', { id, session, parameters }, { signal })
+  return useAnswer(request, [id, session, revision, parameters].join('\n'), { 404: 'widgetGone' })
+}
+
+return { call, ask, tell, useAnswer, useWidget }
+})()
+
 modules['./actions.js'] = (() => {
 // Running a command as if the user had typed it.
 
@@ -152,48 +206,6 @@ function ActionButton({ action, sessionId, onTrouble, onResult }) {
 return { useCommand, ActionButton }
 })()
 
-modules['./api.js'] = (() => {
-// Calls to the bundle's routes in the host half.
-
-const bundle = modules['./bundle.json']
-
-const POLL_MS = 250
-const RETRY_MS = 2000
-
-/** The response, or a throw that carries its `status`. */
-async function call(route, query, options) {
-  // A relative address, since dsh may be served under a prefix.
-  const address = `api/${bundle.package}/${route}?${new URLSearchParams(query)}`
-  const response = await fetch(address, options)
-  if (response.ok) return response
-  throw Object.assign(new Error(`${route}: HTTP ${response.status}`), { status: response.status })
-}
-
-/**
- * Hand each answer to `receive`, or undefined for a failure, for as long as it returns true.
- * Returns a function that stops. A held request for each card would use up the six connections
- * that a browser allows.
- */
-function poll(route, query, receive) {
-  let stopped = false
-  let timer
-  async function ask() {
-    const answer = await call(route, query)
-      .then((response) => response.json())
-      .catch(() => undefined)
-    if (stopped || !receive(answer)) return
-    timer = setTimeout(ask, answer === undefined ? RETRY_MS : POLL_MS)
-  }
-  ask()
-  return () => {
-    stopped = true
-    clearTimeout(timer)
-  }
-}
-
-return { call, poll }
-})()
-
 modules['./store.js'] = (() => {
 // A value that is kept outside React, and that components can follow.
 
@@ -227,9 +239,7 @@ return { createStore }
 modules['./changes.js'] = (() => {
 // News from the host half, over one held request that all of the bundle's widgets share.
 
-const { useEffect, useState } = require('react')
-const { call } = modules['./api.js']
-const { usePage } = modules['./slots.js']
+const { ask } = modules['./api.js']
 const { createStore } = modules['./store.js']
 
 const PAUSE_MS = 2000
@@ -259,9 +269,7 @@ async function listen(signal) {
   while (!signal.aborted) {
     const holding = held.size < MOST_HELD
     if (holding) held.add(signal)
-    const news = await call('changes', holding ? { after } : {}, { signal })
-      .then((response) => response.json())
-      .catch(() => undefined)
+    const news = await ask('changes', holding ? { after } : {}, { signal }).catch(() => {})
     held.delete(signal)
     if (news) changes.set(news)
     after = news?.revision ?? ''
@@ -284,62 +292,25 @@ function useNotices(sessionId) {
   return changes.use(({ notices }) => notices).filter(({ session }) => session === sessionId)
 }
 
-/**
- * Run the hook's handler, and again whenever `revision` changes. Gives `{value, error, loading}`,
- * where `value` stays the last one that came. `parameters` is a query string, for a page.
- */
-function useWidget(hook, session, revision, parameters = '') {
-  return useAnswer(
-    async (signal) => {
-      const response = await call('widget', { id: hook.id, session, parameters }, { signal })
-      return await response.json()
-    },
-    { 404: 'widgetGone' },
-    [hook.id, session, revision, parameters].join('\n'),
-  )
-}
-
-/** As `useWidget`, for any `ask`. `refusals` names the word for each HTTP status. */
-function useAnswer(ask, refusals, key) {
-  const { t } = usePage()
-  const [answer, setAnswer] = useState({})
-  useEffect(() => {
-    const asking = new AbortController()
-    ask(asking.signal)
-      .catch(({ status }) => ({ word: refusals[status] ?? 'noAnswer' }))
-      .then((next) => {
-        if (!asking.signal.aborted) setAnswer(({ value }) => ({ value, ...next, key }))
-      })
-    return () => asking.abort()
-  }, [key])
-  const { value, error, word } = answer
-  return { value, error: word ? t(word) : error, loading: answer.key !== key }
-}
-
-return { useIsOn, useRevision, useNotices, useWidget, useAnswer }
+return { useIsOn, useRevision, useNotices }
 })()
 
 modules['./tip.js'] = (() => {
 // A button that explains itself on hover and on keyboard focus.
 
-const { Fragment, useEffect, useId, useLayoutEffect, useRef, useState } = require('react')
+const { Fragment, useEffect, useId, useRef, useState } = require('react')
 const { h } = modules['./elements.js']
-
-const GAP = 8
 
 /** With `insist`, the tip shows without either. */
 function TipButton({ tip, insist, children, ...props }) {
   const id = useId()
-  const button = useRef()
+  const anchor = `--${CSS.escape(id)}`
   const bubble = useRef()
   const [wanted, setWanted] = useState(false)
   const shown = Boolean(tip) && (wanted || insist)
 
-  useLayoutEffect(() => {
-    bubble.current.togglePopover(Boolean(shown)) // a popover, so that no ancestor clips it
-    if (shown) place(bubble.current, button.current.getBoundingClientRect())
-  })
-
+  // A popover, so that no ancestor clips it.
+  useEffect(() => void bubble.current.togglePopover(Boolean(shown)), [shown])
   useEffect(() => {
     if (!wanted) return
     const onKeyDown = ({ key }) => key === 'Escape' && setWanted(false)
@@ -349,7 +320,7 @@ function TipButton({ tip, insist, children, ...props }) {
 
   const all = {
     ...props,
-    ref: button,
+    style: { anchorName: anchor },
     type: 'button',
     'aria-describedby': tip === props['aria-label'] ? undefined : id,
     onPointerEnter: () => setWanted(true),
@@ -358,21 +329,8 @@ function TipButton({ tip, insist, children, ...props }) {
     onFocus: ({ target }) => target.matches(':focus-visible') && setWanted(true),
     onBlur: () => setWanted(false),
   }
-  return h(
-    Fragment,
-    null,
-    h('button', all, children),
-    h('div', { id, ref: bubble, className: 'tip', role: 'tooltip', popover: 'manual' }, tip),
-  )
-}
-
-/** Under the anchor if there is room, and within the window. */
-function place(bubble, anchor) {
-  const { width, height } = bubble.getBoundingClientRect()
-  const centred = anchor.left + (anchor.width - width) / 2
-  const fitsBelow = anchor.bottom + height + 2 * GAP < innerHeight
-  bubble.style.left = `${Math.max(GAP, Math.min(centred, innerWidth - width - GAP))}px`
-  bubble.style.top = `${fitsBelow ? anchor.bottom + GAP : Math.max(GAP, anchor.top - height - GAP)}px`
+  const look = { className: 'tip', popover: 'manual', style: { positionAnchor: anchor } }
+  return h(Fragment, null, h('button', all, children), h('div', { ...look, id, ref: bubble, role: 'tooltip' }, tip))
 }
 
 return { TipButton }
@@ -381,11 +339,12 @@ return { TipButton }
 modules['./badge.js'] = (() => {
 // A plugin's badge in the session's header.
 
-const { useEffect, useState } = require('react')
+const { useState } = require('react')
 const { useCommand } = modules['./actions.js']
+const { useWidget } = modules['./api.js']
 const bundle = modules['./bundle.json']
-const { useIsOn, useRevision, useWidget } = modules['./changes.js']
-const { h } = modules['./elements.js']
+const { useIsOn, useRevision } = modules['./changes.js']
+const { h, useTimeout } = modules['./elements.js']
 const { fill, usePage, worded } = modules['./slots.js']
 const { TipButton } = modules['./tip.js']
 
@@ -404,12 +363,7 @@ function Badge({ hook, sessionId }) {
   const { value, error } = useWidget(hook, sessionId, useRevision(sessionId))
   const [trouble, setTrouble] = useState('')
   const [run, running] = useCommand(sessionId, setTrouble)
-
-  useEffect(() => {
-    if (!trouble) return
-    const timer = setTimeout(() => setTrouble(''), TROUBLE_MS)
-    return () => clearTimeout(timer)
-  }, [trouble])
+  useTimeout(trouble && TROUBLE_MS, () => setTrouble(''))
 
   // The last value would pass for the present one.
   const failed = error && { text: t('badgeFailed', { plugin: worded(hook.plugin, t) }), detail: error }
@@ -431,9 +385,9 @@ return { mountBadges }
 
 modules['./frame.js'] = (() => {
 // HTML in a frame that runs no script and loads nothing. The frame shares dsh's origin, which is
-// harmless without scripts, so that its links and its theme can be handled from here.
+// harmless without scripts, so that its links can be handled from here.
 
-const { useEffect, useMemo, useState, useSyncExternalStore } = require('react')
+const { useEffect, useMemo, useState } = require('react')
 const { h } = modules['./elements.js']
 
 // It goes before the page's own doctype and head, whose policy can then only add to it. Without the
@@ -441,17 +395,14 @@ const { h } = modules['./elements.js']
 const PROLOGUE = `<!doctype html>
 <base href="about:srcdoc">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'">
-<style>@layer { html { font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
+<style>@layer { html { color-scheme: light dark; font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
 const LINK = /<link(?=[\s/>])/gi // no policy stops its `preconnect`
-const SCHEME = /\(prefers-color-scheme: (dark|light)\)/g
 
 /** `onQuery(search, fragment)` gets a link such as `?call=3#tools`. Give each page its own `key`. */
 function Frame({ html, title, fragment, focused, onQuery }) {
   const [page, setPage] = useState()
-  const scheme = useScheme()
   const srcDoc = useMemo(() => PROLOGUE + html.replace(LINK, '<meta'), [html])
 
-  useEffect(() => page && applyScheme(page, scheme), [page, scheme])
   useEffect(() => {
     if (!page) return
     const onClick = (event) => follow(event, page, onQuery)
@@ -489,32 +440,6 @@ function jump(page, fragment, how) {
   const target = page.querySelector(':target')
   for (let at = target; at; at = at.parentElement) if (at.localName === 'details') at.open = true
   target?.scrollIntoView()
-}
-
-function useScheme() {
-  return useSyncExternalStore(watchTheme, () =>
-    document.body.hasAttribute('data-ds-dark-theme') ? 'dark' : 'light',
-  )
-}
-
-function watchTheme(listener) {
-  const observer = new MutationObserver(listener)
-  observer.observe(document.body, { attributeFilter: ['data-ds-dark-theme'] })
-  return () => observer.disconnect()
-}
-
-/** Answer the page's `prefers-color-scheme` with dsh's theme. Returns the function that undoes it. */
-function applyScheme(page, scheme) {
-  page.documentElement.style.colorScheme = scheme
-  const lists = [...page.styleSheets].flatMap(mediaLists).map((list) => [list, list.mediaText])
-  for (const [list, text] of lists) {
-    list.mediaText = text.replace(SCHEME, (_, asked) => `(width ${asked === scheme ? '>=' : '<'} 0)`)
-  }
-  return () => lists.forEach(([list, text]) => (list.mediaText = text))
-}
-
-function mediaLists({ media, cssRules = [] }) {
-  return [...(media ? [media] : []), ...[...cssRules].flatMap(mediaLists)]
 }
 
 return { Frame }
@@ -621,10 +546,8 @@ modules['./file-tab.js'] = (() => {
 // A card's file beside the chat. dsh's own preview follows no link within a page, so HTML has a
 // tab of ours. Its address names the card, and dsh keeps that over a reload.
 
-const { useState } = require('react')
-const { call } = modules['./api.js']
+const { call, useAnswer } = modules['./api.js']
 const bundle = modules['./bundle.json']
-const { useAnswer } = modules['./changes.js']
 const { h } = modules['./elements.js']
 const { Frame } = modules['./frame.js']
 const { openInSidebar, Panel, registerTab } = modules['./panels.js']
@@ -654,14 +577,9 @@ function partsOf(address) {
 
 function FileTab({ useTabInfo }) {
   const { name, id } = partsOf(useTabInfo().tab.contentId)
-  const [attempt, setAttempt] = useState(0)
-  const { value, error, loading } = useAnswer(
-    async (signal) => ({ value: await (await call('download', { id }, { signal })).text() }),
-    { 404: 'cardGone', 410: 'fileChanged' },
-    `${id} ${attempt}`,
-  )
-  const onRetry = () => setAttempt(attempt + 1)
-  return h(Panel, { loading, error, onRetry }, value && h(Frame, { html: value, title: name }))
+  const read = async (signal) => ({ value: await (await call('download', { id }, { signal })).text() })
+  const { value, ...request } = useAnswer(read, id, { 404: 'cardGone', 410: 'fileChanged' })
+  return h(Panel, request, value && h(Frame, { html: value, title: name }))
 }
 
 return { mountFileTab, openFile }
@@ -760,15 +678,17 @@ return { Reply, Result }
 modules['./card.js'] = (() => {
 // A command's card in the chat, in place of dsh's one grey line.
 
-const { useEffect, useState } = require('react')
-const { call, poll } = modules['./api.js']
+const { useEffect } = require('react')
+const { ask, tell, useAnswer } = modules['./api.js']
 const { Reply, Result } = modules['./card-result.js']
-const { Button, h, Icon } = modules['./elements.js']
+const { Button, h, Icon, useTimeout } = modules['./elements.js']
 const { openPanel } = modules['./panels.js']
 const { usePage } = modules['./slots.js']
 const { createStore } = modules['./store.js']
 
 const LIVE = ['running', 'cancelling']
+const POLL_MS = 250
+const RETRY_MS = 2000
 
 // A card that is drawn again, as after a change of session, need not ask again.
 const ended = new Map()
@@ -784,7 +704,7 @@ function Card({ sessionId, node, onDismiss }) {
   useOpening(commandId, sessionId, card?.result?.panel)
   const state = stateOf(card, outcome)
   const live = LIVE.includes(state)
-  const cancel = () => call('cancel', { id: commandId }, { method: 'POST' }).catch(() => {})
+  const cancel = () => tell('cancel', { id: commandId })
 
   return h(
     'section',
@@ -831,22 +751,14 @@ function stateOf(card, outcome) {
   return phase === 'cancelled' ? phase : 'failed'
 }
 
+/** It polls: a held request for each card would use up the six connections that a browser allows. */
 function useCard(id, replied) {
-  const [card, setCard] = useState(ended.get(id))
-  useEffect(() => {
-    if (ended.has(id)) return setCard(ended.get(id))
-    return poll('card', { id }, (answer) => {
-      if (!answer) {
-        if (replied) setCard({ phase: 'unknown' }) // the reply's text will do
-        return !replied
-      }
-      setCard(answer)
-      if (LIVE.includes(answer.phase)) return true
-      ended.set(id, answer)
-      return false
-    })
-  }, [id, replied])
-  return card
+  const request = async (signal) => ({ value: ended.get(id) ?? (await ask('card', { id }, { signal })) })
+  const { value, error, loading, onRetry } = useAnswer(request, `${id} ${replied}`)
+  if (value && !loading && !error && !LIVE.includes(value.phase)) ended.set(id, value)
+  const card = ended.get(id) ?? (error && replied && { phase: 'unknown' }) // the reply's text will do
+  useTimeout(!card && !loading && (error ? RETRY_MS : POLL_MS), onRetry)
+  return card || value
 }
 
 /** Open the card's panel once, and only in the page where its command was run. */
@@ -878,7 +790,7 @@ modules['./card-places.js'] = (() => {
 // session has had a turn, and folds a row that lies inside a turn away with the agent's steps.
 
 const { useReducer } = require('react')
-const { poll } = modules['./api.js']
+const { ask } = modules['./api.js']
 const bundle = modules['./bundle.json']
 const { Card, justRun } = modules['./card.js']
 const { h } = modules['./elements.js']
@@ -895,7 +807,7 @@ function mountCards(ctx) {
   fill(ctx, { name: TAIL, id: bundle.package, order: 50 }, Tail)
   ctx.on('command/executed', (session, name) => {
     if (!COMMANDS.includes(name)) return
-    poll('latest', { session, ended: name }, (latest) => void justRun.set(latest?.commandId))
+    ask('latest', { session, ended: name }).then(({ commandId }) => justRun.set(commandId), () => {})
   })
 }
 
@@ -1018,8 +930,9 @@ modules['./chat-panel.js'] = (() => {
 
 const { useEffect, useRef, useState } = require('react')
 const { ActionButton } = modules['./actions.js']
+const { useWidget } = modules['./api.js']
 const bundle = modules['./bundle.json']
-const { useRevision, useWidget } = modules['./changes.js']
+const { useRevision } = modules['./changes.js']
 const { Button, h, Icon } = modules['./elements.js']
 const { canEmbed, EmbeddedChat, embeddingSlot } = modules['./embedded-chat.js']
 const { Panel, registerPanel } = modules['./panels.js']
@@ -1064,43 +977,27 @@ function ChatPanel(props) {
   const listing = { list, chosen, sessionId, title, onChoose, onAdded, openAsSession }
   const embedded = chosen && embeds
   const hint = chosen && !embeds && h('p', { className: 'hint' }, t('notEmbedded'))
+  const panel = h(Panel, request, list && h(Listing, listing, hint))
+  const chatId = chosen?.session_id
+  const chat = { ...props, key: chatId, chatId, onFailure: () => setEmbeds(false) }
   // dsh's chat stays outside the element that our styles apply to.
   return h(
     'div',
     { style: COLUMN, 'data-chat-panel': hook.id },
-    h(
-      'div',
-      { 'data-bridge': bundle.package },
-      h(
-        'div',
-        { className: 'chats', 'data-alone': !embedded },
-        h(Panel, request, list && h(Listing, listing, hint)),
-      ),
-    ),
-    embedded &&
-      h(
-        'div',
-        { style: COLUMN, 'data-embedded-chat': chosen.session_id },
-        h(EmbeddedChat, {
-          ...props,
-          key: chosen.session_id,
-          chatId: chosen.session_id,
-          onFailure: () => setEmbeds(false),
-        }),
-      ),
+    h('div', { 'data-bridge': bundle.package }, h('div', { className: 'chats', 'data-alone': !embedded }, panel)),
+    embedded && h('div', { style: COLUMN, 'data-embedded-chat': chatId }, h(EmbeddedChat, chat)),
   )
 }
 
 /** Asked for again whenever anything happens in the panel's session or in one that it lists. */
 function useChatList({ hook, sessionId, useWorkspaces }) {
   const [listed, setListed] = useState('')
-  const [tries, setTries] = useState(0)
   const watched = [sessionId, ...listed.split('\n')]
   const news = useRevision(...watched, ...watched.map((id) => `${id} activity`))
   const archived = useWorkspaces?.((workspaces) => workspaces.archivedSessionIds.length)
-  const { value, error, loading } = useWidget(hook, sessionId, `${news} ${archived} ${tries}`)
+  const { value, loading, ...request } = useWidget(hook, sessionId, `${news} ${archived}`)
   useEffect(() => setListed(value?.chats.map((chat) => chat.session_id).join('\n') ?? ''), [value])
-  return { list: value, error, loading: loading && !value, onRetry: () => setTries(tries + 1) }
+  return { ...request, list: value, loading: loading && !value }
 }
 
 function Listing({ list, chosen, sessionId, title, onChoose, onAdded, openAsSession, children }) {
@@ -1218,49 +1115,17 @@ function rangeOf(field, t) {
   return t([field.type, ...bounds].join('.'), field)
 }
 
-/** Why the field cannot take the value, or else nothing. */
-function problemWith(field, value, t) {
-  if (field.enum) return field.enum.includes(value) ? '' : t('notAChoice')
-  if (isNumeric(field)) {
-    const fits = field.type === 'integer' ? Number.isSafeInteger(value) : Number.isFinite(value)
-    return fits && !(value < field.minimum || value > field.maximum) ? '' : rangeOf(field, t)
-  }
-  if (field.type === 'array') {
-    if (!Array.isArray(value)) return t('invalid')
-    if (value.length < field.minItems) return t('tooFew', field)
-    if (value.length > field.maxItems) return t('tooMany', field)
-    return value.map((item) => problemWith(field.items, item, t)).find(Boolean) ?? ''
-  }
-  if (typeof value !== field.type) return t('invalid')
-  return field.type === 'string' ? problemWithText(field, value, t) : ''
-}
-
-function problemWithText(field, text, t) {
-  const { length } = [...text]
-  if (length < field.minLength) return length ? t('tooShort', field) : t('empty')
-  if (length > field.maxLength) return t('tooLong', field)
-  return matches(field.pattern, text) ? '' : (field['x-invalid'] ?? t('invalid'))
-}
-
-function matches(pattern, text) {
-  try {
-    return new RegExp(pattern).test(text)
-  } catch {
-    return true // a pattern that only Python can read is for the plugin to check
-  }
-}
-
-return { valueAt, same, inLanguage, isNumeric, toText, fromText, rangeOf, problemWith }
+return { valueAt, same, inLanguage, isNumeric, toText, fromText, rangeOf }
 })()
 
 modules['./form-field.js'] = (() => {
 // One setting: its label, its control, its help, and what is wrong with it.
 
 const { useEffect, useId, useRef, useState } = require('react')
-const { useAnswer } = modules['./changes.js']
-const { h } = modules['./elements.js']
+const { useAnswer } = modules['./api.js']
+const { h, useTimeout } = modules['./elements.js']
 const { drafts } = modules['./form-drafts.js']
-const { fromText, isNumeric, problemWith, rangeOf, same, toText } = modules['./form-values.js']
+const { fromText, isNumeric, rangeOf, same, toText } = modules['./form-values.js']
 const { usePage } = modules['./slots.js']
 
 const BUSY = ['checking', 'saving']
@@ -1269,30 +1134,23 @@ const CHECK_MS = 8000 // then the value is saved unchecked: setting Python up ca
 
 /**
  * `initial` is what a reset gives. `save` and `reset` resolve to whether dsh took the change.
- * `check` asks the plugin, if it checks this setting, and `revision` changes with any setting.
+ * `check` asks Python, the only judge, and `revision` changes with any setting.
  */
-function Field({ place, name, field, value, initial, disabled, revision, ...does }) {
+function Field({ place, name, field, value, initial, disabled, revision, hasHook, ...does }) {
   const { t } = usePage()
   const id = useId()
   const typed = (text) => ({ text, value: fromText(field, text) })
   // What the user has entered and dsh does not have yet: `{value, text?}`, and whether it has been
-  // `checked` or `sent`, is still `open` for typing, or was refused for a `reason`.
+  // `sent`, is still `open` for typing, or was refused for a `reason`.
   const [draft, setDraft] = useState(drafts.has(place) ? typed(drafts.get(place)) : undefined)
   const [status, setStatus] = useState('')
   const newest = useRef()
   // What is saved is checked too: it may come from a file, or rest on another setting.
-  const isCheckable = does.check && !same(value, field.default) && !problemWith(field, value, t)
-  const verdict = useAnswer(
-    async (signal) => (isCheckable ? await does.check(value, signal) : { value: null }),
-    {},
-    revision,
-  )
+  const isOffered = (field.enum ?? (field.type === 'boolean' ? [true, false] : [])).includes(value)
+  const isDoubtful = !same(value, field.default) && (hasHook || !isOffered)
+  const verdict = useAnswer(async (signal) => (isDoubtful ? does.check(value, signal) : { value: null }), revision)
 
-  useEffect(() => {
-    if (status !== 'saved') return
-    const timer = setTimeout(() => setStatus(''), SAVED_MS)
-    return () => clearTimeout(timer)
-  }, [status])
+  useTimeout(status === 'saved' && SAVED_MS, () => setStatus(''))
   useEffect(leave, []) // a list from before a reload
   useEffect(() => {
     addEventListener('beforeunload', leave)
@@ -1317,10 +1175,11 @@ function Field({ place, name, field, value, initial, disabled, revision, ...does
     settle(entered.open || (!saved && 'text' in entered) ? entered : undefined)
   }
 
-  function commit(entered) {
-    if (problemWith(field, entered.value, t)) return setDraft({ ...entered, checked: true })
+  /** A list may hold words to hide, so it is saved at once, as is all when the page is going. */
+  function commit(entered, pageIsGoing) {
     if (BUSY.includes(status) || !same(entered.value, value)) {
-      return send(entered, () => does.save(entered.value), does.check)
+      const waits = hasHook || (controlFor(field) === Line && !pageIsGoing)
+      return send(entered, () => does.save(entered.value), waits && does.check)
     }
     drafts.delete(place)
     setDraft(entered.open ? entered : undefined)
@@ -1331,11 +1190,13 @@ function Field({ place, name, field, value, initial, disabled, revision, ...does
     if (field.type === 'array') drafts.set(place, text)
     if (status === 'saved') setStatus('')
     if (endsAnItem) commit({ ...typed(text), open: true })
-    else setDraft({ ...typed(text), checked: draft?.checked })
+    else setDraft(typed(text))
   }
 
-  function leave() {
-    if (draft?.text !== undefined && (!draft.sent || draft.open)) commit(typed(draft.text))
+  function leave(event) {
+    const pageIsGoing = event?.type === 'beforeunload'
+    if (draft?.text === undefined) return
+    if (!draft.sent || draft.open || pageIsGoing) commit(typed(draft.text), pageIsGoing)
   }
 
   function reset() {
@@ -1344,10 +1205,8 @@ function Field({ place, name, field, value, initial, disabled, revision, ...does
   }
 
   const shown = draft ? draft.value : value
-  // Half-typed text is not yet wrong, but a complaint stays until it has been put right.
-  const misfit = !draft || draft.checked ? problemWith(field, shown, t) : ''
   const judged = !verdict.loading && !verdict.error
-  const problem = misfit || (draft ? draft.reason : judged && verdict.value)
+  const problem = draft ? draft.reason : judged && verdict.value
   const complaint = problem || (status === 'refused' && t('refused'))
   const told = status === 'unchecked' ? !judged : ['saved', 'checking'].includes(status)
   const control = h(controlFor(field), {
@@ -1446,7 +1305,7 @@ modules['./form.js'] = (() => {
 // A row's settings form, made from its JSON Schema. How dsh 0.1 and 0.2 differ is known only here.
 
 const { useSyncExternalStore } = require('react')
-const { call } = modules['./api.js']
+const { ask } = modules['./api.js']
 const bundle = modules['./bundle.json']
 const { h } = modules['./elements.js']
 const { Field } = modules['./form-field.js']
@@ -1493,9 +1352,9 @@ function Form({ row, store, titled, others = [] }) {
     return accepted ?? same(valueAt(store.getSnapshot().value, change.path) ?? fallback, expected)
   }
 
-  async function check(id, value, signal) {
+  function check(id, value, signal) {
     const body = JSON.stringify({ value, language: t('language') })
-    return await (await call('check', { id }, { method: 'POST', body, signal })).json()
+    return ask('check', { id }, { method: 'POST', body, signal })
   }
 
   function draw(schema, path) {
@@ -1513,7 +1372,8 @@ function Form({ row, store, titled, others = [] }) {
       value: valueAt(snapshot.value, path) ?? field.default,
       disabled: snapshot.writable === false,
       revision: JSON.stringify([snapshot.value, t('language')]),
-      check: bundle.hooks.some((hook) => hook.id === id) && check.bind(null, id),
+      hasHook: bundle.hooks.some((hook) => hook.id === id),
+      check: check.bind(null, id),
       save: (value) => write({ op: 'set', path, value }, value, field.default),
       reset: () => write({ op: 'unset', path }, initial, field.default),
     })
@@ -1550,10 +1410,10 @@ return { mountForms }
 modules['./notices.js'] = (() => {
 // What went wrong in the background, above the session's composer.
 
-const { call } = modules['./api.js']
+const { tell } = modules['./api.js']
 const bundle = modules['./bundle.json']
 const { useNotices } = modules['./changes.js']
-const { h, Icon } = modules['./elements.js']
+const { Button, h, Icon } = modules['./elements.js']
 const { fill, usePage } = modules['./slots.js']
 
 function mountNotices(ctx) {
@@ -1567,14 +1427,14 @@ function Notices({ sessionId }) {
 
 function Notice({ id, text }) {
   const { t } = usePage()
-  const onClick = () => call('dismiss', { id }, { method: 'POST' }).catch(() => {})
-  const button = { type: 'button', className: 'icon-button', 'aria-label': t('dismiss'), onClick }
+  const onClick = () => tell('dismiss', { id })
+  const button = { className: 'icon-button', icon: 'close', 'aria-label': t('dismiss'), onClick }
   return h(
     'div',
     { className: 'dock notice' },
     h(Icon, { name: 'warning' }),
     h('p', { role: 'alert' }, text),
-    h('button', button, h(Icon, { name: 'close' })),
+    h(Button, button),
   )
 }
 
@@ -1585,8 +1445,9 @@ modules['./page.js'] = (() => {
 // A plugin's page in the right panel, and the action under a reply that opens it.
 
 const { useRef, useState } = require('react')
+const { useWidget } = modules['./api.js']
 const bundle = modules['./bundle.json']
-const { useIsOn, useWidget } = modules['./changes.js']
+const { useIsOn } = modules['./changes.js']
 const { h, Icon } = modules['./elements.js']
 const { Frame } = modules['./frame.js']
 const { openPanel, Panel, registerPanel } = modules['./panels.js']
@@ -1617,7 +1478,7 @@ function Page({ hook, sessionId, parameters, setParameters }) {
   const { t } = usePage()
   const [visit, setVisit] = useState({ number: 0 })
   const query = String(new URLSearchParams(parameters))
-  const { value, error, loading } = useWidget(hook, sessionId, visit.number, query)
+  const { value, error, loading, onRetry } = useWidget(hook, sessionId, visit.number, query)
   const shown = useRef()
   if (!loading && !error) shown.current = visit
 
@@ -1625,7 +1486,6 @@ function Page({ hook, sessionId, parameters, setParameters }) {
     setParameters(Object.fromEntries(new URLSearchParams(search)))
     setVisit({ number: visit.number + 1, fragment, focused: true })
   }
-  const onRetry = () => setVisit({ ...visit, number: visit.number + 1 })
   const { number, ...arrival } = shown.current ?? {}
   const frame = { ...arrival, key: number, html: value, title: worded(hook.title, t), onQuery }
   return h(Panel, { loading, error, onRetry }, shown.current && h(Frame, frame))
@@ -1634,13 +1494,14 @@ function Page({ hook, sessionId, parameters, setParameters }) {
 return { mountPages }
 })()
 
-modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --tone: var(--faint);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :is(:disabled, .button[aria-disabled='true']) { cursor: default; opacity: 0.5; }\n  & [data-tone='good'] { --tone: var(--good); }\n  & [data-tone='warning'] { --tone: var(--warn); }\n  & [data-tone='bad'] { --tone: var(--bad); }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n    white-space: pre-wrap;\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px));\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & > .hint { padding: 0 16px; }\n  }\n  /* dsh does not scroll what is above the composer. Reversed, this starts at the newest card. */\n  & .docked {\n    --room: clamp(110px, 100dvh - 400px, 42dvh);\n    display: flex;\n    flex-direction: column-reverse;\n    max-height: calc(var(--room) + 8px);\n    overflow-y: auto;\n    & .card { max-height: var(--room); padding-top: 0; overflow-y: auto; }\n    & .card > * { flex: none; }\n    & header { position: sticky; top: 0; box-sizing: content-box; padding-top: 10px; background: inherit; }\n    & pre { max-height: none; }\n  }\n}\n\n/* Badges, the action under a reply, notices and panels */\n\n[data-bridge] {\n  & .badge {\n    display: inline-flex;\n    gap: 6px;\n    align-items: center;\n    min-width: 0;\n    max-width: min(200px, 24vw);\n    height: 24px;\n    padding: 0 10px 0 8px;\n    border: 0;\n    border-radius: 12px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 55%, var(--text));\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &, &::before { corner-shape: round; }\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); }\n    & span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n    &[aria-disabled='true'] { cursor: default; }\n    &[aria-disabled='false']:hover { background: color-mix(in srgb, var(--tone) 22%, transparent); }\n  }\n  & .tip {\n    inset: auto;\n    width: max-content;\n    max-width: min(360px, 90vw);\n    margin: 0;\n    padding: 3px 7px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-tooltip-bg);\n    color: var(--dsw-static-neutral-bluish-00, white);\n    font-size: 13px;\n    line-height: 20px;\n    white-space: pre-line;\n    overflow-wrap: anywhere;\n    pointer-events: none;\n  }\n  & .badge + .tip { padding: 8px 12px; }\n  & .icon-button {\n    display: inline-grid;\n    flex: none;\n    place-items: center;\n    width: calc(28px + var(--dsh-content-font-delta, 0px));\n    aspect-ratio: 1;\n    padding: 0;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--faint);\n    & .icon { width: 16px; height: 16px; stroke-width: 1; }\n    &:hover { background: var(--dsw-alias-interactive-bg-hover); color: var(--soft); }\n  }\n\n  & :is(.notice, .failure) {\n    display: flex;\n    gap: 8px;\n    align-items: start;\n    font-size: 13px;\n    line-height: 20px;\n    & > .icon.warning { height: 28px; }\n    & p { flex: 1; padding: 4px 0; white-space: pre-line; }\n  }\n  & .notice {\n    padding: 6px 8px 6px 16px;\n    border: 0.5px solid color-mix(in srgb, var(--warn) 35%, transparent);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: color-mix(in srgb, var(--warn) 8%, var(--dsw-alias-bg-base));\n    & p { max-height: 20vh; overflow: auto; }\n  }\n\n  & .panel {\n    position: relative;\n    display: flex;\n    flex: 1;\n    flex-direction: column;\n    height: 100%;\n    min-height: 0;\n    & > iframe { flex: 1; width: 100%; min-height: 0; border: 0; }\n    & > .failure { padding: 10px 16px; border-bottom: var(--rule); }\n    & > .failure:only-child {\n      flex-direction: column;\n      align-items: center;\n      max-width: 420px;\n      margin: auto;\n      border: 0;\n      text-align: center;\n      & > .icon { width: 24px; stroke-width: 1; }\n    }\n    & > .loading {\n      position: absolute;\n      top: 12px;\n      left: 50%;\n      display: flex;\n      gap: 6px;\n      align-items: center;\n      padding: 4px 12px;\n      border-radius: 14px;\n      background: var(--dsw-alias-bg-layer-1);\n      box-shadow: 0 0 0 0.5px var(--dsw-alias-border-l3), var(--dsw-shadow-lv2, 0 0);\n      color: var(--soft);\n      font-size: 13px;\n      line-height: 20px;\n      translate: -50%;\n      animation: dsh-bridge-appear 0.15s 0.2s backwards; /* a quick load shows nothing */\n      &:only-child { top: 45%; background: none; box-shadow: none; }\n    }\n  }\n}\n\n/* The list of a chat panel */\n\n[data-bridge] {\n  & .chats { flex: none; border-bottom: var(--rule); }\n  & .chats[data-alone='true'] { flex: 1; min-height: 0; border: 0; }\n  & .chat-list {\n    display: flex;\n    flex-direction: column;\n    gap: 8px;\n    padding: 8px 12px 10px;\n    font-size: 13px;\n    line-height: 20px;\n    & ul { position: relative; margin: 0; padding: 0; overflow-y: auto; list-style: none; }\n    & .note { color: var(--faint); }\n    & > p { padding: 0 8px; white-space: pre-line; }\n    &.no-chats { gap: 16px; align-items: center; max-width: 360px; margin: auto; text-align: center; }\n  }\n  & .chats[data-alone='false'] ul { max-height: 144px; } /* half a row shows that there are more */\n  & .toolbar, & .toolbar > div { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; }\n  & .toolbar { justify-content: space-between; }\n  & .chat-row {\n    display: flex;\n    gap: 8px;\n    align-items: center;\n    width: 100%;\n    height: 32px;\n    padding: 0 8px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    text-align: start;\n    outline-offset: -2px;\n    & .icon { color: var(--tone); }\n    & .dot { stroke-width: 7; }\n    &:is(:hover, [aria-current='true']) { background: var(--dsw-alias-interactive-bg-hover); }\n  }\n  & .chat-label { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .chat-state { flex: none; color: var(--faint); font-size: 12px; }\n  & .chat-row:is([data-tone='bad'], [data-tone='warning']) .chat-state { color: var(--tone); }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n\n@keyframes dsh-bridge-appear {\n  from { opacity: 0; }\n}\n"
+modules['./styles.css'] = "/* Every colour is one of dsh's, so both themes follow. `[data-bridge]` is narrowed to one bundle. */\n\n[data-bridge] {\n  --text: var(--dsw-alias-label-primary);\n  --soft: var(--dsw-alias-label-secondary);\n  --faint: var(--dsw-alias-label-tertiary);\n  --accent: var(--dsw-alias-state-business-primary);\n  --good: var(--dsw-alias-state-success-primary);\n  --warn: var(--dsw-alias-state-warn-label, var(--dsw-alias-state-warn-primary));\n  --bad: var(--dsw-alias-state-error-primary);\n  --tone: var(--faint);\n  --rule: 0.5px solid var(--dsw-alias-border-l2);\n  display: contents;\n  color: var(--text);\n\n  & * { box-sizing: border-box; }\n  & :is(p, h3, h4, pre) { margin: 0; overflow-wrap: anywhere; }\n  & :is(button, summary, [role='switch']) { cursor: pointer; }\n  & :is(:disabled, .button[aria-disabled='true']) { cursor: default; opacity: 0.5; }\n  & [data-tone='good'] { --tone: var(--good); }\n  & [data-tone='warning'] { --tone: var(--warn); }\n  & [data-tone='bad'] { --tone: var(--bad); }\n  & :focus-visible { outline: 2px solid var(--accent); outline-offset: 1px; }\n  & :is(.hint, .problem) { font-size: 12px; line-height: 18px; color: var(--faint); }\n  & .hint:empty { display: none; }\n  & .problem { color: var(--bad); }\n\n  & .icon {\n    flex: none;\n    width: 14px;\n    height: 14px;\n    fill: none;\n    stroke: currentColor;\n    stroke-width: 1.25;\n    stroke-linecap: round;\n    stroke-linejoin: round;\n  }\n  @media (prefers-reduced-motion: no-preference) {\n    & .spinner { animation: dsh-bridge-turn 1s linear infinite; }\n  }\n\n  & .button {\n    display: inline-flex;\n    flex: none;\n    gap: 6px;\n    align-items: center;\n    height: 28px;\n    padding: 0 10px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &:enabled:hover { background: var(--dsw-alias-interactive-bg-hover); }\n    &.primary {\n      border-color: transparent;\n      background: var(--dsw-alias-button-primary-fill);\n      color: var(--dsw-alias-label-primary-foreground);\n      &:enabled:hover { background: var(--dsw-alias-button-primary-hover); }\n    }\n  }\n}\n\n/* The card */\n\n[data-bridge] {\n  & .card {\n    display: flex;\n    flex-direction: column;\n    gap: 6px;\n    margin: 4px 0;\n    padding: 10px 16px 14px;\n    border: 0.5px solid var(--dsw-alias-border-l3);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: var(--dsw-alias-bg-layer-1);\n    font-size: var(--dsh-content-font-size-secondary, 13px);\n    line-height: 1.55;\n    &:has(> header:last-child) { padding-bottom: 10px; }\n    & header { display: flex; gap: 6px; align-items: center; min-height: 28px; color: var(--faint); }\n    & p { color: var(--soft); white-space: pre-wrap; }\n    & .lead { color: var(--text); }\n    & .mark { color: var(--faint); white-space: nowrap; }\n    &[data-state='failed'] :is(.state, .lead) { color: var(--bad); }\n    &[data-state='interrupted'] .state { color: var(--warn); }\n  }\n  & .command-line { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .state { flex: 1 0 auto; }\n  & .state:not(:empty)::before { content: '·'; margin-right: 6px; color: var(--faint); }\n\n  & .progress { display: grid; grid-template-columns: 1fr auto; gap: 8px; }\n  & .count { color: var(--faint); font-variant-numeric: tabular-nums; }\n  & progress {\n    grid-column: 1 / -1;\n    width: 100%;\n    height: 4px;\n    overflow: hidden;\n    border: 0;\n    border-radius: 2px;\n    background: var(--dsw-alias-border-l2);\n    appearance: none;\n    &::-webkit-progress-bar { background: none; }\n    &::-webkit-progress-value { background: var(--accent); transition: width 0.2s; }\n    &::-moz-progress-bar { background: var(--accent); }\n  }\n\n  & .headline { display: flex; flex-wrap: wrap; gap: 4px 10px; align-items: center; }\n  & h3 { font-size: calc(1em + 2px); font-weight: 500; }\n  & .outcome {\n    padding: 1px 8px;\n    border-radius: 6px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 65%, var(--text));\n    font-size: 12px;\n  }\n  & p.warning { display: flex; gap: 6px; color: var(--text); }\n  & .icon.warning { height: 1.55em; color: var(--warn); }\n  & summary { width: fit-content; color: var(--faint); }\n  & pre {\n    max-height: 420px;\n    margin-top: 4px;\n    padding: 10px 12px;\n    overflow: auto;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-markdown-code-block);\n    font: var(--dsw-font-markdown-code-block-small);\n    white-space: pre-wrap;\n  }\n  & .actions { display: flex; flex-wrap: wrap; gap: 8px; align-items: center; margin-top: 6px; }\n\n  & .dock {\n    width: calc(100% - 2 * var(--dsh-composer-side-clearance, 0px));\n    max-width: var(--dsh-composer-card-max-width, 100%);\n    margin: 0 auto;\n    & > .hint { padding: 0 16px; }\n  }\n  /* dsh does not scroll what is above the composer. Reversed, this starts at the newest card. */\n  & .docked {\n    --room: clamp(110px, 100dvh - 400px, 42dvh);\n    display: flex;\n    flex-direction: column-reverse;\n    max-height: calc(var(--room) + 8px);\n    overflow-y: auto;\n    & .card { max-height: var(--room); padding-top: 0; overflow-y: auto; }\n    & .card > * { flex: none; }\n    & header { position: sticky; top: 0; box-sizing: content-box; padding-top: 10px; background: inherit; }\n    & pre { max-height: none; }\n  }\n}\n\n/* Badges, the action under a reply, notices and panels */\n\n[data-bridge] {\n  & .badge {\n    display: inline-flex;\n    gap: 6px;\n    align-items: center;\n    min-width: 0;\n    max-width: min(200px, 24vw);\n    height: 24px;\n    padding: 0 10px 0 8px;\n    border: 0;\n    border-radius: 12px;\n    background: color-mix(in srgb, var(--tone) 13%, transparent);\n    color: color-mix(in srgb, var(--tone) 55%, var(--text));\n    font: inherit;\n    font-size: 12px;\n    line-height: 18px;\n    &, &::before { corner-shape: round; }\n    &::before { content: ''; flex: none; width: 6px; height: 6px; border-radius: 50%; background: var(--tone); }\n    & span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n    &[aria-disabled='true'] { cursor: default; }\n    &[aria-disabled='false']:hover { background: color-mix(in srgb, var(--tone) 22%, transparent); }\n  }\n  & .tip {\n    inset: auto;\n    position-area: bottom;\n    position-try-fallbacks: flip-block;\n    width: max-content;\n    max-width: min(360px, 90vw);\n    margin: 8px;\n    padding: 3px 7px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: var(--dsw-alias-tooltip-bg);\n    color: var(--dsw-static-neutral-bluish-00, white);\n    font-size: 13px;\n    line-height: 20px;\n    white-space: pre-line;\n    overflow-wrap: anywhere;\n    pointer-events: none;\n  }\n  & .badge + .tip { padding: 8px 12px; }\n  & .icon-button {\n    display: inline-grid;\n    flex: none;\n    place-items: center;\n    width: calc(28px + var(--dsh-content-font-delta, 0px));\n    aspect-ratio: 1;\n    padding: 0;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--faint);\n    & .icon { width: 16px; height: 16px; stroke-width: 1; }\n    &:hover { background: var(--dsw-alias-interactive-bg-hover); color: var(--soft); }\n  }\n\n  & :is(.notice, .failure) {\n    display: flex;\n    gap: 8px;\n    align-items: start;\n    font-size: 13px;\n    line-height: 20px;\n    & > .icon.warning { height: 28px; }\n    & p { flex: 1; padding: 4px 0; white-space: pre-line; }\n  }\n  & .notice {\n    padding: 6px 8px 6px 16px;\n    border: 0.5px solid color-mix(in srgb, var(--warn) 35%, transparent);\n    border-radius: var(--dsw-radius-lg, 16px);\n    background: color-mix(in srgb, var(--warn) 8%, var(--dsw-alias-bg-base));\n    & p { max-height: 20vh; overflow: auto; }\n  }\n\n  & .panel {\n    position: relative;\n    display: flex;\n    flex: 1;\n    flex-direction: column;\n    height: 100%;\n    min-height: 0;\n    & > iframe { flex: 1; width: 100%; min-height: 0; border: 0; }\n    /* This answers the framed page's `prefers-color-scheme`. */\n    & > iframe { color-scheme: light; }\n    body[data-ds-dark-theme] & > iframe { color-scheme: dark; }\n    & > .failure { padding: 10px 16px; border-bottom: var(--rule); }\n    & > .failure:only-child {\n      flex-direction: column;\n      align-items: center;\n      max-width: 420px;\n      margin: auto;\n      border: 0;\n      text-align: center;\n      & > .icon { width: 24px; stroke-width: 1; }\n    }\n    & > .loading {\n      position: absolute;\n      top: 12px;\n      left: 50%;\n      display: flex;\n      gap: 6px;\n      align-items: center;\n      padding: 4px 12px;\n      border-radius: 14px;\n      background: var(--dsw-alias-bg-layer-1);\n      box-shadow: 0 0 0 0.5px var(--dsw-alias-border-l3), var(--dsw-shadow-lv2, 0 0);\n      color: var(--soft);\n      font-size: 13px;\n      line-height: 20px;\n      translate: -50%;\n      animation: dsh-bridge-appear 0.15s 0.2s backwards; /* a quick load shows nothing */\n      &:only-child { top: 45%; background: none; box-shadow: none; }\n    }\n  }\n}\n\n/* The list of a chat panel */\n\n[data-bridge] {\n  & .chats { flex: none; border-bottom: var(--rule); }\n  & .chats[data-alone='true'] { flex: 1; min-height: 0; border: 0; }\n  & .chat-list {\n    display: flex;\n    flex-direction: column;\n    gap: 8px;\n    padding: 8px 12px 10px;\n    font-size: 13px;\n    line-height: 20px;\n    & ul { position: relative; margin: 0; padding: 0; overflow-y: auto; list-style: none; }\n    & .note { color: var(--faint); }\n    & > p { padding: 0 8px; white-space: pre-line; }\n    &.no-chats { gap: 16px; align-items: center; max-width: 360px; margin: auto; text-align: center; }\n  }\n  & .chats[data-alone='false'] ul { max-height: 144px; } /* half a row shows that there are more */\n  & .toolbar, & .toolbar > div { display: flex; flex-wrap: wrap; gap: 6px; align-items: center; }\n  & .toolbar { justify-content: space-between; }\n  & .chat-row {\n    display: flex;\n    gap: 8px;\n    align-items: center;\n    width: 100%;\n    height: 32px;\n    padding: 0 8px;\n    border: 0;\n    border-radius: var(--dsw-radius-sm, 8px);\n    background: none;\n    color: var(--text);\n    font: inherit;\n    text-align: start;\n    outline-offset: -2px;\n    & .icon { color: var(--tone); }\n    & .dot { stroke-width: 7; }\n    &:is(:hover, [aria-current='true']) { background: var(--dsw-alias-interactive-bg-hover); }\n  }\n  & .chat-label { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n  & .chat-state { flex: none; color: var(--faint); font-size: 12px; }\n  & .chat-row:is([data-tone='bad'], [data-tone='warning']) .chat-state { color: var(--tone); }\n}\n\n/* The settings form */\n\n[data-bridge] {\n  & :is(h4, legend) { padding: 0 0 2px; font-size: 14px; font-weight: 600; line-height: 22px; }\n  & fieldset { min-width: 0; margin: 24px 0 0; padding: 0; border: 0; }\n  & fieldset fieldset { margin: 8px 0; padding-left: 16px; }\n  & .field { display: grid; grid-template-columns: minmax(0, 1fr); gap: 6px; padding: 12px 0; }\n  & :is(.field, fieldset) + .field { border-top: var(--rule); }\n  & .field-head { display: flex; gap: 12px; align-items: center; font-size: 12px; line-height: 20px; }\n  & label { margin-right: auto; font-size: 13px; font-weight: 500; }\n  & .saved { color: var(--faint); }\n  & .reset {\n    padding: 0;\n    border: 0;\n    background: none;\n    color: var(--soft);\n    font: inherit;\n    &:enabled:hover { color: var(--text); }\n  }\n\n  & .control {\n    display: block;\n    width: 100%;\n    min-height: 34px;\n    padding: 6px 12px;\n    border: 0.5px solid var(--dsw-alias-border-l4);\n    border-radius: var(--dsw-radius-md, 12px);\n    outline: none;\n    background: var(--dsw-alias-bg-layer-3);\n    color: var(--text);\n    font: inherit;\n    font-size: 13px;\n    line-height: 20px;\n    appearance: none;\n    resize: none;\n    &:focus-visible { border-color: var(--accent); }\n    &[aria-invalid='true'] { border-color: var(--bad); }\n  }\n  & .select {\n    position: relative;\n    &::after {\n      content: '';\n      position: absolute;\n      top: 12px;\n      right: 15px;\n      width: 6px;\n      height: 6px;\n      border: solid var(--faint);\n      border-width: 0 1px 1px 0;\n      rotate: 45deg;\n      pointer-events: none;\n    }\n  }\n\n  & [role='switch'] {\n    flex: none;\n    width: 36px;\n    height: 20px;\n    margin: 0;\n    padding: 2px;\n    border-radius: 10px;\n    background: var(--dsw-alias-border-l3);\n    appearance: none;\n    &, &::before { corner-shape: round; }\n    &::before {\n      content: '';\n      display: block;\n      width: 16px;\n      height: 16px;\n      border-radius: 8px;\n      background: var(--dsw-alias-switch-thumb, white);\n      transition: translate 0.12s;\n    }\n    &:checked { background: var(--dsw-alias-brand-primary); }\n    &:checked::before { background: var(--dsw-alias-label-primary-foreground); translate: 16px; }\n  }\n}\n\n@keyframes dsh-bridge-turn {\n  to { rotate: 1turn; }\n}\n\n@keyframes dsh-bridge-appear {\n  from { opacity: 0; }\n}\n"
 
-modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this beside the chat.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you press Enter or leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "checking": "Checking", "unchecked": "Saved, but not checked: the plugin's Python is not ready", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. It may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "notAChoice": "This is not one of the choices.", "invalid": "This value is not valid.", "empty": "This cannot be empty.", "tooShort": "At least {minLength} characters.", "tooLong": "At most {maxLength} characters.", "tooFew": "At least {minItems} lines.", "tooMany": "At most {maxItems} lines.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}.", "loading": "Loading", "retry": "Try again", "openAsSession": "Open as a session", "notEmbedded": "This dsh cannot show a chat here. Choose one to open it as a session.", "noAnswer": "dsh did not answer. Check that it is running.", "noSuchCommand": "dsh has no command {name}. Its plugin may be turned off.", "notRun": "dsh did not run the command. Check that it is running.", "cardGone": "This file's card is no longer kept.", "badgeFailed": "{plugin}: unavailable", "widgetGone": "The plugin is turned off, or the session no longer exists.", "comma": ", ", "otherRows": "For the settings of {names}, see Components at the end of this page."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此内容。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "按回车或离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "checking": "正在检查", "unchecked": "已保存，但未经检查：插件的 Python 尚未就绪", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存此修改。可能是连接已断开，或此插件的设置由 --patch 文件指定。", "onePerLine": "每行一项。", "notAChoice": "这不是可选的值。", "invalid": "此值无效。", "empty": "此项不能为空。", "tooShort": "至少 {minLength} 个字符。", "tooLong": "最多 {maxLength} 个字符。", "tooFew": "至少 {minItems} 行。", "tooMany": "最多 {maxItems} 行。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。", "loading": "加载中", "retry": "重试", "openAsSession": "作为会话打开", "notEmbedded": "此版本的 dsh 无法在这里显示对话。选择一项即可作为会话打开。", "noAnswer": "dsh 没有响应，请确认它仍在运行。", "noSuchCommand": "dsh 中没有 {name} 命令，它所属的插件可能已关闭。", "notRun": "dsh 没有运行此命令，请确认它仍在运行。", "cardGone": "此文件的卡片已不再保留。", "badgeFailed": "{plugin}：不可用", "widgetGone": "插件已关闭，或会话已不存在。", "comma": "、", "otherRows": "{names}的设置在本页末尾的“包含的组件”中。"}}
+modules['./words.json'] = {"en": {"language": "en", "space": " ", "running": "Running", "cancelling": "Cancelling", "done": "Done", "failed": "Failed", "cancelled": "Cancelled", "interrupted": "Interrupted", "cancel": "Cancel", "dismiss": "Dismiss", "open": "Open", "download": "Download", "reply": "The whole reply", "pageLeft": "The page was reloaded, closed or disconnected while this ran, which stopped it. Run the command again.", "dshStopped": "dsh stopped while this ran. Run the command again.", "notOpened": "dsh could not open this beside the chat.", "fileChanged": "The file has been changed, moved or deleted since it was written.", "notDownloaded": "The download failed. Check that dsh is running, and reload the page.", "blankSession": "This session has no messages yet, so dsh shows no chat. The command's result is here instead.", "settings": "Settings", "savedAtOnce": "A change is saved when you press Enter or leave its field, and applies to the next command.", "readOnly": "This dsh does not allow settings to be changed here.", "unavailable": "Turn the plugin on to change its settings.", "saved": "Saved", "checking": "Checking", "unchecked": "Saved, but not checked: the plugin's Python is not ready", "reset": "Reset to default", "resetField": "Reset to default: {title}", "refused": "dsh did not save this. The value may not fit, dsh may be offline, or a --patch file may be setting this plugin's values.", "onePerLine": "One per line.", "integer": "A whole number.", "integer.minimum": "A whole number, {minimum} or more.", "integer.maximum": "A whole number, {maximum} or less.", "integer.minimum.maximum": "A whole number from {minimum} to {maximum}.", "number": "A number.", "number.minimum": "A number, {minimum} or more.", "number.maximum": "A number, {maximum} or less.", "number.minimum.maximum": "A number from {minimum} to {maximum}.", "loading": "Loading", "retry": "Try again", "openAsSession": "Open as a session", "notEmbedded": "This dsh cannot show a chat here. Choose one to open it as a session.", "noAnswer": "dsh did not answer. Check that it is running.", "noSuchCommand": "dsh has no command {name}. Its plugin may be turned off.", "notRun": "dsh did not run the command. Check that it is running.", "cardGone": "This file's card is no longer kept.", "badgeFailed": "{plugin}: unavailable", "widgetGone": "The plugin is turned off, or the session no longer exists.", "comma": ", ", "otherRows": "For the settings of {names}, see Components at the end of this page."}, "zh": {"language": "zh-CN", "space": "", "running": "运行中", "cancelling": "正在取消", "done": "已完成", "failed": "失败", "cancelled": "已取消", "interrupted": "已中断", "cancel": "取消", "dismiss": "关闭", "open": "打开", "download": "下载", "reply": "完整回复", "pageLeft": "运行期间页面被刷新、关闭或断开，命令因此中止。请重新运行。", "dshStopped": "运行期间 dsh 已退出。请重新运行命令。", "notOpened": "dsh 无法在对话旁打开此内容。", "fileChanged": "文件生成后已被修改、移动或删除。", "notDownloaded": "下载失败。请确认 dsh 仍在运行，然后刷新页面。", "blankSession": "此会话还没有消息，dsh 不会显示对话，所以命令结果显示在这里。", "settings": "设置", "savedAtOnce": "按回车或离开输入框即保存，从下一条命令起生效。", "readOnly": "当前 dsh 不允许在此修改设置。", "unavailable": "启用插件后才能修改它的设置。", "saved": "已保存", "checking": "正在检查", "unchecked": "已保存，但未经检查：插件的 Python 尚未就绪", "reset": "恢复默认", "resetField": "恢复默认：{title}", "refused": "dsh 没有保存这项更改。可能是值不符合要求、dsh 已离线，或某个 --patch 文件设定了这个插件的值。", "onePerLine": "每行一项。", "integer": "须为整数。", "integer.minimum": "须为不小于 {minimum} 的整数。", "integer.maximum": "须为不大于 {maximum} 的整数。", "integer.minimum.maximum": "须为 {minimum} 到 {maximum} 的整数。", "number": "须为数字。", "number.minimum": "须为不小于 {minimum} 的数字。", "number.maximum": "须为不大于 {maximum} 的数字。", "number.minimum.maximum": "须为 {minimum} 到 {maximum} 的数字。", "loading": "加载中", "retry": "重试", "openAsSession": "作为会话打开", "notEmbedded": "此版本的 dsh 无法在这里显示对话。选择一项即可作为会话打开。", "noAnswer": "dsh 没有响应，请确认它仍在运行。", "noSuchCommand": "dsh 中没有 {name} 命令，它所属的插件可能已关闭。", "notRun": "dsh 没有运行此命令，请确认它仍在运行。", "cardGone": "此文件的卡片已不再保留。", "badgeFailed": "{plugin}：不可用", "widgetGone": "插件已关闭，或会话已不存在。", "comma": "、", "otherRows": "{names}的设置在本页末尾的“包含的组件”中。"}}
 
 modules['./main.js'] = (() => {
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
 
+const { tell } = modules['./api.js']
 const { mountBadges } = modules['./badge.js']
 const bundle = modules['./bundle.json']
 const { mountCards } = modules['./card-places.js']
@@ -1653,22 +1514,22 @@ const { whenReady } = modules['./slots.js']
 const styles = modules['./styles.css']
 const words = modules['./words.json']
 
-const FEATURES = [
-  mountForms,
-  mountCards,
-  mountFileTab,
-  mountBadges,
-  mountPages,
-  mountChatPanels,
-  mountNotices,
-]
+const FEATURES = [mountForms, mountCards, mountFileTab, mountBadges, mountPages, mountChatPanels, mountNotices]
 
 function apply(ctx) {
   whenReady(ctx, ['locale'], (scope) => {
     scope.effect(() => scope.locale.register(bundle.package, words))
     scope.effect(addStyles)
+    tellLanguage(scope)
   })
   for (const mount of FEATURES) whenReady(ctx, ['slots', 'locale'], mount)
+}
+
+/** Until the user picks a language it is the browser's, which the host half cannot know. */
+function tellLanguage(ctx) {
+  const report = () => tell('language', { shown: ctx.locale.getLocale().active })
+  for (const event of ['locale/change', 'connection/reset']) ctx.on(event, report)
+  report()
 }
 
 function addStyles() {

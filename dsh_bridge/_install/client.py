@@ -37,7 +37,7 @@ return {{ apply() {{}} }}
 def client_script(package: str, rows: Sequence[Mapping[str, Any]]) -> str:
     shown = [{key: row[key] for key in ("name", "title", "commands", "settings")} for row in rows]
     hooks = [
-        {**hook, "id": f"{row['name']}/{hook['kind']}/{hook['name']}", "plugin": row["title"]}
+        {**hook, "plugin": row["title"]}
         for row in rows
         for hook in row["hooks"]
         if hook["kind"] != "tool"

@@ -1,9 +1,8 @@
 // Holding back a compaction until Python has done its work. dsh has no hook for that, but it asks
 // the model for its summary through `llm/stream`, and changes nothing if that call fails.
 
-import { hooksOf, runHook } from './hooks.mjs'
+import { hooksOf, runHook } from './handlers.mjs'
 
-const TIMEOUT_MS = 120_000
 // dsh takes the text of any other answer, even of one that ends in a tool call.
 const UNUSABLE = ['error', 'aborted', 'max-tokens']
 
@@ -21,13 +20,11 @@ async function* guarded(plugin, barrier, { sessionId, signal }, next) {
   const session = plugin.ctx.get('sessions').get(sessionId)
   const { notices } = plugin.bundle
   const pass = async (summary) => {
-    try {
-      await runHook(plugin, barrier, { session, args: [summary], signal, timeoutMs: TIMEOUT_MS })
-    } catch (error) {
-      // dsh tells the user only that there was no summary.
-      if (!signal?.aborted) notices.post(plugin, sessionId, 'compaction-held', error.message)
-      throw error
-    }
+    const { error } = await runHook(plugin, barrier, { session, args: [summary], signal })
+    if (!error) return
+    // dsh tells the user only that there was no summary.
+    if (!signal?.aborted) notices.post(plugin, sessionId, 'compaction-held', error)
+    throw new Error(error)
   }
 
   await pass(null)

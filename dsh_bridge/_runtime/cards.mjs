@@ -2,56 +2,37 @@
 // text, so the rest is kept here, under the command's id. That id is unique across sessions and
 // restarts, and a fork inherits it, so a fork shows the same cards.
 
-import { createHash } from 'node:crypto'
 import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { setImmediate as breathe } from 'node:timers/promises'
-import { dshHome } from './environment.mjs'
+import { dshHome, fileName } from './environment.mjs'
 import { HostError } from './errors.mjs'
+import { Recent } from './recent.mjs'
 import { panelId } from './widgets.mjs'
 
 const KEPT_ON_DISK = 500
 const KEPT_IN_MEMORY = 50
-const HASHED_AT_ONCE = 2 ** 20
 
 class Card {
-  #written = new Map()
-  #invocation
-  #request
-  #save
-
   /** `phase` goes from running, perhaps by way of cancelling, to done, cancelled or interrupted. */
   state = { phase: 'running' }
 
-  constructor(command, request, invocation, save) {
-    this.id = request.commandId
-    this.session = request.agent.session.id
-    this.command = command
-    this.#request = request
-    this.#invocation = invocation
-    this.#save = save
-  }
+  /** By the path that the plugin was told: where dsh finds the file, and its size and hash. */
+  written = new Map()
 
-  get running() {
-    return this.#invocation !== undefined
+  constructor(id, command, invocation) {
+    Object.assign(this, { id, command, invocation, session: invocation.session.id })
   }
 
   progress(progress) {
     this.state.progress = progress
   }
 
-  /** `path` is what the plugin was told, and `location` is where dsh's file service finds it. */
-  wrote(path, location, text) {
-    this.#written.set(path, { location, fingerprint: fingerprint(text) })
-  }
-
-  async finish({ declined, file: path, ...result }) {
+  finish({ declined, file: path, ...result }) {
     if (declined) return void (this.state.phase = 'cancelling')
-    const written = this.#written.get(path)
-    if (path && !written) throw new HostError('NOT_WRITTEN', 'this command did not write that file')
-    const panel = result.panel && panelId(this.#invocation.row, result.panel.name)
-    if (panel) result.panel = { id: panel, parameters: result.panel.parameters }
-    const file = written && { path, location: written.location, ...(await written.fingerprint) }
+    const file = this.written.get(path)
+    if (path && !file) throw new HostError('NOT_WRITTEN', 'this command did not write that file')
+    const { name, parameters } = result.panel ?? {}
+    result.panel &&= { id: panelId(this.invocation.plugin, name), parameters }
     Object.assign(this.state, { result, file })
   }
 
@@ -61,68 +42,48 @@ class Card {
   }
 
   cancel() {
-    if (!this.running) return
     this.state.phase = 'cancelling'
-    this.#invocation.cancel()
-  }
-
-  async close(reply) {
-    const { result, file } = this.state
-    let phase = this.state.phase === 'cancelling' ? 'cancelled' : 'done'
-    if (this.#request.signal.aborted) phase = 'interrupted'
-    // dsh logs no reply of ours once the page has left, and it may say what was sent by then.
-    this.state = { phase, result, file, ...(phase === 'interrupted' && { reply }) }
-    this.#invocation = this.#request = undefined
-    this.endedAt = performance.now()
-    if (result || phase !== 'done') await this.#save(this.state)
+    this.invocation.cancel()
   }
 }
 
 export class Cards {
-  #recent = new Map()
+  running = new Map()
+  #ended = new Recent(KEPT_IN_MEMORY)
   #folder
 
   constructor(bundle) {
     this.#folder = join(dshHome(), 'dsh-bridge', 'cards', bundle.package)
   }
 
-  open(command, request, invocation) {
+  open(id, command, invocation) {
+    return this.running.set(id, new Card(id, command, invocation)).get(id)
+  }
+
+  async close({ id, command, session, state: { phase, result, file } }, pageLeft, reply) {
+    const state = { phase: phase === 'cancelling' ? 'cancelled' : 'done', result, file }
+    // dsh logs no reply of ours once the page has left, and it may say what was sent by then.
+    if (pageLeft) Object.assign(state, { phase: 'interrupted', reply })
+    this.running.delete(id)
+    this.#ended.set(id, { id, command, session, state })
     // A card that cannot be stored falls back to the reply's text. The command has not failed.
-    const save = (state) => this.#save(request.commandId, state).catch(() => {})
-    const card = new Card(command, request, invocation, save)
-    this.#recent.set(card.id, card)
-    for (const old of [...this.#recent.values()].slice(0, -KEPT_IN_MEMORY)) {
-      if (!old.running) this.#recent.delete(old.id)
-    }
-    return card
+    if (result || state.phase !== 'done') await this.#save(id, state).catch(() => {})
   }
 
-  latest(session) {
-    return [...this.#recent.values()].findLast((card) => card.session === session)
-  }
-
-  /** Of the session's runs of `command`, the one that ended last. */
-  lastEnded(session, command) {
-    const runs = [...this.#recent.values()].filter(
-      (card) => card.session === session && card.command === command && !card.running,
-    )
-    return runs.sort((one, other) => one.endedAt - other.endedAt).at(-1)
-  }
-
-  cancel(id) {
-    this.#recent.get(id)?.cancel()
+  /** The session's newest card, or that of the run of the command `ended` that ended last. */
+  latest(session, ended) {
+    const cards = [...this.#ended.values(), ...(ended ? [] : this.running.values())]
+    return cards.findLast((card) => card.session === session && (!ended || card.command === ended))
   }
 
   /** The card's state, if it has one. */
   async read(id) {
-    if (this.#recent.has(id)) return this.#recent.get(id).state
-    return await readFile(this.#path(id), 'utf8')
-      .then(JSON.parse)
-      .catch(() => undefined)
+    const card = this.running.get(id) ?? this.#ended.get(id)
+    return card?.state ?? readFile(this.#path(id), 'utf8').then(JSON.parse).catch(() => {})
   }
 
   #path(id) {
-    return join(this.#folder, `${createHash('sha256').update(id).digest('hex').slice(0, 32)}.json`)
+    return join(this.#folder, `${fileName(id)}.json`)
   }
 
   async #save(id, state) {
@@ -134,19 +95,4 @@ export class Cards {
     dated.sort(([one], [other]) => other - one)
     await Promise.all(dated.slice(KEPT_ON_DISK).map(([, path]) => rm(path, { force: true })))
   }
-}
-
-/** The size and hash of `text` as UTF-8, in slices, since a large one would hold up all of dsh. */
-async function fingerprint(text) {
-  const hash = createHash('sha256')
-  let size = 0
-  for (let start = 0, end; start < text.length; start = end) {
-    end = start + HASHED_AT_ONCE
-    if (text.codePointAt(end - 1) > 0xffff) end++ // keep a surrogate pair together
-    const bytes = Buffer.from(text.slice(start, end))
-    hash.update(bytes)
-    size += bytes.length
-    await breathe()
-  }
-  return { size, sha256: hash.digest('hex') }
 }

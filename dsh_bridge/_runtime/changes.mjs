@@ -1,35 +1,44 @@
 // What has changed for the page's widgets. The page waits here, and then asks for what it shows.
 
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Recent } from './recent.mjs'
+
 const HELD_MS = 25_000 // less than a proxy's patience
-const SESSIONS_KEPT = 200
 
 export class Changes {
   #start = crypto.randomUUID() // so that a restart is a change too
   #count = 0
   #ofSettings = this.revision
-  #ofSession = new Map()
-  #waiting = new Set()
+  #ofSession = new Recent(200)
+  #outdated = new AbortController()
+  #listeners = new Set()
 
   get revision() {
     return `${this.#start}.${this.#count}`
   }
 
-  /** The revision at which the settings, and each session of late, last changed. */
+  /** With the revision at which the settings, and each session of late, last changed. */
   get latest() {
-    return { settings: this.#ofSettings, sessions: Object.fromEntries(this.#ofSession) }
+    const sessions = Object.fromEntries(this.#ofSession)
+    return { revision: this.revision, settings: this.#ofSettings, sessions }
   }
 
-  /** A setting has changed, or a row has come or gone. */
+  /** A setting or the page's language has changed, or a row has come or gone. */
   inSettings() {
     this.announce()
     this.#ofSettings = this.revision
+    for (const listener of this.#listeners) listener()
+  }
+
+  /** Returns the function that stops it. */
+  onSettings(listener) {
+    this.#listeners.add(listener)
+    return () => void this.#listeners.delete(listener)
   }
 
   inSession(id) {
     this.announce()
-    this.#ofSession.delete(id)
     this.#ofSession.set(id, this.revision)
-    if (this.#ofSession.size > SESSIONS_KEPT) this.#ofSession.delete([...this.#ofSession.keys()][0])
   }
 
   /** A session has begun or stopped working or waiting. Only a chat panel follows this. */
@@ -40,18 +49,14 @@ export class Changes {
   /** Wake the pages without making any widget ask again. */
   announce() {
     this.#count++
-    for (const wake of this.#waiting) wake()
+    this.#outdated.abort()
+    this.#outdated = new AbortController()
   }
 
   /** Resolves once `revision` is out of date, or after a while. */
   async after(revision, signal) {
     if (revision !== this.revision) return
-    const { promise, resolve } = Promise.withResolvers()
-    const timer = setTimeout(resolve, HELD_MS).unref()
-    signal.addEventListener('abort', resolve)
-    this.#waiting.add(resolve)
-    await promise
-    this.#waiting.delete(resolve)
-    clearTimeout(timer)
+    const woken = AbortSignal.any([signal, this.#outdated.signal])
+    await sleep(HELD_MS, undefined, { signal: woken, ref: false }).catch(() => {})
   }
 }

@@ -1,27 +1,24 @@
 // Second sessions: opening one like the current one, asking it something, and closing it.
 
 import { HostError } from './errors.mjs'
-import { hooksOf } from './hooks.mjs'
-import { ownMessage, textOf, withLog } from './messages.mjs'
+import { onEvents, ownMessage } from './messages.mjs'
 import { addNote, waitingNotes } from './notes.mjs'
 
-const PROMPT_CHARS = 20_000
-const ACTIVITY = ['turn/start', 'approval/asked', 'approval/decided']
-
 export const chats = {
-  async open(invocation, { title, fork, message }, signal) {
+  async open(invocation, { title, fork, before, planMode, message }, signal) {
     const { ctx, row, session } = invocation
     const controller = ctx.get('sessionController')
     const main = await agentOf(ctx, session.id)
-    const forkId = fork ? await forkOf(invocation) : undefined
+    const forkId = fork ? await forkOf(controller, session.id, before ?? main.session.seq) : undefined
     const sessionId = forkId ?? (await createBeside(ctx, main))
     try {
       const chat = await agentOf(ctx, sessionId)
       chat.inbox.clear() // or a fork would carry out the prompts that are queued in the original
       // Even a fork needs these: it may end before they last changed.
       copyPermissions(ctx, main.session, chat.session)
-      await copyPlanMode(ctx, main.session, chat.session)
-      copyModel(controller, main, chat)
+      if (planMode) chat.session.append('plan/mode', planMode)
+      // `selectModel` does the same, but then makes it the user's default too.
+      controller.agents.selectForNextRequest(chat, controller.agents.selectionFor(main).current)
       await controller.rename({ sessionId, title })
       if (!forkId && !message) await takeEmptyTurn(row, chat)
       await copyDirectory(ctx, main, chat)
@@ -38,46 +35,35 @@ export const chats = {
     return { sessionId, forked: Boolean(forkId) }
   },
 
+  /** Once its turn has ended, the `seq` at which the question was taken up; null if it never was. */
   async ask({ ctx, row }, { sessionId, text }, signal) {
     const agent = await agentOf(ctx, sessionId)
+    signal.throwIfAborted()
     const question = ownMessage(row, text)
     const ended = Promise.withResolvers()
-    let reply // from the moment that the question is taken up
-    const stopListening = ctx.on('session/event', (session, { type, data }) => {
-      if (session.id !== sessionId) return
-      if (type === 'user/message' && data.id === question.id) reply = ''
-      if (reply === undefined) return
-      if (type === 'assistant/message') reply = textOf(data.message)
-      if (type === 'turn/end') ended.resolve({ ...turnOf(data), reply })
-    })
-    const withdraw = () => {
-      if (reply === undefined) agent.inbox.remove(question.id)
-      else agent.cancel({ kind: 'user' }, { keepInbox: true })
-      ended.resolve(null)
-    }
+    let start = null
+    const listeners = [
+      ctx.on('agent/inbox/claimed', ({ message }) => {
+        if (message.id === question.id) start = agent.session.seq
+      }),
+      onEvents(ctx, ['turn/end'], ({ id }) => id === sessionId && start !== null && ended.resolve()),
+    ]
     try {
-      signal.throwIfAborted()
-      signal.addEventListener('abort', withdraw)
+      signal.addEventListener('abort', ended.resolve)
       agent.followup(question)
       // It falls idle without taking the question up if the user stops or archives it first.
-      const turn = await Promise.race([ended.promise, agent.whenIdle()])
+      await Promise.race([ended.promise, agent.whenIdle()])
+      if (start === null) agent.inbox.remove(question.id)
+      else if (signal.aborted) agent.cancel({ kind: 'user' }, { keepInbox: true })
       signal.throwIfAborted()
-      if (!turn) agent.inbox.remove(question.id)
-      return turn ?? { number: 0, ending: 'aborted', code: '', reply: '' }
+      return start
     } finally {
-      signal.removeEventListener('abort', withdraw)
-      stopListening()
+      for (const stop of listeners) stop()
     }
   },
 
-  async state({ ctx }, { sessionId }) {
-    if (ctx.get('workspaceRegistry').archivedSessionIds.includes(sessionId)) return null
-    try {
-      return await withLog(ctx, sessionId, (log) => stateOf(log, ctx.get('agents').get(sessionId)))
-    } catch (error) {
-      if (error.code === 'SESSION_QUERY_SESSION_NOT_FOUND') return null
-      throw error
-    }
+  archived({ ctx }, { sessionId }) {
+    return ctx.get('workspaceRegistry').archivedSessionIds.includes(sessionId)
   },
 
   async close({ ctx }, { sessionId }) {
@@ -91,23 +77,13 @@ export const chats = {
     return done.result
   },
 
-  async note({ ctx, row, session }, { text }) {
-    return addNote(row, await agentOf(ctx, session.id), text)
+  async note({ ctx, plugin, session }, { text }) {
+    return addNote(plugin, await agentOf(ctx, session.id), text)
   },
 
   async waiting({ row, session }) {
     return (await waitingNotes(row, session.id)).map((note) => note.message.id)
   },
-}
-
-/** A chat panel follows more than other widgets do, which need not be woken for it. */
-export function registerChatPanels(plugin) {
-  if (!hooksOf(plugin, 'chats').length) return
-  const { ctx, bundle } = plugin
-  ctx.on('agent/status', ({ agent }) => bundle.changes.inActivity(agent.id))
-  ctx.on('session/event', (session, { type }) => {
-    if (ACTIVITY.includes(type)) bundle.changes.inActivity(session.id)
-  })
 }
 
 async function agentOf(ctx, sessionId) {
@@ -125,18 +101,11 @@ async function createBeside(ctx, { session, ctx: scope }) {
 }
 
 /** The id of a fork that has as much of the session as this dsh can give, if there is anything. */
-async function forkOf({ ctx, session, card }) {
-  const isOurCommand = ({ type, data }) => type === 'command/run' && data.commandId === card?.id
-  const latest = await withLog(ctx, session.id, ({ events }) => {
-    if (!events.some(({ type }) => type === 'user/message')) return undefined
-    return (events.findLast(isOurCommand)?.seq ?? events.length) - 1
-  })
-  if (latest === undefined) return undefined
-
+async function forkOf(controller, sessionId, before) {
   // dsh 0.1 forks only between turns.
-  for (const atSeq of [latest, undefined]) {
+  for (const atSeq of [before - 1, undefined]) {
     try {
-      return (await ctx.get('sessionController').fork({ sessionId: session.id, atSeq })).sessionId
+      return (await controller.fork({ sessionId, atSeq })).sessionId
     } catch (error) {
       if (error.code !== 'session/fork-unavailable') throw error
     }
@@ -152,18 +121,6 @@ function copyPermissions(ctx, from, to) {
   const policy = ctx.get('approval')?.overrideOf(from)
   if (mode) to.append('sandbox/mode', { mode })
   if (policy) to.append('approval/policy', { policy })
-}
-
-/** No sandbox, but the user has asked that nothing be changed yet. */
-async function copyPlanMode(ctx, from, to) {
-  const isChoice = ({ type }) => type === 'plan/mode'
-  const choice = await withLog(ctx, from.id, ({ events }) => events.findLast(isChoice))
-  if (choice) to.append('plan/mode', { active: choice.data.active })
-}
-
-/** `selectModel` does the same, but then makes it the user's default too. */
-function copyModel({ agents }, from, to) {
-  agents.selectForNextRequest(to, agents.selectionFor(from).current)
 }
 
 async function copyDirectory(ctx, from, to) {
@@ -185,27 +142,4 @@ async function takeEmptyTurn(row, agent) {
   } finally {
     restore()
   }
-}
-
-function stateOf({ events, inheritedEventCount }, agent) {
-  const own = events.slice(inheritedEventCount)
-  const last = (...types) => own.findLast(({ type }) => types.includes(type))
-  const running = agent?.status === 'running'
-  // A fork made during a turn begins with that turn's end, which is not a turn of its own.
-  const [start, end] = [last('turn/start'), last('turn/end')]
-  const ending = end?.seq > start?.seq ? end.data : { ...start?.data, reason: { kind: 'interrupted' } }
-  const typed = own
-    .flatMap(({ type, data }) => (type === 'agent/inbox/spliced' && data.inserted) || [])
-    .find((message) => message.source.kind === 'user')
-  return {
-    running,
-    needsApproval: running && last('approval/asked', 'approval/decided')?.type === 'approval/asked',
-    firstPrompt: typed ? textOf(typed).slice(0, PROMPT_CHARS).toWellFormed() : '',
-    answered: own.some(({ type, data }) => type === 'assistant/message' && textOf(data.message)),
-    lastTurn: start && !running ? turnOf(ending) : null,
-  }
-}
-
-function turnOf({ turn, reason }) {
-  return { number: turn, ending: reason.kind, code: reason.error?.code ?? '' }
 }

@@ -6,48 +6,21 @@ import { Raw } from './peer.mjs'
 const PAGE_CHARS = 2 ** 20
 const GATHER_MS = 25 // a round trip for each token would cost more than the token
 
-function page(items, done) {
-  return new Raw(`{"items":[${items.join(',')}],"done":${done}}`)
-}
-
-export class ArrayCursor {
-  #items
-  #position = 0
-
-  constructor(items, release) {
-    this.#items = items
-    this.close = release
-  }
-
-  next() {
-    const items = []
-    for (let size = 0; this.#position < this.#items.length; this.#position++) {
-      const json = JSON.stringify(this.#items[this.#position])
-      size += json.length
-      if (size > PAGE_CHARS && items.length) break
-      items.push(json)
-    }
-    this.done = this.#position === this.#items.length
-    return page(items, this.done)
-  }
-}
-
-export class StreamCursor {
+export class Cursor {
   #iterator
   #pending
-  #abort
+  #release
+  done = false
 
-  constructor(stream, abort) {
-    this.#iterator = stream[Symbol.asyncIterator]()
-    this.#abort = abort
+  constructor(iterator, release) {
+    this.#iterator = iterator
+    this.#release = release
   }
 
   /** Wait for one item, then briefly for more. */
   async next() {
     const items = []
-    let size = 0
-    let deadline
-    while (size < PAGE_CHARS) {
+    for (let size = 0, deadline; size < PAGE_CHARS; deadline ??= sleep(GATHER_MS)) {
       this.#pending ??= this.#iterator.next()
       const step = await (deadline ? Promise.race([deadline, this.#pending]) : this.#pending)
       if (!step) break
@@ -56,13 +29,12 @@ export class StreamCursor {
       if (this.done) break
       items.push(JSON.stringify(step.value))
       size += items.at(-1).length
-      deadline ??= sleep(GATHER_MS)
     }
-    return page(items, this.done === true)
+    return new Raw(`{"items":[${items.join(',')}],"done":${this.done}}`)
   }
 
   close() {
-    this.#abort()
+    this.#release()
     this.#iterator.return?.().catch(() => {}) // nobody is left to tell
   }
 }

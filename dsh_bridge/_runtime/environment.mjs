@@ -1,5 +1,8 @@
-// What a child process inherits from dsh, and how it is ended.
+// Where dsh keeps its files, what a child process inherits from it, and how one is ended.
 
+import { spawn } from 'node:child_process'
+import { createHash } from 'node:crypto'
+import { once } from 'node:events'
 import { homedir } from 'node:os'
 import { join, resolve, sep } from 'node:path'
 
@@ -10,6 +13,11 @@ export function dshHome() {
   const configured = process.env.DSH_HOME?.trim()
   if (!configured) return join(homedir(), '.dsh')
   return resolve(configured.replace(/^~(?=$|[\\/])/, homedir))
+}
+
+/** One that is safe for any id. */
+export function fileName(id) {
+  return createHash('sha256').update(id).digest('hex').slice(0, 32)
 }
 
 /** For a reply, which dsh logs: the path without the user's name. */
@@ -29,14 +37,17 @@ export function buildEnvironment() {
 
 function inherit(wanted) {
   const kept = Object.entries(process.env).filter(([name]) => wanted(name))
-  return Object.fromEntries(
-    kept.map(([name, value]) => [name, /^no_proxy$/i.test(name) ? withoutBrackets(value) : value]),
-  )
+  // dsh adds `[::1]` whenever a proxy is set, and httpx refuses to start with it.
+  const mended = (name, value) => (/^no_proxy$/i.test(name) ? value.replaceAll('[::1]', '::1') : value)
+  return Object.fromEntries(kept.map(([name, value]) => [name, mended(name, value)]))
 }
 
-// dsh adds `[::1]` whenever a proxy is set, and httpx refuses to start with it.
-function withoutBrackets(hosts) {
-  return hosts.replaceAll('[::1]', '::1')
+/** Start one of our Python processes. What it starts ends with it. */
+export async function startTree(program, args, options) {
+  const child = spawn(program, args, { ...options, windowsHide: true })
+  await once(child, 'spawn')
+  child.on('error', () => {}) // from here on, only a kill that came too late
+  return child.on('exit', () => killTree(child))
 }
 
 /** Kill one of our Python processes and, where there are process groups, all that it started. */

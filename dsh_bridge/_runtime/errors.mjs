@@ -1,7 +1,5 @@
 // The two kinds of error in the shim: one goes to Python, the other to the user.
 
-import { readFileSync } from 'node:fs'
-
 /** A callback failed. Python gets it as a `HostError` with this code. */
 export class HostError extends Error {
   constructor(code, message = code) {
@@ -20,12 +18,4 @@ export class Failure extends Error {
     this.key = key
     this.values = values
   }
-}
-
-let phrases
-
-export function phrase(language, key, values = {}) {
-  phrases ??= JSON.parse(readFileSync(new URL('./phrases.json', import.meta.url), 'utf8'))
-  const text = (phrases[language] ?? phrases.en)[key]
-  return text.replace(/\{(\w+)\}/g, (_, name) => values[name])
 }

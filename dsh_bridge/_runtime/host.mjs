@@ -5,14 +5,13 @@ import { fileURLToPath } from 'node:url'
 import { registerBarriers } from './barrier.mjs'
 import { Cards } from './cards.mjs'
 import { Changes } from './changes.mjs'
-import { registerChatPanels } from './chats.mjs'
-import { registerCommands } from './commands.mjs'
+import { followPickedLanguage } from './language.mjs'
 import { registerNotes } from './notes.mjs'
 import { Notices } from './notices.mjs'
+import { registerCommands, registerTools } from './offers.mjs'
 import { serveRoutes } from './routes.mjs'
 import { RowSettings } from './settings.mjs'
 import { Sidecar } from './sidecar.mjs'
-import { registerTools } from './tools.mjs'
 import { registerWatchers } from './watchers.mjs'
 import { registerWidgets } from './widgets.mjs'
 
@@ -24,15 +23,11 @@ export async function defineRow(manifestUrl, name) {
   const bundle = await bundles.get(manifestUrl.href)
   const row = bundle.rows.find((candidate) => candidate.name === name)
   const settings = new RowSettings(row)
-  return {
-    name,
-    inject: ['commands'],
-    Config: settings.Config,
-    apply: (ctx, config) => {
-      settings.watch(ctx, config)
-      mount(ctx, bundle, row, settings)
-    },
+  const apply = (ctx, config) => {
+    settings.watch(ctx, config, () => bundle.changes.inSettings())
+    mount(ctx, bundle, row, settings)
   }
+  return { name, inject: ['commands'], Config: settings.Config, apply }
 }
 
 async function loadBundle(manifestUrl) {
@@ -45,6 +40,8 @@ async function loadBundle(manifestUrl) {
     changes,
     notices: new Notices(changes),
     plugins: new Map(), // the rows that are mounted, by name
+    mainSettings: () => bundle.plugins.get(bundle.rows[0].name)?.settings,
+    pageLanguage: {},
   })
 }
 
@@ -53,19 +50,21 @@ function mount(ctx, bundle, row, settings) {
   const plugin = { ctx, bundle, row, settings, unmounted: life.signal }
   ctx.effect(() => {
     bundle.plugins.set(row.name, plugin)
+    bundle.changes.inSettings()
     return () => {
       life.abort()
       bundle.plugins.delete(row.name)
+      bundle.changes.inSettings()
       return bundle.plugins.size ? undefined : bundle.sidecar.stop()
     }
   })
   // dsh loads the browser half with the main row, so the routes come and go with that row too.
   if (row === bundle.rows[0]) serveRoutes(ctx, bundle)
+  followPickedLanguage(plugin)
   registerCommands(plugin)
   registerTools(plugin)
   registerWatchers(plugin)
   registerBarriers(plugin)
   registerWidgets(plugin)
   registerNotes(plugin)
-  registerChatPanels(plugin)
 }

@@ -1,5 +1,6 @@
 // What the shim holds for one running handler. Python knows it by its handle.
 
+import { Cursor } from './cursor.mjs'
 import { HostError, Unavailable } from './errors.mjs'
 
 // For each name in a plugin's `uses`, the dsh services that can provide it.
@@ -19,11 +20,12 @@ let nextHandle = 1
 export class Invocation {
   #controller = new AbortController()
   #cursors = new Map()
-  #nextCursor = 1
 
   /** Only a command has a `card`, and a session that is not open has no `agent`. */
-  constructor({ ctx, row, session, agent, settings, signal }) {
-    Object.assign(this, { ctx, row, session, agent, settings })
+  constructor(plugin, session, signal) {
+    const { ctx, row, settings } = plugin
+    Object.assign(this, { plugin, ctx, row, session, settings: settings.read() })
+    this.agent = ctx.get('agents')?.get(session.id)
     this.handle = nextHandle++
     this.signal = AbortSignal.any([signal, this.#controller.signal])
     this.workspace = session.header.cwd ?? process.cwd()
@@ -42,19 +44,17 @@ export class Invocation {
 
   /** Throw unless the plugin declared `use` and this dsh provides it. */
   require(use) {
-    if (!this.row.uses.includes(use)) {
-      throw new HostError('NOT_DECLARED', `add "${use}" to the plugin's uses`)
-    }
-    if (!this.services.includes(use)) throw new Unavailable(use)
+    if (this.services.includes(use)) return
+    if (this.row.uses.includes(use)) throw new Unavailable(use)
+    throw new HostError('NOT_DECLARED', `add "${use}" to the plugin's uses`)
   }
 
-  addCursor(cursor) {
-    if (this.signal.aborted) {
-      cursor.close()
-      throw new HostError('COMMAND_ENDED')
-    }
-    this.#cursors.set(this.#nextCursor, cursor)
-    return this.#nextCursor++
+  addCursor(iterator, release) {
+    const id = nextHandle++
+    this.#cursors.set(id, new Cursor(iterator, release))
+    if (!this.signal.aborted) return id
+    this.closeCursor(id)
+    throw new HostError('COMMAND_ENDED')
   }
 
   async nextPage(id) {

@@ -1,4 +1,4 @@
-// The messages of a session's history.
+// Writing to a session, and hearing of it. What its events say is for Python to read.
 
 /** Not the source `user`, which passes for a person's words, nor `plugin`, which dsh 0.2 refuses. */
 export function ownMessage(row, text) {
@@ -6,16 +6,7 @@ export function ownMessage(row, text) {
   return { id: crypto.randomUUID(), role: 'user', content: [{ type: 'text', text }], source }
 }
 
-export function textOf({ content }) {
-  return content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n')
-}
-
-/** What `read` makes of a session's log, whether or not the session is open. */
-export async function withLog(ctx, sessionId, read) {
-  const log = await ctx.get('sessionQuery').observeSession(sessionId, { projectionMode: 'none' })
-  try {
-    return read(log)
-  } finally {
-    log[Symbol.dispose]()
-  }
+/** Tell `listener` which session has logged an event of one of these types. */
+export function onEvents(ctx, types, listener) {
+  return ctx.on('session/event', (session, { type }) => void (types.includes(type) && listener(session)))
 }

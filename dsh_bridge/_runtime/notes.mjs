@@ -4,21 +4,17 @@
 // first turn leaves a log that dsh cannot reopen. So each note goes to a file first. It joins the
 // history when the session is next idle or begins a turn, and its file goes once dsh has saved it.
 
-import { createHash } from 'node:crypto'
 import { mkdir, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
-import { dshHome } from './environment.mjs'
+import { dshHome, fileName } from './environment.mjs'
 import { HostError } from './errors.mjs'
-import { ownMessage, withLog } from './messages.mjs'
+import { ownMessage } from './messages.mjs'
 
 const FORMAT = 1
 
-const plugins = new WeakMap() // by row: a delivery outlives the call that asked for it
-
-export async function addNote(row, agent, text) {
-  const plugin = plugins.get(row)
-  const message = ownMessage(row, text)
-  const path = join(folderOf(row, agent.id), `${Date.now()}-${message.id}.json`)
+export async function addNote(plugin, agent, text) {
+  const message = ownMessage(plugin.row, text)
+  const path = join(folderOf(plugin.row, agent.id), `${Date.now()}-${message.id}.json`)
   await mkdir(dirname(path), { recursive: true, mode: 0o700 })
   const stored = JSON.stringify({ version: FORMAT, message })
   await writeFile(`${path}.part`, stored, { mode: 0o600, flush: true })
@@ -48,7 +44,6 @@ export async function waitingNotes(row, sessionId) {
 export function registerNotes(plugin) {
   const { ctx, row, settings } = plugin
   if (!row.uses.includes('chats')) return
-  plugins.set(row, plugin)
 
   ctx.on('agent/created', ({ agent }) => {
     if (settings.isOn()) deliverLater(plugin, agent) // not awaited: opening never waits for us
@@ -109,14 +104,12 @@ function deliverIfIdle(plugin, agent) {
 }
 
 /** The log, not the file, says whether a note is in: dsh may have stopped between the two. */
-function compare(ctx, agent, notes) {
-  return withLog(ctx, agent.id, ({ events }) => {
-    const logged = new Set(events.map(({ type, data }) => type === 'user/message' && data.id))
-    return {
-      begun: events.some(({ type }) => type === 'system/message'),
-      missing: notes.map((note) => note.message).filter((message) => !logged.has(message.id)),
-    }
-  })
+async function compare(ctx, agent, notes) {
+  const log = await ctx.get('sessionQuery').observeSession(agent.id, { projectionMode: 'none' })
+  const logged = new Set(log.events.map(({ type, data }) => type === 'user/message' && data.id))
+  const begun = log.events.some(({ type }) => type === 'system/message')
+  log[Symbol.dispose]()
+  return { begun, missing: notes.map((note) => note.message).filter(({ id }) => !logged.has(id)) }
 }
 
 function complain(plugin, agent, error) {
@@ -124,8 +117,7 @@ function complain(plugin, agent, error) {
 }
 
 function folderOf(row, sessionId) {
-  const session = createHash('sha256').update(sessionId).digest('hex').slice(0, 32)
-  return join(dshHome(), 'dsh-bridge', 'notes', row.name, session)
+  return join(dshHome(), 'dsh-bridge', 'notes', row.name, fileName(sessionId))
 }
 
 function unlessMissing(error) {

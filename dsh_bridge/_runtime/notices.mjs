@@ -1,11 +1,10 @@
 // What went wrong in the background, where there is no command whose reply could say it.
 
-import { say } from './forward.mjs'
-
-const KEPT = 50
+import { languageOf, say } from './language.mjs'
+import { Recent } from './recent.mjs'
 
 export class Notices {
-  #recent = new Map()
+  #recent = new Recent(50)
   #changes
 
   constructor(changes) {
@@ -13,14 +12,10 @@ export class Notices {
   }
 
   /** A later notice of the same kind replaces the earlier one. */
-  post({ ctx, row, settings }, session, key, why) {
-    const values = settings.read()
-    const title = row.title[values[row.languageSetting]] ?? row.title.en
-    const text = say({ row, settings: values }, key, { plugin: title, why })
-    const id = `${session} ${row.name} ${key}`
-    this.#recent.delete(id)
-    this.#recent.set(id, { id: crypto.randomUUID(), session, text })
-    for (const old of [...this.#recent.keys()].slice(0, -KEPT)) this.#recent.delete(old)
+  post(plugin, session, key, why) {
+    const { ctx, row } = plugin
+    const text = say(plugin, key, { plugin: row.title[languageOf(plugin)] ?? row.title.en, why })
+    this.#recent.set(`${session} ${row.name} ${key}`, { id: crypto.randomUUID(), session, text })
     ctx.logger?.warn('%s', text)
     this.#changes.announce()
   }

@@ -78,32 +78,24 @@ export class Peer {
 
   #route(frame) {
     if (frame.method === '$/cancel') this.#running.get(frame.params.id)?.abort()
-    else if (frame.method && 'id' in frame) this.#handle(frame)
-    else if (frame.method) this.#hear(frame).catch(() => {}) // a notification has no reply
+    else if (frame.method) this.#handle(frame)
     else if (frame.error) this.#waiting.get(frame.id)?.reject(new RemoteError(frame.error))
     else this.#waiting.get(frame.id)?.resolve(frame.result)
   }
 
   async #handle({ id, method, params }) {
-    if (!Object.hasOwn(this.#methods, method)) {
-      return this.#send({ id, error: { code: -32601, message: 'Method not found' } })
-    }
     const controller = new AbortController()
     this.#running.set(id, controller)
     try {
+      if (!Object.hasOwn(this.#methods, method)) throw new HostError('NO_SUCH_METHOD')
       const result = await this.#methods[method](params, controller.signal)
+      if (id === undefined) return // a notification has no reply
       const json = result instanceof Raw ? result.json : JSON.stringify(result ?? null)
       this.#write(`{"jsonrpc":"2.0","id":${JSON.stringify(id)},"result":${json}}`)
     } catch (error) {
-      this.#send({ id, error: describe(error) })
+      if (id !== undefined) this.#send({ id, error: describe(error) })
     } finally {
       this.#running.delete(id)
-    }
-  }
-
-  async #hear({ method, params }) {
-    if (Object.hasOwn(this.#methods, method)) {
-      await this.#methods[method](params, new AbortController().signal)
     }
   }
 

@@ -1,11 +1,12 @@
 // Finding the interpreter that runs the sidecar. This finds any Python; bootstrap.py does the rest.
 
-import { execFile, spawn } from 'node:child_process'
+import { execFile } from 'node:child_process'
+import { addAbortListener } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { promisify } from 'node:util'
-import { buildEnvironment, dshHome, killTree, shortPath } from './environment.mjs'
+import { buildEnvironment, dshHome, shortPath, startTree } from './environment.mjs'
 import { Failure } from './errors.mjs'
 
 const BOOTSTRAP = fileURLToPath(new URL('./bootstrap.py', import.meta.url))
@@ -40,27 +41,17 @@ async function* candidates(options) {
   if (found) yield [found.stdout.trim()]
 }
 
-function bootstrap([program, ...flags], bundle, options, onBuild, signal) {
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, [...flags, '-I', BOOTSTRAP, bundle.root, dshHome()], {
-      ...options,
-      stdio: ['pipe', 'pipe', 'ignore'],
-    })
-    const stop = () => child.stdin.destroy()
-    let building = false
-    signal.addEventListener('abort', stop)
-    child.on('error', reject)
-    child.on('exit', () => killTree(child))
-    child.on('close', () => {
-      signal.removeEventListener('abort', stop)
-      resolve(building ? { failure: 'build-interrupted' } : {})
-    })
-    createInterface({ input: child.stdout }).on('line', (line) => {
-      if (!line.startsWith('{"bootstrap"')) return
-      const news = JSON.parse(line).bootstrap
-      if (!news.building) return resolve(news)
-      building = true
-      onBuild()
-    })
-  })
+async function bootstrap([program, ...flags], bundle, options, onBuild, signal) {
+  const args = [...flags, '-I', BOOTSTRAP, bundle.root, dshHome()]
+  const child = await startTree(program, args, { ...options, stdio: ['pipe', 'pipe', 'ignore'] })
+  addAbortListener(signal, () => child.stdin.destroy())
+  let outcome = {}
+  for await (const line of createInterface({ input: child.stdout })) {
+    if (!line.startsWith('{"bootstrap"')) continue
+    const news = JSON.parse(line).bootstrap
+    if (!news.building) return news
+    outcome = { failure: 'build-interrupted' }
+    onBuild()
+  }
+  return outcome
 }

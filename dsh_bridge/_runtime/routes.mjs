@@ -1,57 +1,42 @@
 // What the browser half asks of the host half. These go through dsh's `connection` service, which
 // checks the login and the origin. A route on `webServer` would check neither.
 
+import { notePageLanguage } from './language.mjs'
 import { askWidget, checkSetting, widgetsOn } from './widgets.mjs'
 
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
 
-// Each takes (ctx, bundle, query, signal, request).
+// Each takes (bundle, query, request, ctx), and gives a response, its JSON, or an error's status.
 const ROUTES = {
-  async 'GET card'(_, { cards }, { id = '' }) {
+  async 'GET card'({ cards }, { id = '' }) {
     const { file, ...state } = (await cards.read(id)) ?? { phase: 'unknown' }
-    return json({ ...state, path: file?.path })
+    return { ...state, path: file?.path }
   },
 
-  'GET latest'(_, { cards }, { session, ended }) {
-    const card = ended ? cards.lastEnded(session, ended) : cards.latest(session)
-    return json(card ? { commandId: card.id } : null)
-  },
-
-  'POST cancel'(_, { cards }, { id }) {
-    cards.cancel(id)
-    return json(null)
-  },
+  'GET latest': ({ cards }, { session, ended }) => ({ commandId: cards.latest(session, ended)?.id }),
+  'POST cancel': ({ cards }, { id }) => cards.running.get(id)?.cancel(),
+  'POST dismiss': ({ notices }, { id }) => notices.dismiss(id),
+  'POST language': (bundle, { shown }) => notePageLanguage(bundle, 'shown', shown),
+  'GET widget': async (bundle, query, { signal }) => (await askWidget(bundle, query, signal)) ?? 404,
 
   /** Held until there is something newer than `after`. */
-  async 'GET changes'(_, bundle, { after }, signal) {
+  async 'GET changes'(bundle, { after }, { signal }) {
     const { changes, notices } = bundle
     await changes.after(after, signal)
-    const { revision, latest } = changes
-    return json({ revision, ...latest, on: widgetsOn(bundle), notices: notices.all })
-  },
-
-  async 'GET widget'(_, bundle, { id, session = '', parameters }, signal) {
-    const answer = await askWidget(bundle, id, session, parameters, signal)
-    return answer ? json(answer) : json(null, 404)
+    return { ...changes.latest, on: widgetsOn(bundle), notices: notices.all }
   },
 
   /** The value is in the body, since an address can end up in a log. */
-  async 'POST check'(_, bundle, { id }, signal, request) {
-    const answer = await checkSetting(bundle, id, await request.json(), signal)
-    return answer ? json(answer) : json(null, 503)
-  },
-
-  'POST dismiss'(_, { notices }, { id }) {
-    notices.dismiss(id)
-    return json(null)
+  async 'POST check'(bundle, { id }, request) {
+    return (await checkSetting(bundle, id, await request.json(), request.signal)) ?? 503
   },
 
   /** It takes no path: only the card's own file is served, and only as the plugin wrote it. */
-  async 'GET download'(ctx, { cards }, { id = '' }, signal) {
+  async 'GET download'({ cards }, { id = '' }, { signal }, ctx) {
     const file = (await cards.read(id))?.file
-    if (!file) return json(null, 404)
+    if (!file) return 404
     const bytes = await readUnchanged(ctx, file, signal).catch(() => undefined)
-    if (!bytes) return json(null, 410)
+    if (!bytes) return 410
     const headers = {
       ...PRIVATE,
       'content-type': 'application/octet-stream',
@@ -68,7 +53,7 @@ export function serveRoutes(ctx, bundle) {
       const [method, name] = route.split(' ')
       const fetch = async (request) => {
         const query = Object.fromEntries(new URL(request.url).searchParams)
-        return answer(scope, bundle, query, request.signal, request)
+        return respond(await answer(bundle, query, request, scope))
       }
       const path = `/api/${bundle.package}/${name}`
       scope.effect(() =>
@@ -78,8 +63,10 @@ export function serveRoutes(ctx, bundle) {
   })
 }
 
-function json(value, status = 200) {
-  return Response.json(value, { status, headers: PRIVATE })
+function respond(answer = null) {
+  if (answer instanceof Response) return answer
+  const [body, status] = typeof answer === 'number' ? [null, answer] : [answer, 200]
+  return Response.json(body, { status, headers: PRIVATE })
 }
 
 async function readUnchanged(ctx, { location, size, sha256 }, signal) {

@@ -2,7 +2,6 @@
 
 import { isAbsolute, relative, sep } from 'node:path'
 import { chats } from './chats.mjs'
-import { ArrayCursor, StreamCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
 
@@ -21,16 +20,18 @@ const sessions = {
     return all.map(({ header: { id, cwd }, revision }) => ({ id, cwd, revision }))
   },
 
-  async open(invocation, { sessionId, start = 0, types, last, saved }) {
+  async open(invocation, { sessionId, start, own, types, last, saved }) {
     const { ctx } = invocation
     // A turn may begin or end while the log is read.
     const isRunning = () => ctx.get('agents')?.get(sessionId)?.status === 'running'
     const wasRunning = isRunning()
     const log = await readLog(ctx, sessionId)
     const running = wasRunning || isRunning()
-    const wanted = log.events.slice(start).filter((event) => types?.includes(event.type) ?? true)
+    const wanted = log.events
+      .slice(own ? log.inheritedEventCount : start)
+      .filter((event) => types?.includes(event.type) ?? true)
     const events = last ? wanted.slice(-last) : wanted
-    const cursor = invocation.addCursor(new ArrayCursor(events, () => log[Symbol.dispose]?.()))
+    const cursor = invocation.addCursor(events.values(), () => log[Symbol.dispose]?.())
     const live = saved && ctx.get('sessions')?.get(sessionId)
     if (live) await ctx.get('sessions').flush(live)
     return { header: log.header, inherited: log.inheritedEventCount, running, cursor }
@@ -67,11 +68,8 @@ const llm = {
     return { provider: choice.provider, model: choice.model, providers: providers.map((p) => p.id) }
   },
 
-  async describe({ ctx }, { provider, model }, signal) {
-    const info = await ctx.get('llm').resolveModelInfo(provider, model, signal)
-    const { context, reasoning, defaultMaxTokens: maxTokens } = info
-    const reasoningEfforts = reasoning?.efforts.map((effort) => effort.id) ?? []
-    return { contextWindow: context?.contextWindow, maxTokens, reasoningEfforts }
+  describe({ ctx }, { provider, model }, signal) {
+    return ctx.get('llm').resolveModelInfo(provider, model, signal)
   },
 
   open(invocation, { provider, model, system, prompt, maxTokens, reasoningEffort }) {
@@ -86,7 +84,7 @@ const llm = {
       ...(maxTokens && { maxTokens }),
       ...(reasoningEffort && { reasoningEffort }),
     })
-    return invocation.addCursor(new StreamCursor(stream, () => controller.abort()))
+    return invocation.addCursor(stream[Symbol.asyncIterator](), () => controller.abort())
   },
 }
 
@@ -96,13 +94,13 @@ const fs = {
     return Buffer.from(await ctx.get('fs').readBytes(target, signal, limit)).toString('base64')
   },
 
-  async write(invocation, { path, text, overwrite }, signal) {
+  async write(invocation, { path, text, overwrite, fingerprint }, signal) {
     const intent = overwrite ? undefined : { kind: 'createIfAbsent' }
     const { displayPath } = await writeText(invocation, path, text, intent, signal)
     const inside = relative(invocation.workspace, displayPath)
     const outside = isAbsolute(inside) || inside.split(sep)[0] === '..'
     const written = outside ? displayPath : inside.split(sep).join('/')
-    invocation.card?.wrote(written, displayPath, text)
+    invocation.card?.written.set(written, { path: written, location: displayPath, ...fingerprint })
     return written
   },
 
@@ -127,25 +125,11 @@ async function writeText({ ctx, agent, workspace }, path, text, intent, signal) 
 }
 
 const web = {
-  async fetch({ ctx }, { url }, signal) {
-    const page = await ctx.get('web').fetch({ url }, signal)
-    const { statusCode: status, body, truncated } = page
-    return { url: page.url, status, text: body.content, truncated }
-  },
+  fetch: ({ ctx }, { url }, signal) => ctx.get('web').fetch({ url }, signal),
 }
 
 const questions = {
-  async ask({ ctx, agent }, { question, options, header, detail }, signal) {
-    const item = {
-      id: 'question',
-      question,
-      ...(options.length && { options: options.map((label) => ({ label })) }),
-      ...(header && { header }),
-      ...(detail && { detail }),
-    }
-    const { answers } = await ctx.get('userQuestions').ask({ agent, signal, questions: [item] })
-    return { selected: answers[0]?.selected ?? [], typed: answers[0]?.custom ?? '' }
-  },
+  ask: ({ ctx, agent }, { questions }, signal) => ctx.get('userQuestions').ask({ agent, signal, questions }),
 }
 
 const meter = {
@@ -163,17 +147,8 @@ const meter = {
     const policy = (own ?? ctx.get('compaction'))?.config
     const request = agent.session.requestHeader()?.config
     if (!policy || !request) return null
-    const { provider, model } = request
-    const info = await ctx.get('llm').resolveModelInfo(provider, model, signal)
-    const forModel = policy.modelPolicies?.find((p) => p.provider === provider && p.model === model)
-    return {
-      auto: policy.auto,
-      ratio: forModel?.thresholdRatio ?? policy.thresholdRatio,
-      headroom: forModel?.headroomTokens ?? policy.headroomTokens,
-      window: info.context?.contextWindow,
-      answer: request.maxTokens ?? info.defaultMaxTokens,
-      tokens: ctx.get('tokenMeter')?.measure(agent.session).totalTokens,
-    }
+    const model = await ctx.get('llm').resolveModelInfo(request.provider, request.model, signal)
+    return { policy, request, model, tokens: ctx.get('tokenMeter')?.measure(agent.session).totalTokens }
   },
 }
 
@@ -197,20 +172,15 @@ const secret = {
   },
 }
 
-function expose(groups, check) {
-  return Object.entries(groups).flatMap(([group, calls]) =>
-    Object.entries(calls).map(([name, call]) => [
-      `${group}/${name}`,
-      ({ handle, ...params }, signal) => {
-        const invocation = Invocation.find(handle)
-        check?.(invocation, group)
-        return call(invocation, params, AbortSignal.any([invocation.signal, signal]))
-      },
-    ]),
-  )
-}
+const USED = { sessions, llm, fs, web, questions, meter, chats }
 
-export const methods = Object.fromEntries([
-  ...expose({ sessions, llm, fs, web, questions, meter, chats }, (call, use) => call.require(use)),
-  ...expose({ cursor, card, secret }),
-])
+export const methods = {}
+for (const [group, calls] of Object.entries({ ...USED, cursor, card, secret })) {
+  for (const [name, call] of Object.entries(calls)) {
+    methods[`${group}/${name}`] = ({ handle, ...params }, signal) => {
+      const invocation = Invocation.find(handle)
+      if (group in USED) invocation.require(group)
+      return call(invocation, params, AbortSignal.any([invocation.signal, signal]))
+    }
+  }
+}

@@ -18,22 +18,17 @@ const Schema = await import(SCHEMASTERY)
 
 const hasVolatileFields = typeof Schema?.string().volatile === 'function'
 
-const COMPLAINTS = {
-  en: (name) => `The setting ${name} is not valid.\nCorrect it on the plugin's settings page.`,
-  'zh-CN': (name) => `设置项 ${name} 的值无效。\n请在插件的设置页中更正。`,
-  ja: (name) => `設定 ${name} の値が正しくありません。\nプラグインの設定ページで修正してください。`,
-}
-
 /**
  * dsh refuses an edit that does not fit the schema, which is good. But over a bad value that is
- * already in a file, 0.2 drops the row and 0.1 does not start. So such a value is let in: the
- * command can then name it, and the form can correct it.
+ * already in a file, 0.2 drops the row and 0.1 does not start. So such a value is let in: for
+ * Python to judge: the command names it, and the form can correct it.
  */
 export class RowSettings {
   #row
-  #read
   #mounted = false
-  #listeners = new Set()
+
+  /** Gives the settings as they are at this moment. */
+  read
 
   constructor(row) {
     this.#row = row
@@ -41,19 +36,18 @@ export class RowSettings {
     this.Config = hasVolatileFields ? this.#forgivingAtStart(convert(row.settings)) : undefined
   }
 
-  watch(ctx, config) {
-    if (!hasVolatileFields) return this.#register(ctx, config ?? {})
-    this.#read = () => snapshot(this.#row.settings, config)
-    ctx.on('loader/volatile-update', () => this.#changed())
+  watch(ctx, config, onChange) {
+    if (!hasVolatileFields) return this.#register(ctx, config ?? {}, onChange)
+    this.read = () => snapshot(this.#row.settings, config)
+    ctx.on('loader/volatile-update', onChange)
     ctx.effect(() => {
       this.#mounted = true
       return () => void (this.#mounted = false)
     })
   }
 
-  /** The settings as they are at this moment. */
-  read() {
-    return this.#read()
+  get language() {
+    return this.read()[this.#row.languageSetting]
   }
 
   /** False if the row's `enabled` setting is off, or the one named `when`. */
@@ -61,25 +55,6 @@ export class RowSettings {
     const values = this.read()
     const isSet = (name) => values[name] ?? this.#row.settings.properties[name]?.default ?? true
     return isSet('enabled') === true && (!when || isSet(when) === true)
-  }
-
-  /** Returns the function that stops it. */
-  onChange(listener) {
-    this.#listeners.add(listener)
-    return () => void this.#listeners.delete(listener)
-  }
-
-  /** Why a command cannot run, if a value is bad and the plugin does not check its own. */
-  complaint() {
-    const { settings: schema, languageSetting } = this.#row
-    if (!Schema || schema['x-checked-by-plugin']) return undefined
-    const values = this.read()
-    const [name] = misfits(schema, values)
-    return name && (COMPLAINTS[values[languageSetting]] ?? COMPLAINTS.en)(name)
-  }
-
-  #changed() {
-    for (const listener of this.#listeners) listener()
   }
 
   #forgivingAtStart(Config) {
@@ -92,10 +67,10 @@ export class RowSettings {
     return Object.defineProperty(Config, '~standard', { value: { ...standard, validate } })
   }
 
-  #register(ctx, config) {
+  #register(ctx, config, onChange) {
     const { name, settings: schema } = this.#row
     let scope
-    this.#read = () => scope?.get() ?? config
+    this.read = () => scope?.get() ?? config
     if (!Schema) return
     ctx.inject(['settings'], ({ settings }) => {
       const register = (unchecked) =>
@@ -105,8 +80,8 @@ export class RowSettings {
       } catch {
         scope = register(Object.keys(schema.properties)) // the bad one is in settings.yaml
       }
-      scope.watch(() => this.#changed())
-      this.#changed()
+      scope.watch(onChange)
+      onChange()
     })
   }
 }

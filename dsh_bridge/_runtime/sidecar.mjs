@@ -1,15 +1,16 @@
 // The life of the Python process: started on first use, shared by every row, never replayed.
 
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { rm, utimes } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { dshHome, killTree, shortPath, sidecarEnvironment } from './environment.mjs'
+import { dshHome, killTree, shortPath, sidecarEnvironment, startTree } from './environment.mjs'
 import { Failure } from './errors.mjs'
 import { Peer } from './peer.mjs'
 import { findPython } from './python.mjs'
 import { methods } from './services.mjs'
 
+// -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
+const ARGUMENTS = ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge']
 const HANDSHAKE_MS = 60_000
 const GRACE_MS = 2000
 const FIRST_BACKOFF_MS = 100
@@ -37,11 +38,6 @@ export class Sidecar {
   }
 
   /** A command has finished: the next crash is a first one, and the environment is in use. */
-  mainSettings() {
-    const { plugins, rows } = this.#bundle
-    return plugins.get(rows[0].name)?.settings.read()
-  }
-
   markHealthy() {
     this.#crashes = 0
     const now = new Date()
@@ -95,13 +91,15 @@ export class Sidecar {
   }
 
   async #launch(run, python) {
-    const child = (run.child = await start(python))
+    const child = await startTree(python, ARGUMENTS, { env: sidecarEnvironment() }).catch(() => {
+      throw new Failure('python-missing', { python: shortPath(python) })
+    })
+    run.child = child
     const peer = new Peer(child.stdin, methods)
     let ready = false
     let missing = ''
 
     child.on('exit', async (code, signal) => {
-      killTree(child)
       const status = signal ?? code
       if (!ready) await sleep(50) // its last words may still be in the pipe
       const key = ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
@@ -140,19 +138,5 @@ export class Sidecar {
     const { protocol, rows } = this.#bundle
     const plugins = rows.map(({ name, module, digest }) => [name, { module, digest }])
     return { protocol, home: dshHome(), plugins: Object.fromEntries(plugins) }
-  }
-}
-
-async function start(python) {
-  try {
-    // -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
-    const child = spawn(python, ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge'], {
-      env: sidecarEnvironment(),
-      windowsHide: true,
-    })
-    await once(child, 'spawn')
-    return child.on('error', () => {}) // from here on, only a kill that came too late
-  } catch {
-    throw new Failure('python-missing', { python: shortPath(python) })
   }
 }

@@ -2,7 +2,8 @@
 // is what keeps them in order and makes a repeat harmless.
 
 import { setTimeout as sleep } from 'node:timers/promises'
-import { hooksOf, runHook } from './hooks.mjs'
+import { hooksOf, runHook } from './handlers.mjs'
+import { onEvents } from './messages.mjs'
 
 const GATHER_MS = 250
 const RETRY_MS = [500, 2000, 8000]
@@ -11,8 +12,8 @@ const TIMEOUT_MS = 600_000 // the first call may have a long history to catch up
 export function registerWatchers(plugin) {
   for (const watcher of hooksOf(plugin, 'events')) {
     const busy = new Map() // by session id: whether more has happened since its call began
-    plugin.ctx.on('session/event', (session, event) => {
-      if (!watcher.types.includes(event.type) || !plugin.settings.isOn(watcher.when)) return
+    onEvents(plugin.ctx, watcher.types, (session) => {
+      if (!plugin.settings.isOn(watcher.when)) return
       const idle = !busy.has(session.id)
       busy.set(session.id, true)
       if (idle) drain(plugin, watcher, session, busy) // not awaited: a turn never waits for us
@@ -32,12 +33,9 @@ async function drain(plugin, watcher, session, busy) {
 async function deliver(plugin, watcher, session) {
   for (const wait of [...RETRY_MS, undefined]) {
     if (plugin.unmounted.aborted || !plugin.settings.isOn(watcher.when)) return
-    try {
-      await runHook(plugin, watcher, { session, timeoutMs: TIMEOUT_MS })
-      return plugin.bundle.notices.withdraw(plugin, session.id, 'events-failed')
-    } catch (error) {
-      if (wait) await sleep(wait, undefined, { ref: false })
-      else plugin.bundle.notices.post(plugin, session.id, 'events-failed', error.message)
-    }
+    const { error } = await runHook(plugin, watcher, { session, timeoutMs: TIMEOUT_MS })
+    if (!error) return plugin.bundle.notices.withdraw(plugin, session.id, 'events-failed')
+    if (wait) await sleep(wait, undefined, { ref: false })
+    else plugin.bundle.notices.post(plugin, session.id, 'events-failed', error)
   }
 }

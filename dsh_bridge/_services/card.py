@@ -3,15 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge._widgets import Action, Tone
 
 
-class Card:
+class Card(HostService):
     """All text is shown as plain text, and is stored so that the card survives a restart."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
 
     async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
         """Say what the command is doing. With a `total`, the card draws a bar."""

@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # reading a log from disk should not pay for importing jsonrp
 class Channel:
     peer: "Peer"
     handle: int
+    session_id: str
+    command_id: str = ""  # dsh's, if it is a command that runs
 
     async def call(self, method: str, /, **params: object) -> Any:
         return await self.peer.request(method, handle=self.handle, **params)
@@ -43,3 +45,8 @@ class Channel:
             if not done:
                 with anyio.move_on_after(1, shield=True), suppress(BridgeError):
                     await self.call("cursor/close", cursor=cursor)
+
+
+class HostService:
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel

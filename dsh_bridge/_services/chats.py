@@ -1,9 +1,11 @@
 """Second sessions, which run beside the current one."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from dsh_bridge._errors import CommandError
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._errors import CommandError, HostError
+from dsh_bridge._services.channel import HostService
+from dsh_bridge.session._chat import CHAT_EVENTS, ChatState, ChatTurn, first_turn, state_of
 
 
 @dataclass(frozen=True)
@@ -15,55 +17,30 @@ class OpenedChat:
 
 
 @dataclass(frozen=True)
-class ChatTurn:
-    """How a turn ended.
-
-    Attributes:
-        ending: dsh's word, such as `completed`, `max-tokens`, `aborted` or `error`.
-        code: The error's, such as `QUOTA`.
-        reply: The model's last words. Only `Chats.ask` gives them.
-    """
-
-    number: int
-    ending: str
-    code: str = ""
-    reply: str = ""
-
-
-@dataclass(frozen=True, kw_only=True)
-class ChatState:
-    """What a fork took over from its parent does not count here.
-
-    Attributes:
-        first_prompt: The first thing that a person typed in it, up to 20,000 characters.
-        answered: Whether the model has said anything.
-        last_turn: None while it is running, and before its first turn.
-    """
-
-    running: bool
-    needs_approval: bool
-    first_prompt: str
-    answered: bool
-    last_turn: ChatTurn | None
-
-
-@dataclass(frozen=True)
 class Note:
     id: str
     waiting: bool
 
 
-class Chats:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class Chats(HostService):
     async def open(self, title: str, *, fork: bool = False, message: str = "") -> OpenedChat:
         """Open a session with the current one's preset, workspace, model and permissions.
 
         It is clean unless `fork` is set. `message` is sent as the user's own words, and its turn
         is not waited for.
         """
-        opened = await self._channel.call("chats/open", title=title, fork=fork, message=message)
+        begun, _ = await self._read(self._channel.session_id, ["user/message"], last=1)
+        marks, _ = await self._read(self._channel.session_id, ["plan/mode", "command/run"])
+        modes = [event["data"] for event in marks if event["type"] == "plan/mode"]
+        ours = [e["seq"] for e in marks if e["data"].get("commandId") == self._channel.command_id]
+        opened = await self._channel.call(
+            "chats/open",
+            title=title,
+            message=message,
+            fork=fork and bool(begun),
+            before=max(ours, default=None),  # or the fork would hold a command that never ends
+            planMode=modes[-1] if modes else None,
+        )
         return OpenedChat(opened["sessionId"], opened["forked"])
 
     async def ask(self, session_id: str, text: str) -> ChatTurn:
@@ -71,20 +48,22 @@ class Chats:
 
         Cancelling withdraws the prompt, or stops its turn.
         """
-        return ChatTurn(**await self._channel.call("chats/ask", sessionId=session_id, text=text))
+        start = await self._channel.call("chats/ask", sessionId=session_id, text=text)
+        if start is None:
+            return first_turn([])
+        events, _ = await self._read(session_id, CHAT_EVENTS, start=start)
+        return first_turn(events)
 
     async def state(self, session_id: str) -> ChatState | None:
         """None if the session has been archived or deleted."""
-        state = await self._channel.call("chats/state", sessionId=session_id)
-        if state is None:
+        if await self._channel.call("chats/archived", sessionId=session_id):
             return None
-        return ChatState(
-            running=state["running"],
-            needs_approval=state["needsApproval"],
-            first_prompt=state["firstPrompt"],
-            answered=state["answered"],
-            last_turn=ChatTurn(**state["lastTurn"]) if state["lastTurn"] else None,
-        )
+        try:
+            return state_of(*await self._read(session_id, CHAT_EVENTS, own=True))
+        except HostError as error:
+            if error.code != "NOT_FOUND":
+                raise
+            return None
 
     async def close(self, session_id: str) -> None:
         """Stop a session, drop its queued prompts and archive it."""
@@ -108,3 +87,11 @@ class Chats:
     async def waiting_notes(self) -> list[str]:
         """The ids of the plugin's notes that have yet to join the current session."""
         return list(await self._channel.call("chats/waiting"))
+
+    async def _read(
+        self, session_id: str, types: list[str], **part: object
+    ) -> tuple[list[Any], bool]:
+        """The session's events of these types, and whether its agent is at work."""
+        log = await self._channel.call("sessions/open", sessionId=session_id, types=types, **part)
+        async with self._channel.pages(log["cursor"]) as pages:
+            return [event async for page in pages for event in page], log["running"]

@@ -1,15 +1,14 @@
 """dsh's file system, under the session's own workspace and sandbox policy."""
 
 import base64
+from hashlib import sha256
 
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
+from dsh_bridge.kit import well_formed
 
 
-class Files:
+class Files(HostService):
     """Relative paths start at the workspace. Failures are `HostError`s with dsh's `FS_` codes."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
 
     async def read_bytes(self, path: str, *, limit: int = 2**24) -> bytes:
         """A file of more than `limit` bytes gives `FS_TOO_LARGE`."""
@@ -21,8 +20,10 @@ class Files:
         The path is relative if the file is inside the workspace. Without `overwrite`, an existing
         file gives `FS_NOT_OBSERVED`.
         """
+        content = well_formed(text).encode()  # by which a card knows the file again
+        fingerprint = {"size": len(content), "sha256": sha256(content).hexdigest()}
         written: str = await self._channel.call(
-            "fs/write", path=path, text=text, overwrite=overwrite
+            "fs/write", path=path, text=text, overwrite=overwrite, fingerprint=fingerprint
         )
         return written
 

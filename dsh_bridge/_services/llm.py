@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dsh_bridge._errors import ModelError
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge.session import Usage
 
 # Most of dsh's adapters have no code for these, and tell them only in a message.
@@ -36,11 +36,8 @@ class Delta:
     truncated: bool = False  # it stopped at the token limit
 
 
-class Llm:
+class Llm(HostService):
     """No request names a session: dsh would attach that session's raw log to it."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
 
     async def model(self, name: str = "") -> Model:
         """The session's own model, or the one named as `MODEL` or `PROVIDER/MODEL`."""
@@ -51,8 +48,9 @@ class Llm:
         if rest and prefix in choice["providers"]:
             provider, model = prefix, rest
         info = await self._channel.call("llm/describe", provider=provider, model=model)
-        efforts = tuple(info["reasoningEfforts"])
-        return Model(provider, model, info.get("contextWindow"), efforts, info.get("maxTokens"))
+        efforts = tuple(effort["id"] for effort in info.get("reasoning", {}).get("efforts", ()))
+        window = info.get("context", {}).get("contextWindow")
+        return Model(provider, model, window, efforts, info.get("defaultMaxTokens"))
 
     @asynccontextmanager
     async def stream(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge.session import Usage
 
 
@@ -28,10 +28,7 @@ class CompactionPoint:
     limit: int
 
 
-class Meter:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class Meter(HostService):
     async def read(self) -> Gauge:
         """Of the current session. It does not read the log, so it is quick for any."""
         figures = await self._channel.call("meter/read")
@@ -55,10 +52,19 @@ class Meter:
         None before the first request, and if dsh will not compact by itself or does so by rules
         that the bridge does not know. A session that is not open gives the code `NOT_OPEN`.
         """
-        match policy := await self._channel.call("meter/compactor"):
-            case {"auto": True, "ratio": ratio, "window": window, "tokens": tokens}:
-                limit = int(window * ratio)
-                if "headroom" in policy:  # dsh 0.1 keeps no room for the answer or the summary
-                    limit = min(limit, window - policy.get("answer", 0) - policy["headroom"])
+        match await self._channel.call("meter/compactor"):
+            case {
+                "policy": {"auto": True, "thresholdRatio": _} as policy,
+                "model": {"context": {"contextWindow": window}} as model,
+                "request": request,
+                "tokens": tokens,
+            }:
+                for own in reversed(policy.get("modelPolicies", ())):
+                    if (own["provider"], own["model"]) == (request["provider"], request["model"]):
+                        policy |= own
+                limit = int(window * policy["thresholdRatio"])
+                if "headroomTokens" in policy:  # dsh 0.1 keeps no room for the answer or summary
+                    answer = request.get("maxTokens", model.get("defaultMaxTokens", 0))
+                    limit = min(limit, window - answer - policy["headroomTokens"])
                 return CompactionPoint(tokens=tokens, limit=limit) if limit > 0 else None
         return None

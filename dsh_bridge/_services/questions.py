@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import anyio
 
 from dsh_bridge._errors import HostError, ServiceUnavailable
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 
 _TIMEOUT_SECONDS = 600  # with no browser connected, dsh would wait for ever
 _NOBODY_TO_ASK = {"NO_PROVIDER", "DELEGATED_CALLER", "CALLER_NOT_LIVE", "ASK_ABORTED"}
@@ -20,10 +21,7 @@ class Answer:
     typed: str = ""
 
 
-class Questions:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class Questions(HostService):
     async def ask(
         self,
         question: str,
@@ -38,15 +36,12 @@ class Questions:
         `question` is one line of plain text. `detail` is Markdown whose images the browser
         loads, so put text that you did not write in a code span or fence.
         """
+        choices = [{"label": label} for label in options]
+        extras = {"options": choices, "header": header, "detail": detail}
+        item = {"id": "question", "question": question} | {k: v for k, v in extras.items() if v}
         with anyio.move_on_after(timeout):
             try:
-                reply = await self._channel.call(
-                    "questions/ask",
-                    question=question,
-                    options=list(options),
-                    header=header,
-                    detail=detail,
-                )
+                reply = await self._channel.call("questions/ask", questions=[item])
             except ServiceUnavailable:
                 return None
             except HostError as error:
@@ -55,7 +50,8 @@ class Questions:
                 if error.code == "ASK_CANCELLED":
                     return Answer()
                 raise
-            typed, selected = reply["typed"], reply["selected"]
+            given: dict[str, Any] = next(iter(reply["answers"]), {})
+            typed, selected = given.get("custom", ""), given.get("selected", ())
             return Answer(selected[0] if len(selected) == 1 and not typed else "", typed)
         return None
 

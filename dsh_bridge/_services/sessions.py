@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_bridge._errors import HostError
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge.session import LogError, Problem, Session, SessionBuilder
 from dsh_bridge.session._subagents import Relatives
 
@@ -26,11 +26,7 @@ class RawLog:
     running: bool = False  # the agent is at work in it
 
 
-class Sessions:
-    def __init__(self, channel: Channel, current: str) -> None:
-        self._channel = channel
-        self._current = current
-
+class Sessions(HostService):
     async def ids(self, workspace: Path | None = None) -> list[str]:
         """The id of every session, or of those in one directory, newest first."""
         headers = await self._channel.call("sessions/list")
@@ -46,7 +42,7 @@ class Sessions:
 
     async def read(self, session_id: str | None = None) -> Session:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
-        relatives = Relatives(await self._read_one(session_id or self._current))
+        relatives = Relatives(await self._read_one(session_id or self._channel.session_id))
         for wanted in relatives.wanted():
             with suppress(LogError):
                 relatives.add(wanted, await self._read_one(wanted))
@@ -71,7 +67,11 @@ class Sessions:
             saved: First have dsh write the events to disk. Before you store a cursor this is a
                 must: after a crash, dsh gives an unsaved event's `seq` to another.
         """
-        wanted = {"sessionId": session_id or self._current, "start": start, "types": types}
+        wanted = {
+            "sessionId": session_id or self._channel.session_id,
+            "start": start,
+            "types": types,
+        }
         try:
             log = await self._channel.call("sessions/open", **wanted, last=last, saved=saved)
             async with self._channel.pages(log["cursor"]) as pages:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 
 
 @dataclass(frozen=True)
@@ -13,10 +13,8 @@ class Page:
     truncated: bool
 
 
-class Web:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class Web(HostService):
     async def fetch(self, url: str) -> Page:
         """GET a public address. Any other gives a `HostError` with `WEB_BLOCKED_URL`."""
-        return Page(**await self._channel.call("web/fetch", url=url))
+        page = await self._channel.call("web/fetch", url=url)
+        return Page(page["url"], page["statusCode"], page["body"]["content"], page["truncated"])

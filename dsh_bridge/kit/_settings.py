@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from functools import reduce
+from operator import getitem
 from typing import Any
 from unicodedata import normalize
 
@@ -10,6 +12,16 @@ from dsh_bridge.kit._arguments import Flag, nearest
 from dsh_bridge.kit._wording import Phrase, Refusal, Translator, language_named
 
 Schema = Mapping[str, Any]
+
+# For each type: its values' classes, and the keywords of its two limits.
+_TYPES: dict[str, tuple[tuple[type, ...], str, str]] = {
+    "string": ((str,), "minLength", "maxLength"),
+    "array": ((list,), "minItems", "maxItems"),
+    "integer": ((int,), "minimum", "maximum"),
+    "number": ((int, float), "minimum", "maximum"),
+    "boolean": ((bool,), "", ""),
+    "object": ((), "", ""),
+}
 
 
 def with_defaults(schema: Schema, values: Mapping[str, Any]) -> dict[str, Any]:
@@ -49,12 +61,15 @@ def with_flags(
 def check_settings(
     field: Schema, value: Any, names: Mapping[str, str] = {}, path: str = ""
 ) -> None:
-    """Refuse the first value that does not fit, by its dotted path or its entry in `names`."""
+    """Refuse the first value that does not fit, by its dotted path or its entry in `names`.
+
+    A default always fits.
+    """
     if field["type"] == "object" and isinstance(value, Mapping):
         for key, child in field["properties"].items():
             check_settings(child, value.get(key), names, f"{path}.{key}".lstrip("."))
-    elif not _fits(value, field):
-        raise _refusal(value, field, names.get(path, path))
+    elif repr(value) != repr(field.get("default", ...)) and (why := _flaw(value, field)):
+        raise _refusal(value, field, names.get(path, path), why)
 
 
 def setting_at(schema: Schema, path: str) -> Schema:
@@ -62,6 +77,14 @@ def setting_at(schema: Schema, path: str) -> Schema:
     for name in path.split("."):
         schema = schema.get("properties", {}).get(name, {})
     return schema
+
+
+def value_at(settings: Mapping[str, Any], path: str) -> Any:
+    return reduce(getitem, path.split("."), settings)
+
+
+def in_language(field: Schema, language: str) -> Schema:
+    return {**field, **field.get("x-i18n", {}).get(language, {})}
 
 
 def _typed(text: str, field: Schema) -> object:
@@ -73,35 +96,32 @@ def _typed(text: str, field: Schema) -> object:
     return next((choice for choice in choices if choice.lower() == text.lower()), text)
 
 
-def _fits(value: Any, field: Schema) -> bool:
-    """The keywords that settings use. jsonschema would add a fifth to every start."""
-    if value not in field.get("enum", [value]):
-        return False
-    match field["type"], value:
-        case "string", str():
-            is_within = (
-                field.get("minLength", 0) <= len(value) <= field.get("maxLength", len(value))
-            )
-            return is_within and re.search(field.get("pattern", ""), value) is not None
-        case kind, bool():
-            return bool(kind == "boolean")
-        case ("integer", int()) | ("number", int() | float()):
-            return bool(field.get("minimum", value) <= value <= field.get("maximum", value))
-        case "array", list():
-            return all(_fits(item, field["items"]) for item in value)
-    return False
+def _flaw(value: Any, field: Schema) -> Phrase | None:
+    """By the keywords that settings use. jsonschema would add a fifth to every start."""
+    if field.get("format") == "language":
+        value = language_named(value) or value
+    kinds, least, most = _TYPES[field["type"]]
+    if type(value) not in kinds or value not in field.get("enum", [value]):
+        return Phrase(f"needs.{field['type']}")
+    size = len(value) if isinstance(value, str | list) else value
+    if least in field and size < field[least]:
+        return Phrase(f"needs.{least}", count=field[least])
+    if most in field and size > field[most]:
+        return Phrase(f"needs.{most}", count=field[most])
+    if isinstance(value, str) and not re.search(field.get("pattern", ""), value):
+        return _PatternHint(field) if "x-invalid" in field else Phrase("needs.pattern")
+    items = value if isinstance(value, list) else ()
+    return next(filter(None, (_flaw(item, field["items"]) for item in items)), None)
 
 
-def _refusal(value: object, field: Schema, name: str) -> Refusal:
+def _refusal(value: object, field: Schema, name: str, why: Phrase) -> Refusal:
     match field:
         case {"enum": choices}:
             close, listed = nearest(str(value), map(str, choices)), ", ".join(map(str, choices))
             return Refusal("usage.choice", name=name, choices=listed, suggestions=close)
         case {"type": "integer", "minimum": low, "maximum": high}:
             return Refusal("usage.range", name=name, low=low, high=high)
-        case {"x-invalid": _}:
-            return Refusal("usage.invalid-because", name=name, why=_PatternHint(field))
-    return Refusal("usage.invalid", name=name)
+    return Refusal("usage.invalid-because", name=name, why=why)
 
 
 class _PatternHint(Phrase):
@@ -111,5 +131,4 @@ class _PatternHint(Phrase):
         self._field = field
 
     def text(self, t: Translator, redact: Callable[[str], str] = str) -> str:
-        wording = {**self._field, **self._field.get("x-i18n", {}).get(t.lang, {})}
-        return str(wording["x-invalid"])
+        return str(in_language(self._field, t.lang)["x-invalid"])

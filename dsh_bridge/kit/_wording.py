@@ -11,7 +11,7 @@ from importlib.resources import files
 from dsh_bridge._errors import CommandError
 
 LANGUAGES = ("zh-CN", "en", "ja")
-_NAMES = {
+LANGUAGE_NAMES = {
     **dict.fromkeys(["zh", "cn", "chinese", "中文", "简体中文"], "zh-CN"),
     **dict.fromkeys(["en", "english"], "en"),
     **dict.fromkeys(["ja", "jp", "japanese", "日本語"], "ja"),
@@ -25,7 +25,7 @@ _UNITS = {
 
 def language_named(name: object) -> str | None:
     """Ours for `zh`, `jp`, `en-US`, `ja_JP.UTF-8` and the like."""
-    return _NAMES.get(re.split(r"[-_. ]", str(name).strip().lower())[0])
+    return LANGUAGE_NAMES.get(re.split(r"[-_. ]", str(name).strip().lower())[0])
 
 
 def system_language() -> str | None:

@@ -43,6 +43,7 @@ class Sidecar:
         command, _, text = line.partition(" ")
         params = {"handle": handle, "plugin": plugin, "command": command, "text": text}
         params |= {"settings": {}, "session": {"id": "s", "workspace": "."}, "services": []}
+        params["language"] = "en"
         self.send(id=handle, method="command/run", params=params)
 
     def run(self, line, **more):
@@ -94,8 +95,10 @@ def test_commands_run_at_once_and_each_gets_its_own_answer(sidecar):
         sidecar.begin(f"ask {handle}", handle)
     for question in reversed([sidecar.receive() for _ in range(20)]):
         params = question["params"]
-        assert params["question"] == str(params["handle"])
-        sidecar.send(id=question["id"], result={"selected": [], "typed": params["question"]})
+        assert params["questions"][0]["question"] == str(params["handle"])
+        sidecar.send(
+            id=question["id"], result={"selected": [], "typed": params["questions"][0]["question"]}
+        )
     replies = [sidecar.receive() for _ in range(20)]
     answers = {reply["id"]: json.loads(reply["result"]["text"])[1] for reply in replies}
     assert answers == {handle: str(handle) for handle in range(1, 21)}

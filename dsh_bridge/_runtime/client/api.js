@@ -1,9 +1,8 @@
 // Calls to the bundle's routes in the host half.
 
+import { useEffect, useState } from 'react'
 import bundle from './bundle.json'
-
-const POLL_MS = 250
-const RETRY_MS = 2000
+import { usePage } from './slots.js'
 
 /** The response, or a throw that carries its `status`. */
 export async function call(route, query, options) {
@@ -14,24 +13,38 @@ export async function call(route, query, options) {
   throw Object.assign(new Error(`${route}: HTTP ${response.status}`), { status: response.status })
 }
 
+export async function ask(route, query, options) {
+  return (await call(route, query, options)).json()
+}
+
+export function tell(route, query) {
+  call(route, query, { method: 'POST' }).catch(() => {})
+}
+
 /**
- * Hand each answer to `receive`, or undefined for a failure, for as long as it returns true.
- * Returns a function that stops. A held request for each card would use up the six connections
- * that a browser allows.
+ * What `request` gives, as `{value, error, loading, onRetry}`, asked for again whenever `key`
+ * changes. `value` stays the last one that came. `refusals` names the word for each HTTP status.
  */
-export function poll(route, query, receive) {
-  let stopped = false
-  let timer
-  async function ask() {
-    const answer = await call(route, query)
-      .then((response) => response.json())
-      .catch(() => undefined)
-    if (stopped || !receive(answer)) return
-    timer = setTimeout(ask, answer === undefined ? RETRY_MS : POLL_MS)
-  }
-  ask()
-  return () => {
-    stopped = true
-    clearTimeout(timer)
-  }
+export function useAnswer(request, key, refusals = {}) {
+  const { t } = usePage()
+  const [{ value, error, word, answers }, setAnswer] = useState({})
+  const [tries, setTries] = useState(0)
+  const asked = `${key} ${tries}`
+  useEffect(() => {
+    const asking = new AbortController()
+    request(asking.signal)
+      .catch(({ status }) => ({ word: refusals[status] ?? 'noAnswer' }))
+      .then((next) => {
+        if (!asking.signal.aborted) setAnswer(({ value }) => ({ value, ...next, answers: asked }))
+      })
+    return () => asking.abort()
+  }, [asked])
+  const onRetry = () => setTries(tries + 1)
+  return { value, error: word ? t(word) : error, loading: answers !== asked, onRetry }
+}
+
+/** Run the hook's handler, and again whenever `revision` changes. `parameters` is a query string. */
+export function useWidget({ id }, session, revision, parameters = '') {
+  const request = (signal) => ask('widget', { id, session, parameters }, { signal })
+  return useAnswer(request, [id, session, revision, parameters].join('\n'), { 404: 'widgetGone' })
 }

@@ -1,10 +1,11 @@
 // A plugin's badge in the session's header.
 
-import { useEffect, useState } from 'react'
+import { useState } from 'react'
 import { useCommand } from './actions.js'
+import { useWidget } from './api.js'
 import bundle from './bundle.json'
-import { useIsOn, useRevision, useWidget } from './changes.js'
-import { h } from './elements.js'
+import { useIsOn, useRevision } from './changes.js'
+import { h, useTimeout } from './elements.js'
 import { fill, usePage, worded } from './slots.js'
 import { TipButton } from './tip.js'
 
@@ -23,12 +24,7 @@ function Badge({ hook, sessionId }) {
   const { value, error } = useWidget(hook, sessionId, useRevision(sessionId))
   const [trouble, setTrouble] = useState('')
   const [run, running] = useCommand(sessionId, setTrouble)
-
-  useEffect(() => {
-    if (!trouble) return
-    const timer = setTimeout(() => setTrouble(''), TROUBLE_MS)
-    return () => clearTimeout(timer)
-  }, [trouble])
+  useTimeout(trouble && TROUBLE_MS, () => setTrouble(''))
 
   // The last value would pass for the present one.
   const failed = error && { text: t('badgeFailed', { plugin: worded(hook.plugin, t) }), detail: error }

@@ -2,7 +2,7 @@
 // session has had a turn, and folds a row that lies inside a turn away with the agent's steps.
 
 import { useReducer } from 'react'
-import { poll } from './api.js'
+import { ask } from './api.js'
 import bundle from './bundle.json'
 import { Card, justRun } from './card.js'
 import { h } from './elements.js'
@@ -19,7 +19,7 @@ export function mountCards(ctx) {
   fill(ctx, { name: TAIL, id: bundle.package, order: 50 }, Tail)
   ctx.on('command/executed', (session, name) => {
     if (!COMMANDS.includes(name)) return
-    poll('latest', { session, ended: name }, (latest) => void justRun.set(latest?.commandId))
+    ask('latest', { session, ended: name }).then(({ commandId }) => justRun.set(commandId), () => {})
   })
 }
 

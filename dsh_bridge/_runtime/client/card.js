@@ -1,14 +1,16 @@
 // A command's card in the chat, in place of dsh's one grey line.
 
-import { useEffect, useState } from 'react'
-import { call, poll } from './api.js'
+import { useEffect } from 'react'
+import { ask, tell, useAnswer } from './api.js'
 import { Reply, Result } from './card-result.js'
-import { Button, h, Icon } from './elements.js'
+import { Button, h, Icon, useTimeout } from './elements.js'
 import { openPanel } from './panels.js'
 import { usePage } from './slots.js'
 import { createStore } from './store.js'
 
 const LIVE = ['running', 'cancelling']
+const POLL_MS = 250
+const RETRY_MS = 2000
 
 // A card that is drawn again, as after a change of session, need not ask again.
 const ended = new Map()
@@ -24,7 +26,7 @@ export function Card({ sessionId, node, onDismiss }) {
   useOpening(commandId, sessionId, card?.result?.panel)
   const state = stateOf(card, outcome)
   const live = LIVE.includes(state)
-  const cancel = () => call('cancel', { id: commandId }, { method: 'POST' }).catch(() => {})
+  const cancel = () => tell('cancel', { id: commandId })
 
   return h(
     'section',
@@ -71,22 +73,14 @@ function stateOf(card, outcome) {
   return phase === 'cancelled' ? phase : 'failed'
 }
 
+/** It polls: a held request for each card would use up the six connections that a browser allows. */
 function useCard(id, replied) {
-  const [card, setCard] = useState(ended.get(id))
-  useEffect(() => {
-    if (ended.has(id)) return setCard(ended.get(id))
-    return poll('card', { id }, (answer) => {
-      if (!answer) {
-        if (replied) setCard({ phase: 'unknown' }) // the reply's text will do
-        return !replied
-      }
-      setCard(answer)
-      if (LIVE.includes(answer.phase)) return true
-      ended.set(id, answer)
-      return false
-    })
-  }, [id, replied])
-  return card
+  const request = async (signal) => ({ value: ended.get(id) ?? (await ask('card', { id }, { signal })) })
+  const { value, error, loading, onRetry } = useAnswer(request, `${id} ${replied}`)
+  if (value && !loading && !error && !LIVE.includes(value.phase)) ended.set(id, value)
+  const card = ended.get(id) ?? (error && replied && { phase: 'unknown' }) // the reply's text will do
+  useTimeout(!card && !loading && (error ? RETRY_MS : POLL_MS), onRetry)
+  return card || value
 }
 
 /** Open the card's panel once, and only in the page where its command was run. */

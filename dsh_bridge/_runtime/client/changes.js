@@ -1,8 +1,6 @@
 // News from the host half, over one held request that all of the bundle's widgets share.
 
-import { useEffect, useState } from 'react'
-import { call } from './api.js'
-import { usePage } from './slots.js'
+import { ask } from './api.js'
 import { createStore } from './store.js'
 
 const PAUSE_MS = 2000
@@ -32,9 +30,7 @@ async function listen(signal) {
   while (!signal.aborted) {
     const holding = held.size < MOST_HELD
     if (holding) held.add(signal)
-    const news = await call('changes', holding ? { after } : {}, { signal })
-      .then((response) => response.json())
-      .catch(() => undefined)
+    const news = await ask('changes', holding ? { after } : {}, { signal }).catch(() => {})
     held.delete(signal)
     if (news) changes.set(news)
     after = news?.revision ?? ''
@@ -55,36 +51,4 @@ export function useRevision(...sessionIds) {
 
 export function useNotices(sessionId) {
   return changes.use(({ notices }) => notices).filter(({ session }) => session === sessionId)
-}
-
-/**
- * Run the hook's handler, and again whenever `revision` changes. Gives `{value, error, loading}`,
- * where `value` stays the last one that came. `parameters` is a query string, for a page.
- */
-export function useWidget(hook, session, revision, parameters = '') {
-  return useAnswer(
-    async (signal) => {
-      const response = await call('widget', { id: hook.id, session, parameters }, { signal })
-      return await response.json()
-    },
-    { 404: 'widgetGone' },
-    [hook.id, session, revision, parameters].join('\n'),
-  )
-}
-
-/** As `useWidget`, for any `ask`. `refusals` names the word for each HTTP status. */
-export function useAnswer(ask, refusals, key) {
-  const { t } = usePage()
-  const [answer, setAnswer] = useState({})
-  useEffect(() => {
-    const asking = new AbortController()
-    ask(asking.signal)
-      .catch(({ status }) => ({ word: refusals[status] ?? 'noAnswer' }))
-      .then((next) => {
-        if (!asking.signal.aborted) setAnswer(({ value }) => ({ value, ...next, key }))
-      })
-    return () => asking.abort()
-  }, [key])
-  const { value, error, word } = answer
-  return { value, error: word ? t(word) : error, loading: answer.key !== key }
 }

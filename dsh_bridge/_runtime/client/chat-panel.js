@@ -2,8 +2,9 @@
 
 import { useEffect, useRef, useState } from 'react'
 import { ActionButton } from './actions.js'
+import { useWidget } from './api.js'
 import bundle from './bundle.json'
-import { useRevision, useWidget } from './changes.js'
+import { useRevision } from './changes.js'
 import { Button, h, Icon } from './elements.js'
 import { canEmbed, EmbeddedChat, embeddingSlot } from './embedded-chat.js'
 import { Panel, registerPanel } from './panels.js'
@@ -48,43 +49,27 @@ function ChatPanel(props) {
   const listing = { list, chosen, sessionId, title, onChoose, onAdded, openAsSession }
   const embedded = chosen && embeds
   const hint = chosen && !embeds && h('p', { className: 'hint' }, t('notEmbedded'))
+  const panel = h(Panel, request, list && h(Listing, listing, hint))
+  const chatId = chosen?.session_id
+  const chat = { ...props, key: chatId, chatId, onFailure: () => setEmbeds(false) }
   // dsh's chat stays outside the element that our styles apply to.
   return h(
     'div',
     { style: COLUMN, 'data-chat-panel': hook.id },
-    h(
-      'div',
-      { 'data-bridge': bundle.package },
-      h(
-        'div',
-        { className: 'chats', 'data-alone': !embedded },
-        h(Panel, request, list && h(Listing, listing, hint)),
-      ),
-    ),
-    embedded &&
-      h(
-        'div',
-        { style: COLUMN, 'data-embedded-chat': chosen.session_id },
-        h(EmbeddedChat, {
-          ...props,
-          key: chosen.session_id,
-          chatId: chosen.session_id,
-          onFailure: () => setEmbeds(false),
-        }),
-      ),
+    h('div', { 'data-bridge': bundle.package }, h('div', { className: 'chats', 'data-alone': !embedded }, panel)),
+    embedded && h('div', { style: COLUMN, 'data-embedded-chat': chatId }, h(EmbeddedChat, chat)),
   )
 }
 
 /** Asked for again whenever anything happens in the panel's session or in one that it lists. */
 function useChatList({ hook, sessionId, useWorkspaces }) {
   const [listed, setListed] = useState('')
-  const [tries, setTries] = useState(0)
   const watched = [sessionId, ...listed.split('\n')]
   const news = useRevision(...watched, ...watched.map((id) => `${id} activity`))
   const archived = useWorkspaces?.((workspaces) => workspaces.archivedSessionIds.length)
-  const { value, error, loading } = useWidget(hook, sessionId, `${news} ${archived} ${tries}`)
+  const { value, loading, ...request } = useWidget(hook, sessionId, `${news} ${archived}`)
   useEffect(() => setListed(value?.chats.map((chat) => chat.session_id).join('\n') ?? ''), [value])
-  return { list: value, error, loading: loading && !value, onRetry: () => setTries(tries + 1) }
+  return { ...request, list: value, loading: loading && !value }
 }
 
 function Listing({ list, chosen, sessionId, title, onChoose, onAdded, openAsSession, children }) {

@@ -1,10 +1,8 @@
 // A card's file beside the chat. dsh's own preview follows no link within a page, so HTML has a
 // tab of ours. Its address names the card, and dsh keeps that over a reload.
 
-import { useState } from 'react'
-import { call } from './api.js'
+import { call, useAnswer } from './api.js'
 import bundle from './bundle.json'
-import { useAnswer } from './changes.js'
 import { h } from './elements.js'
 import { Frame } from './frame.js'
 import { openInSidebar, Panel, registerTab } from './panels.js'
@@ -34,12 +32,7 @@ function partsOf(address) {
 
 function FileTab({ useTabInfo }) {
   const { name, id } = partsOf(useTabInfo().tab.contentId)
-  const [attempt, setAttempt] = useState(0)
-  const { value, error, loading } = useAnswer(
-    async (signal) => ({ value: await (await call('download', { id }, { signal })).text() }),
-    { 404: 'cardGone', 410: 'fileChanged' },
-    `${id} ${attempt}`,
-  )
-  const onRetry = () => setAttempt(attempt + 1)
-  return h(Panel, { loading, error, onRetry }, value && h(Frame, { html: value, title: name }))
+  const read = async (signal) => ({ value: await (await call('download', { id }, { signal })).text() })
+  const { value, ...request } = useAnswer(read, id, { 404: 'cardGone', 410: 'fileChanged' })
+  return h(Panel, request, value && h(Frame, { html: value, title: name }))
 }

@@ -1,10 +1,10 @@
 // One setting: its label, its control, its help, and what is wrong with it.
 
 import { useEffect, useId, useRef, useState } from 'react'
-import { useAnswer } from './changes.js'
-import { h } from './elements.js'
+import { useAnswer } from './api.js'
+import { h, useTimeout } from './elements.js'
 import { drafts } from './form-drafts.js'
-import { fromText, isNumeric, problemWith, rangeOf, same, toText } from './form-values.js'
+import { fromText, isNumeric, rangeOf, same, toText } from './form-values.js'
 import { usePage } from './slots.js'
 
 const BUSY = ['checking', 'saving']
@@ -13,30 +13,23 @@ const CHECK_MS = 8000 // then the value is saved unchecked: setting Python up ca
 
 /**
  * `initial` is what a reset gives. `save` and `reset` resolve to whether dsh took the change.
- * `check` asks the plugin, if it checks this setting, and `revision` changes with any setting.
+ * `check` asks Python, the only judge, and `revision` changes with any setting.
  */
-export function Field({ place, name, field, value, initial, disabled, revision, ...does }) {
+export function Field({ place, name, field, value, initial, disabled, revision, hasHook, ...does }) {
   const { t } = usePage()
   const id = useId()
   const typed = (text) => ({ text, value: fromText(field, text) })
   // What the user has entered and dsh does not have yet: `{value, text?}`, and whether it has been
-  // `checked` or `sent`, is still `open` for typing, or was refused for a `reason`.
+  // `sent`, is still `open` for typing, or was refused for a `reason`.
   const [draft, setDraft] = useState(drafts.has(place) ? typed(drafts.get(place)) : undefined)
   const [status, setStatus] = useState('')
   const newest = useRef()
   // What is saved is checked too: it may come from a file, or rest on another setting.
-  const isCheckable = does.check && !same(value, field.default) && !problemWith(field, value, t)
-  const verdict = useAnswer(
-    async (signal) => (isCheckable ? await does.check(value, signal) : { value: null }),
-    {},
-    revision,
-  )
+  const isOffered = (field.enum ?? (field.type === 'boolean' ? [true, false] : [])).includes(value)
+  const isDoubtful = !same(value, field.default) && (hasHook || !isOffered)
+  const verdict = useAnswer(async (signal) => (isDoubtful ? does.check(value, signal) : { value: null }), revision)
 
-  useEffect(() => {
-    if (status !== 'saved') return
-    const timer = setTimeout(() => setStatus(''), SAVED_MS)
-    return () => clearTimeout(timer)
-  }, [status])
+  useTimeout(status === 'saved' && SAVED_MS, () => setStatus(''))
   useEffect(leave, []) // a list from before a reload
   useEffect(() => {
     addEventListener('beforeunload', leave)
@@ -61,10 +54,11 @@ export function Field({ place, name, field, value, initial, disabled, revision, 
     settle(entered.open || (!saved && 'text' in entered) ? entered : undefined)
   }
 
-  function commit(entered) {
-    if (problemWith(field, entered.value, t)) return setDraft({ ...entered, checked: true })
+  /** A list may hold words to hide, so it is saved at once, as is all when the page is going. */
+  function commit(entered, pageIsGoing) {
     if (BUSY.includes(status) || !same(entered.value, value)) {
-      return send(entered, () => does.save(entered.value), does.check)
+      const waits = hasHook || (controlFor(field) === Line && !pageIsGoing)
+      return send(entered, () => does.save(entered.value), waits && does.check)
     }
     drafts.delete(place)
     setDraft(entered.open ? entered : undefined)
@@ -75,11 +69,13 @@ export function Field({ place, name, field, value, initial, disabled, revision, 
     if (field.type === 'array') drafts.set(place, text)
     if (status === 'saved') setStatus('')
     if (endsAnItem) commit({ ...typed(text), open: true })
-    else setDraft({ ...typed(text), checked: draft?.checked })
+    else setDraft(typed(text))
   }
 
-  function leave() {
-    if (draft?.text !== undefined && (!draft.sent || draft.open)) commit(typed(draft.text))
+  function leave(event) {
+    const pageIsGoing = event?.type === 'beforeunload'
+    if (draft?.text === undefined) return
+    if (!draft.sent || draft.open || pageIsGoing) commit(typed(draft.text), pageIsGoing)
   }
 
   function reset() {
@@ -88,10 +84,8 @@ export function Field({ place, name, field, value, initial, disabled, revision, 
   }
 
   const shown = draft ? draft.value : value
-  // Half-typed text is not yet wrong, but a complaint stays until it has been put right.
-  const misfit = !draft || draft.checked ? problemWith(field, shown, t) : ''
   const judged = !verdict.loading && !verdict.error
-  const problem = misfit || (draft ? draft.reason : judged && verdict.value)
+  const problem = draft ? draft.reason : judged && verdict.value
   const complaint = problem || (status === 'refused' && t('refused'))
   const told = status === 'unchecked' ? !judged : ['saved', 'checking'].includes(status)
   const control = h(controlFor(field), {

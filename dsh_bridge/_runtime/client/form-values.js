@@ -39,35 +39,3 @@ export function rangeOf(field, t) {
   const bounds = ['minimum', 'maximum'].filter((bound) => bound in field)
   return t([field.type, ...bounds].join('.'), field)
 }
-
-/** Why the field cannot take the value, or else nothing. */
-export function problemWith(field, value, t) {
-  if (field.enum) return field.enum.includes(value) ? '' : t('notAChoice')
-  if (isNumeric(field)) {
-    const fits = field.type === 'integer' ? Number.isSafeInteger(value) : Number.isFinite(value)
-    return fits && !(value < field.minimum || value > field.maximum) ? '' : rangeOf(field, t)
-  }
-  if (field.type === 'array') {
-    if (!Array.isArray(value)) return t('invalid')
-    if (value.length < field.minItems) return t('tooFew', field)
-    if (value.length > field.maxItems) return t('tooMany', field)
-    return value.map((item) => problemWith(field.items, item, t)).find(Boolean) ?? ''
-  }
-  if (typeof value !== field.type) return t('invalid')
-  return field.type === 'string' ? problemWithText(field, value, t) : ''
-}
-
-function problemWithText(field, text, t) {
-  const { length } = [...text]
-  if (length < field.minLength) return length ? t('tooShort', field) : t('empty')
-  if (length > field.maxLength) return t('tooLong', field)
-  return matches(field.pattern, text) ? '' : (field['x-invalid'] ?? t('invalid'))
-}
-
-function matches(pattern, text) {
-  try {
-    return new RegExp(pattern).test(text)
-  } catch {
-    return true // a pattern that only Python can read is for the plugin to check
-  }
-}

@@ -1,7 +1,7 @@
 // A row's settings form, made from its JSON Schema. How dsh 0.1 and 0.2 differ is known only here.
 
 import { useSyncExternalStore } from 'react'
-import { call } from './api.js'
+import { ask } from './api.js'
 import bundle from './bundle.json'
 import { h } from './elements.js'
 import { Field } from './form-field.js'
@@ -48,9 +48,9 @@ function Form({ row, store, titled, others = [] }) {
     return accepted ?? same(valueAt(store.getSnapshot().value, change.path) ?? fallback, expected)
   }
 
-  async function check(id, value, signal) {
+  function check(id, value, signal) {
     const body = JSON.stringify({ value, language: t('language') })
-    return await (await call('check', { id }, { method: 'POST', body, signal })).json()
+    return ask('check', { id }, { method: 'POST', body, signal })
   }
 
   function draw(schema, path) {
@@ -68,7 +68,8 @@ function Form({ row, store, titled, others = [] }) {
       value: valueAt(snapshot.value, path) ?? field.default,
       disabled: snapshot.writable === false,
       revision: JSON.stringify([snapshot.value, t('language')]),
-      check: bundle.hooks.some((hook) => hook.id === id) && check.bind(null, id),
+      hasHook: bundle.hooks.some((hook) => hook.id === id),
+      check: check.bind(null, id),
       save: (value) => write({ op: 'set', path, value }, value, field.default),
       reset: () => write({ op: 'unset', path }, initial, field.default),
     })

@@ -1,7 +1,7 @@
 // HTML in a frame that runs no script and loads nothing. The frame shares dsh's origin, which is
-// harmless without scripts, so that its links and its theme can be handled from here.
+// harmless without scripts, so that its links can be handled from here.
 
-import { useEffect, useMemo, useState, useSyncExternalStore } from 'react'
+import { useEffect, useMemo, useState } from 'react'
 import { h } from './elements.js'
 
 // It goes before the page's own doctype and head, whose policy can then only add to it. Without the
@@ -9,17 +9,14 @@ import { h } from './elements.js'
 const PROLOGUE = `<!doctype html>
 <base href="about:srcdoc">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; form-action 'none'">
-<style>@layer { html { font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
+<style>@layer { html { color-scheme: light dark; font-family: system-ui, sans-serif; overflow-wrap: break-word } }</style>`
 const LINK = /<link(?=[\s/>])/gi // no policy stops its `preconnect`
-const SCHEME = /\(prefers-color-scheme: (dark|light)\)/g
 
 /** `onQuery(search, fragment)` gets a link such as `?call=3#tools`. Give each page its own `key`. */
 export function Frame({ html, title, fragment, focused, onQuery }) {
   const [page, setPage] = useState()
-  const scheme = useScheme()
   const srcDoc = useMemo(() => PROLOGUE + html.replace(LINK, '<meta'), [html])
 
-  useEffect(() => page && applyScheme(page, scheme), [page, scheme])
   useEffect(() => {
     if (!page) return
     const onClick = (event) => follow(event, page, onQuery)
@@ -57,30 +54,4 @@ function jump(page, fragment, how) {
   const target = page.querySelector(':target')
   for (let at = target; at; at = at.parentElement) if (at.localName === 'details') at.open = true
   target?.scrollIntoView()
-}
-
-function useScheme() {
-  return useSyncExternalStore(watchTheme, () =>
-    document.body.hasAttribute('data-ds-dark-theme') ? 'dark' : 'light',
-  )
-}
-
-function watchTheme(listener) {
-  const observer = new MutationObserver(listener)
-  observer.observe(document.body, { attributeFilter: ['data-ds-dark-theme'] })
-  return () => observer.disconnect()
-}
-
-/** Answer the page's `prefers-color-scheme` with dsh's theme. Returns the function that undoes it. */
-function applyScheme(page, scheme) {
-  page.documentElement.style.colorScheme = scheme
-  const lists = [...page.styleSheets].flatMap(mediaLists).map((list) => [list, list.mediaText])
-  for (const [list, text] of lists) {
-    list.mediaText = text.replace(SCHEME, (_, asked) => `(width ${asked === scheme ? '>=' : '<'} 0)`)
-  }
-  return () => lists.forEach(([list, text]) => (list.mediaText = text))
-}
-
-function mediaLists({ media, cssRules = [] }) {
-  return [...(media ? [media] : []), ...[...cssRules].flatMap(mediaLists)]
 }

@@ -1,5 +1,6 @@
 // The browser half of a bundle. Each feature is a function that fills some of dsh's slots.
 
+import { tell } from './api.js'
 import { mountBadges } from './badge.js'
 import bundle from './bundle.json'
 import { mountCards } from './card-places.js'
@@ -12,22 +13,22 @@ import { whenReady } from './slots.js'
 import styles from './styles.css'
 import words from './words.json'
 
-const FEATURES = [
-  mountForms,
-  mountCards,
-  mountFileTab,
-  mountBadges,
-  mountPages,
-  mountChatPanels,
-  mountNotices,
-]
+const FEATURES = [mountForms, mountCards, mountFileTab, mountBadges, mountPages, mountChatPanels, mountNotices]
 
 export function apply(ctx) {
   whenReady(ctx, ['locale'], (scope) => {
     scope.effect(() => scope.locale.register(bundle.package, words))
     scope.effect(addStyles)
+    tellLanguage(scope)
   })
   for (const mount of FEATURES) whenReady(ctx, ['slots', 'locale'], mount)
+}
+
+/** Until the user picks a language it is the browser's, which the host half cannot know. */
+function tellLanguage(ctx) {
+  const report = () => tell('language', { shown: ctx.locale.getLocale().active })
+  for (const event of ['locale/change', 'connection/reset']) ctx.on(event, report)
+  report()
 }
 
 function addStyles() {

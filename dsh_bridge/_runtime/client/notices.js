@@ -1,9 +1,9 @@
 // What went wrong in the background, above the session's composer.
 
-import { call } from './api.js'
+import { tell } from './api.js'
 import bundle from './bundle.json'
 import { useNotices } from './changes.js'
-import { h, Icon } from './elements.js'
+import { Button, h, Icon } from './elements.js'
 import { fill, usePage } from './slots.js'
 
 export function mountNotices(ctx) {
@@ -17,13 +17,13 @@ function Notices({ sessionId }) {
 
 function Notice({ id, text }) {
   const { t } = usePage()
-  const onClick = () => call('dismiss', { id }, { method: 'POST' }).catch(() => {})
-  const button = { type: 'button', className: 'icon-button', 'aria-label': t('dismiss'), onClick }
+  const onClick = () => tell('dismiss', { id })
+  const button = { className: 'icon-button', icon: 'close', 'aria-label': t('dismiss'), onClick }
   return h(
     'div',
     { className: 'dock notice' },
     h(Icon, { name: 'warning' }),
     h('p', { role: 'alert' }, text),
-    h('button', button, h(Icon, { name: 'close' })),
+    h(Button, button),
   )
 }

@@ -1,8 +1,9 @@
 // A plugin's page in the right panel, and the action under a reply that opens it.
 
 import { useRef, useState } from 'react'
+import { useWidget } from './api.js'
 import bundle from './bundle.json'
-import { useIsOn, useWidget } from './changes.js'
+import { useIsOn } from './changes.js'
 import { h, Icon } from './elements.js'
 import { Frame } from './frame.js'
 import { openPanel, Panel, registerPanel } from './panels.js'
@@ -33,7 +34,7 @@ function Page({ hook, sessionId, parameters, setParameters }) {
   const { t } = usePage()
   const [visit, setVisit] = useState({ number: 0 })
   const query = String(new URLSearchParams(parameters))
-  const { value, error, loading } = useWidget(hook, sessionId, visit.number, query)
+  const { value, error, loading, onRetry } = useWidget(hook, sessionId, visit.number, query)
   const shown = useRef()
   if (!loading && !error) shown.current = visit
 
@@ -41,7 +42,6 @@ function Page({ hook, sessionId, parameters, setParameters }) {
     setParameters(Object.fromEntries(new URLSearchParams(search)))
     setVisit({ number: visit.number + 1, fragment, focused: true })
   }
-  const onRetry = () => setVisit({ ...visit, number: visit.number + 1 })
   const { number, ...arrival } = shown.current ?? {}
   const frame = { ...arrival, key: number, html: value, title: worded(hook.title, t), onQuery }
   return h(Panel, { loading, error, onRetry }, shown.current && h(Frame, frame))

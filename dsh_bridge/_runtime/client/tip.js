@@ -1,23 +1,18 @@
 // A button that explains itself on hover and on keyboard focus.
 
-import { Fragment, useEffect, useId, useLayoutEffect, useRef, useState } from 'react'
+import { Fragment, useEffect, useId, useRef, useState } from 'react'
 import { h } from './elements.js'
-
-const GAP = 8
 
 /** With `insist`, the tip shows without either. */
 export function TipButton({ tip, insist, children, ...props }) {
   const id = useId()
-  const button = useRef()
+  const anchor = `--${CSS.escape(id)}`
   const bubble = useRef()
   const [wanted, setWanted] = useState(false)
   const shown = Boolean(tip) && (wanted || insist)
 
-  useLayoutEffect(() => {
-    bubble.current.togglePopover(Boolean(shown)) // a popover, so that no ancestor clips it
-    if (shown) place(bubble.current, button.current.getBoundingClientRect())
-  })
-
+  // A popover, so that no ancestor clips it.
+  useEffect(() => void bubble.current.togglePopover(Boolean(shown)), [shown])
   useEffect(() => {
     if (!wanted) return
     const onKeyDown = ({ key }) => key === 'Escape' && setWanted(false)
@@ -27,7 +22,7 @@ export function TipButton({ tip, insist, children, ...props }) {
 
   const all = {
     ...props,
-    ref: button,
+    style: { anchorName: anchor },
     type: 'button',
     'aria-describedby': tip === props['aria-label'] ? undefined : id,
     onPointerEnter: () => setWanted(true),
@@ -36,19 +31,6 @@ export function TipButton({ tip, insist, children, ...props }) {
     onFocus: ({ target }) => target.matches(':focus-visible') && setWanted(true),
     onBlur: () => setWanted(false),
   }
-  return h(
-    Fragment,
-    null,
-    h('button', all, children),
-    h('div', { id, ref: bubble, className: 'tip', role: 'tooltip', popover: 'manual' }, tip),
-  )
-}
-
-/** Under the anchor if there is room, and within the window. */
-function place(bubble, anchor) {
-  const { width, height } = bubble.getBoundingClientRect()
-  const centred = anchor.left + (anchor.width - width) / 2
-  const fitsBelow = anchor.bottom + height + 2 * GAP < innerHeight
-  bubble.style.left = `${Math.max(GAP, Math.min(centred, innerWidth - width - GAP))}px`
-  bubble.style.top = `${fitsBelow ? anchor.bottom + GAP : Math.max(GAP, anchor.top - height - GAP)}px`
+  const look = { className: 'tip', popover: 'manual', style: { positionAnchor: anchor } }
+  return h(Fragment, null, h('button', all, children), h('div', { ...look, id, ref: bubble, role: 'tooltip' }, tip))
 }
