@@ -1,10 +1,12 @@
 """Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
 
 from narrator._redaction.cutting import one_line, outside_placeholder, shorten
-from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Level
+from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.redactor import (
     Redactor,
+    also_keep,
+    for_another_document,
     hidden,
     learn,
     learn_cut_ends,
@@ -18,9 +20,12 @@ __all__ = [
     "PLACEHOLDER",
     "Hidden",
     "Kind",
+    "Known",
     "Level",
     "Redacted",
     "Redactor",
+    "also_keep",
+    "for_another_document",
     "hidden",
     "learn",
     "learn_cut_ends",
