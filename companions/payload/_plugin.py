@@ -17,6 +17,7 @@ from dsh_bridge.kit import (
     Refusal,
     Translator,
     check_output,
+    check_settings,
     describe_flags,
     file_stem,
     format_size,
@@ -62,9 +63,12 @@ async def check_folder(call: Invocation, value: str, language: str) -> str | Non
 async def payload(call: Invocation) -> str:
     t = PHRASES(typed_language(call.text.split()) or call.language)
     # dsh logs and uploads the reply, whichever level was chosen for the file.
-    guard = Redactor(hide=call.settings["hideTerms"], keep=call.settings["keepTerms"])
+    guard = Redactor()
     flags: dict[str, Any] = {}
     try:
+        for name in ("hideTerms", "keepTerms"):
+            check_settings(SETTINGS["properties"][name], call.settings[name], path=name)
+        guard = Redactor(hide=call.settings["hideTerms"], keep=call.settings["keepTerms"])
         operand, flags = parse_line(call.text, FLAGS)
         if "--help" in flags:
             return t("payload.help", flags=describe_flags(FLAGS, t))

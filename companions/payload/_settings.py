@@ -29,6 +29,7 @@ def _field(name: str, **schema: Any) -> dict[str, Any]:
 
 SETTINGS: dict[str, Any] = {
     "type": "object",
+    "x-checked-by-plugin": True,
     "properties": {
         "enabled": _field("enabled", type="boolean", default=True),
         "lang": _field("lang"),

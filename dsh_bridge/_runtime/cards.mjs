@@ -7,48 +7,35 @@ import { join } from 'node:path'
 import { dshHome, fileName } from './environment.mjs'
 import { HostError } from './errors.mjs'
 import { Recent } from './recent.mjs'
-import { panelId } from './widgets.mjs'
 
 const KEPT_ON_DISK = 500
 const KEPT_IN_MEMORY = 50
 
-class Card {
-  /** `phase` goes from running, perhaps by way of cancelling, to done, cancelled or interrupted. */
-  state = { phase: 'running' }
+/** Python's calls. A hook has no card, and they do nothing there. */
+export const card = {
+  progress({ card }, progress) {
+    if (card) card.progress = progress
+  },
 
-  /** By the path that the plugin was told: where dsh finds the file, and its size and hash. */
-  written = new Map()
-
-  constructor(id, command, invocation) {
-    Object.assign(this, { id, command, invocation, session: invocation.session.id })
-  }
-
-  progress(progress) {
-    this.state.progress = progress
-  }
-
-  finish({ declined, file: path, ...result }) {
-    if (declined) return void (this.state.phase = 'cancelling')
-    const file = this.written.get(path)
+  finish({ card, plugin, written }, { declined, file: path, ...result }) {
+    if (!card) return
+    if (declined) return void (card.phase = 'cancelling')
+    const file = written.get(path)
     if (path && !file) throw new HostError('NOT_WRITTEN', 'this command did not write that file')
-    const { name, parameters } = result.panel ?? {}
-    result.panel &&= { id: panelId(this.invocation.plugin, name), parameters }
-    Object.assign(this.state, { result, file })
-  }
-
-  /** The bridge failed after all, and its message matters more than the plugin's result. */
-  discard() {
-    this.state = { phase: this.state.phase }
-  }
-
-  cancel() {
-    this.state.phase = 'cancelling'
-    this.invocation.cancel()
-  }
+    result.panel &&= { id: panelId(plugin, result.panel.name), parameters: result.panel.parameters }
+    Object.assign(card, { result, file })
+  },
 }
 
+function panelId({ row }, name) {
+  const hook = row.hooks.find((one) => ['page', 'chats'].includes(one.kind) && one.name === name)
+  if (!hook) throw new HostError('NO_SUCH_PANEL', 'the plugin declares no panel of that name')
+  return hook.id
+}
+
+/** A `phase` goes from running, perhaps by way of cancelling, to done, cancelled or interrupted. */
 export class Cards {
-  running = new Map()
+  #running = new Map()
   #ended = new Recent(KEPT_IN_MEMORY)
   #folder
 
@@ -57,14 +44,24 @@ export class Cards {
   }
 
   open(id, command, invocation) {
-    return this.running.set(id, new Card(id, command, invocation)).get(id)
+    const state = (invocation.card = { phase: 'running' })
+    this.#running.set(id, { id, command, session: invocation.session.id, state, invocation })
   }
 
-  async close({ id, command, session, state: { phase, result, file } }, pageLeft, reply) {
+  cancel(id) {
+    if (!this.#running.has(id)) return
+    const { state, invocation } = this.#running.get(id)
+    state.phase = 'cancelling'
+    invocation.cancel()
+  }
+
+  async close(id, pageLeft, reply) {
+    const { command, session, invocation } = this.#running.get(id)
+    const { phase, result, file } = invocation.card
     const state = { phase: phase === 'cancelling' ? 'cancelled' : 'done', result, file }
     // dsh logs no reply of ours once the page has left, and it may say what was sent by then.
     if (pageLeft) Object.assign(state, { phase: 'interrupted', reply })
-    this.running.delete(id)
+    this.#running.delete(id)
     this.#ended.set(id, { id, command, session, state })
     // A card that cannot be stored falls back to the reply's text. The command has not failed.
     if (result || state.phase !== 'done') await this.#save(id, state).catch(() => {})
@@ -72,13 +69,13 @@ export class Cards {
 
   /** The session's newest card, or that of the run of the command `ended` that ended last. */
   latest(session, ended) {
-    const cards = [...this.#ended.values(), ...(ended ? [] : this.running.values())]
+    const cards = [...this.#ended.values(), ...(ended ? [] : this.#running.values())]
     return cards.findLast((card) => card.session === session && (!ended || card.command === ended))
   }
 
   /** The card's state, if it has one. */
   async read(id) {
-    const card = this.running.get(id) ?? this.#ended.get(id)
+    const card = this.#running.get(id) ?? this.#ended.get(id)
     return card?.state ?? readFile(this.#path(id), 'utf8').then(JSON.parse).catch(() => {})
   }
 

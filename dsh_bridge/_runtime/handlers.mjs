@@ -17,14 +17,15 @@ export function hooksOf({ row }, ...kinds) {
 export async function runCommand(plugin, { name, failureMark }, request) {
   const { agent, commandId, rawInput: text, signal } = request
   const invocation = new Invocation(plugin, agent.session, signal)
-  const card = (invocation.card = plugin.bundle.cards.open(commandId, name, invocation))
+  plugin.bundle.cards.open(commandId, name, invocation)
   const params = { command: name, commandId, text }
   const reply = await forward(invocation, 'command/run', params).catch((error) => {
-    card.discard()
+    // The bridge failed after all, and its message matters more than the plugin's result.
+    invocation.card.result = invocation.card.file = undefined
     return { kind: 'error', text: `${explain(error, invocation)}\n${failureMark}`.trimEnd() }
   })
   invocation.end()
-  await plugin.bundle.cards.close(card, signal.aborted, reply.text)
+  await plugin.bundle.cards.close(commandId, signal.aborted, reply.text)
   return reply
 }
 
@@ -46,13 +47,13 @@ export async function runHook(plugin, hook, { session, args = [], signal, timeou
 }
 
 async function forward(invocation, method, params, when) {
-  const { plugin, handle, row, session, settings, services, workspace, signal } = invocation
+  const { plugin, card, handle, row, session, settings, services, workspace, signal } = invocation
   const { sidecar, mainSettings } = plugin.bundle
   if (params.kind !== 'setting' && !plugin.settings.isOn(when)) throw new Failure('switched-off')
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))
   const giveUp = (key) => () => Promise.reject(new Failure(key))
 
-  const building = () => invocation.card?.progress({ stage: say(plugin, 'building') })
+  const building = () => card && (card.progress = { stage: say(plugin, 'building') })
   signal.throwIfAborted()
   const peer = await Promise.race([sidecar.connect(building), aborted.then(giveUp('not-begun'))])
   signal.throwIfAborted()

@@ -1,6 +1,5 @@
 // What the shim holds for one running handler. Python knows it by its handle.
 
-import { Cursor } from './cursor.mjs'
 import { HostError, Unavailable } from './errors.mjs'
 
 // For each name in a plugin's `uses`, the dsh services that can provide it.
@@ -19,7 +18,8 @@ let nextHandle = 1
 
 export class Invocation {
   #controller = new AbortController()
-  #cursors = new Map()
+  cursors = new Map()
+  written = new Map() // by the path that the plugin was told: where the file is, its size and hash
 
   /** Only a command has a `card`, and a session that is not open has no `agent`. */
   constructor(plugin, session, signal) {
@@ -49,34 +49,12 @@ export class Invocation {
     throw new HostError('NOT_DECLARED', `add "${use}" to the plugin's uses`)
   }
 
-  addCursor(iterator, release) {
-    const id = nextHandle++
-    this.#cursors.set(id, new Cursor(iterator, release))
-    if (!this.signal.aborted) return id
-    this.closeCursor(id)
-    throw new HostError('COMMAND_ENDED')
-  }
-
-  async nextPage(id) {
-    const cursor = this.#cursors.get(id)
-    if (!cursor) throw new HostError('NO_SUCH_CURSOR')
-    const page = await cursor.next()
-    if (cursor.done) this.closeCursor(id)
-    return page
-  }
-
-  closeCursor(id) {
-    this.#cursors.get(id)?.close()
-    this.#cursors.delete(id)
-  }
-
   cancel(reason) {
     this.#controller.abort(reason)
   }
 
   end() {
     this.cancel()
-    for (const id of this.#cursors.keys()) this.closeCursor(id)
     running.delete(this.handle)
   }
 }

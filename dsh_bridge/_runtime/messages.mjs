@@ -8,5 +8,7 @@ export function ownMessage(row, text) {
 
 /** Tell `listener` which session has logged an event of one of these types. */
 export function onEvents(ctx, types, listener) {
-  return ctx.on('session/event', (session, { type }) => void (types.includes(type) && listener(session)))
+  return ctx.on('session/event', (session, { type }) => {
+    if (types.includes(type)) listener(session)
+  })
 }

@@ -14,7 +14,7 @@ const ROUTES = {
   },
 
   'GET latest': ({ cards }, { session, ended }) => ({ commandId: cards.latest(session, ended)?.id }),
-  'POST cancel': ({ cards }, { id }) => cards.running.get(id)?.cancel(),
+  'POST cancel': ({ cards }, { id }) => cards.cancel(id),
   'POST dismiss': ({ notices }, { id }) => notices.dismiss(id),
   'POST language': (bundle, { shown }) => notePageLanguage(bundle, 'shown', shown),
   'GET widget': async (bundle, query, { signal }) => (await askWidget(bundle, query, signal)) ?? 404,

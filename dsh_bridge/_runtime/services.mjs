@@ -1,7 +1,9 @@
 // The calls that Python makes into dsh. Each takes (invocation, params, signal).
 
 import { isAbsolute, relative, sep } from 'node:path'
+import { card } from './cards.mjs'
 import { chats } from './chats.mjs'
+import { cursor, openCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
 
@@ -31,10 +33,10 @@ const sessions = {
       .slice(own ? log.inheritedEventCount : start)
       .filter((event) => types?.includes(event.type) ?? true)
     const events = last ? wanted.slice(-last) : wanted
-    const cursor = invocation.addCursor(events.values(), () => log[Symbol.dispose]?.())
+    const id = openCursor(invocation, events.values(), () => log[Symbol.dispose]?.())
     const live = saved && ctx.get('sessions')?.get(sessionId)
     if (live) await ctx.get('sessions').flush(live)
-    return { header: log.header, inherited: log.inheritedEventCount, running, cursor }
+    return { header: log.header, inherited: log.inheritedEventCount, running, cursor: id }
   },
 }
 
@@ -84,7 +86,7 @@ const llm = {
       ...(maxTokens && { maxTokens }),
       ...(reasoningEffort && { reasoningEffort }),
     })
-    return invocation.addCursor(stream[Symbol.asyncIterator](), () => controller.abort())
+    return openCursor(invocation, stream[Symbol.asyncIterator](), () => controller.abort())
   },
 }
 
@@ -100,7 +102,7 @@ const fs = {
     const inside = relative(invocation.workspace, displayPath)
     const outside = isAbsolute(inside) || inside.split(sep)[0] === '..'
     const written = outside ? displayPath : inside.split(sep).join('/')
-    invocation.card?.written.set(written, { path: written, location: displayPath, ...fingerprint })
+    invocation.written.set(written, { path: written, location: displayPath, ...fingerprint })
     return written
   },
 
@@ -129,7 +131,8 @@ const web = {
 }
 
 const questions = {
-  ask: ({ ctx, agent }, { questions }, signal) => ctx.get('userQuestions').ask({ agent, signal, questions }),
+  ask: ({ ctx, agent }, { questions }, signal) =>
+    ctx.get('userQuestions').ask({ agent, signal, questions }),
 }
 
 const meter = {
@@ -150,16 +153,6 @@ const meter = {
     const model = await ctx.get('llm').resolveModelInfo(request.provider, request.model, signal)
     return { policy, request, model, tokens: ctx.get('tokenMeter')?.measure(agent.session).totalTokens }
   },
-}
-
-const cursor = {
-  next: (invocation, params) => invocation.nextPage(params.cursor),
-  close: (invocation, params) => invocation.closeCursor(params.cursor),
-}
-
-const card = {
-  progress: (invocation, params) => invocation.card?.progress(params),
-  finish: (invocation, params) => invocation.card?.finish(params),
 }
 
 const secret = {

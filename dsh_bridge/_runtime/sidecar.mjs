@@ -18,7 +18,7 @@ const MAX_BACKOFF_MS = 5000
 
 export class Sidecar {
   #bundle
-  #run // the current attempt: {stopper, watchers, building, marker, child, peer}
+  #run // the current attempt: {stopper, build, ready, marker, child, peer}
   #crashes = 0
 
   constructor(bundle) {
@@ -26,15 +26,10 @@ export class Sidecar {
   }
 
   /** The connection, started if need be. `onBuild` is called if Python has to be set up first. */
-  async connect(onBuild) {
+  connect(onBuild) {
     const run = (this.#run ??= this.#begin())
-    run.watchers.add(onBuild)
-    if (run.building) onBuild()
-    try {
-      return await run.peer
-    } finally {
-      run.watchers.delete(onBuild)
-    }
+    if (!run.ready) run.build.promise.then(onBuild)
+    return run.peer
   }
 
   /** A command has finished: the next crash is a first one, and the environment is in use. */
@@ -57,7 +52,7 @@ export class Sidecar {
   }
 
   #begin() {
-    const run = { stopper: new AbortController(), watchers: new Set() }
+    const run = { stopper: new AbortController(), build: Promise.withResolvers() }
     run.peer = this.#start(run).catch((error) => {
       this.#forget(run)
       throw run.stopper.signal.aborted ? new Failure('cancelled') : error
@@ -74,12 +69,8 @@ export class Sidecar {
   async #start(run) {
     const { signal } = run.stopper
     if (this.#crashes) await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.#crashes, MAX_BACKOFF_MS))
-    const announce = () => {
-      run.building = true
-      for (const watcher of run.watchers) watcher()
-    }
-    const { python, marker } = await findPython(this.#bundle, announce, signal)
-    Object.assign(run, { marker, building: false })
+    const { python, marker } = await findPython(this.#bundle, run.build.resolve, signal)
+    run.marker = marker
     signal.throwIfAborted()
     try {
       return await this.#launch(run, python)
@@ -96,13 +87,12 @@ export class Sidecar {
     })
     run.child = child
     const peer = new Peer(child.stdin, methods)
-    let ready = false
     let missing = ''
 
     child.on('exit', async (code, signal) => {
       const status = signal ?? code
-      if (!ready) await sleep(50) // its last words may still be in the pipe
-      const key = ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
+      if (!run.ready) await sleep(50) // its last words may still be in the pipe
+      const key = run.ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
       peer.close(new Failure(key, { python: shortPath(python), status, missing }))
       this.#forget(run)
     })
@@ -116,7 +106,7 @@ export class Sidecar {
     })
     // A plugin's prints can hold anything, so they reach no log unless its author asks.
     child.stderr.on('data', (chunk) => {
-      if (!ready) missing ||= /No module named '?([\w.]+)/.exec(chunk)?.[1] ?? ''
+      if (!run.ready) missing ||= /No module named '?([\w.]+)/.exec(chunk)?.[1] ?? ''
       if (process.env.DSH_BRIDGE_DEBUG) process.stderr.write(chunk)
     })
 
@@ -130,7 +120,7 @@ export class Sidecar {
     } finally {
       clearTimeout(timer)
     }
-    ready = true
+    run.ready = true
     return peer
   }
 

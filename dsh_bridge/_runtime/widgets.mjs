@@ -1,11 +1,9 @@
 // The hooks that the page asks for: badges, panels and checks of settings.
 
-import { HostError } from './errors.mjs'
 import { hooksOf, runHook } from './handlers.mjs'
 import { onEvents } from './messages.mjs'
 
-const PANELS = ['page', 'chats']
-const WIDGETS = ['badge', ...PANELS]
+const WIDGETS = ['badge', 'page', 'chats']
 const OUTDATING = ['turn/end', 'compaction/end', 'command/done']
 const ACTIVITY = ['turn/start', 'approval/asked', 'approval/decided']
 
@@ -43,12 +41,6 @@ export async function checkSetting(bundle, id, { value, language }, signal) {
   const run = { session: { id: '', header: {} }, args: [value, language], signal }
   const answer = plugin && (await runHook(plugin, { kind: 'setting', name }, run))
   return answer?.error ? undefined : answer
-}
-
-export function panelId(plugin, name) {
-  const hook = hooksOf(plugin, ...PANELS).find((panel) => panel.name === name)
-  if (!hook) throw new HostError('NO_SUCH_PANEL', 'the plugin declares no panel of that name')
-  return hook.id
 }
 
 /** The page also shows sessions that dsh has not opened since it started. */

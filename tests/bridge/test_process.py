@@ -96,9 +96,7 @@ def test_commands_run_at_once_and_each_gets_its_own_answer(sidecar):
     for question in reversed([sidecar.receive() for _ in range(20)]):
         params = question["params"]
         assert params["questions"][0]["question"] == str(params["handle"])
-        sidecar.send(
-            id=question["id"], result={"selected": [], "typed": params["questions"][0]["question"]}
-        )
+        sidecar.send(id=question["id"], result={"answers": [{"custom": str(params["handle"])}]})
     replies = [sidecar.receive() for _ in range(20)]
     answers = {reply["id"]: json.loads(reply["result"]["text"])[1] for reply in replies}
     assert answers == {handle: str(handle) for handle in range(1, 21)}

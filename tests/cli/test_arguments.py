@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from dsh_bridge.kit import Refusal, parse_line, typed_language, with_defaults
-from dsh_bridge.kit._settings import _fits as fits
+from dsh_bridge.kit._settings import _flaw as flaw
 from narrator import PHRASES
 from narrator._app.exits import Exit, exit_code
 from narrator._app.flags import REPORT_FLAGS, SETTINGS
@@ -153,7 +153,8 @@ def test_settings_are_judged_as_jsonschema_would_judge_them():
     ]
     for field in fields:
         for value in values:
-            assert fits(value, field) == Draft202012Validator(field).is_valid(value), (value, field)
+            fits = flaw(value, field) is None
+            assert fits == Draft202012Validator(field).is_valid(value), (value, field)
 
 
 def test_a_refusal_does_not_repeat_a_value():

@@ -253,7 +253,19 @@ def test_a_bad_value_from_a_patch_row_is_marked_and_can_be_reset(dsh, ui, restar
     ui.open_plugin("Greeter")
     ui.page.get_by_role("button", name="Configure Oven").click()
     expect(ui.control("heat")).to_have_value("very hot")
-    expect(ui.field("heat").get_by_role("alert")).to_have_text("A number from 0 to 1.")
+    expect(ui.field("heat").get_by_role("alert")).to_contain_text("It must be a number.")
     ui.field("heat").get_by_role("button", name="Reset to default").click()
     saved(ui, "heat")
     assert stored(dsh, "oven")["heat"] == 0.5
+
+
+def test_until_a_language_is_picked_commands_answer_in_the_browsers(dsh, browser, form):
+    dsh.change_settings("trace-narrator", {"lang": None})
+    dsh.change_settings("locale", {"preference": None})
+    session = dsh.new_session()
+    for locale, says in [("zh-CN", "没有"), ("en-GB", "There is no flag")]:
+        with browser.new_context(locale=locale) as context:
+            page = context.new_page()
+            with page.expect_response("**/dsh-trace-narrator/language?*"):
+                page.goto(dsh.login_url)
+            assert says in dsh.command(session, "/trace-narrate --typo")["text"]

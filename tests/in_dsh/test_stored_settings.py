@@ -5,11 +5,9 @@ import sys
 
 import pytest
 
-from dsh_bridge import Plugin
-from dsh_bridge._install.generate import bundle_files
-from dsh_bridge._install.project import write_files
-from dsh_bridge._manifest import describe
 from dsh_bridge.home import saved_setting
+from dsh_bridge.kit import Phrasebook
+from tests.bridge.support import descendants
 from tests.support.answers import summary_reply
 from tests.support.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
 from tests.support.shared import REPOSITORY
@@ -17,6 +15,10 @@ from tests.support.shared import REPOSITORY
 pytestmark = pytest.mark.dsh
 
 ROW = "trace-narrator"
+SHIM = json.loads((REPOSITORY / "dsh_bridge/_runtime/phrases.json").read_bytes())
+ROWS = json.loads((REPOSITORY / "lib/manifest.json").read_bytes())["rows"]
+DESCRIPTIONS = {c["name"]: c["description"] for row in ROWS for c in row["commands"]}
+NO_SUCH_FLAG = Phrasebook()("zh-CN")("usage.unknown-flag", flag="--typo")
 
 
 @pytest.fixture
@@ -38,19 +40,6 @@ def narrate(host):
     return host.command(session, "/trace-narrate --no-llm")["text"].splitlines()
 
 
-def add_plugin_that_trusts_its_settings(host):
-    async def handler(call):
-        pass
-
-    schema = {"type": "object", "properties": {"times": {"type": "integer", "default": 1}}}
-    plugin = Plugin("trusting", settings=schema)
-    plugin.command("trusting")(handler)
-    package = {"name": "trusting", "version": "1.0.0"}
-    files = bundle_files(package, [describe(plugin, "trusting")], copy_runtime=True)
-    write_files(host.root / "trusting", files)
-    host.copy_in(host.root / "trusting")
-
-
 def test_an_edit_lies_over_the_patch_row_applies_at_once_and_survives_a_restart(host):
     write_patch(host, {ROW: {"lang": "en", "outputDir": "from-patch", "format": "json"}})
     with host:
@@ -67,9 +56,8 @@ def test_an_edit_lies_over_the_patch_row_applies_at_once_and_survives_a_restart(
 
 
 def test_a_bad_value_in_a_patch_row_is_named_by_the_command_and_can_be_corrected(host):
-    add_plugin_that_trusts_its_settings(host)
     bad = {"lang": "en", "tokenBudget": 5, "audit": {"keep": "many"}}
-    write_patch(host, {ROW: bad, "trusting": {"times": "twice"}})
+    write_patch(host, {ROW: bad, "trace-side": {"enabled": True, "lang": "twice"}})
     with host:
         assert narrate(host) == [
             "tokenBudget must be a whole number from 3000 to 100000.",
@@ -80,9 +68,51 @@ def test_a_bad_value_in_a_patch_row_is_named_by_the_command_and_can_be_corrected
         host.change_settings(ROW, {"audit.keep": 2})
         assert narrate(host)[0].startswith("Report written")
 
-        result = host.command(host.new_session(), "/trusting")
+        result = host.command(host.new_session(), "/side list")
         assert result["kind"] == "error"
-        assert result["text"].startswith("The setting times is not valid.")
+        assert result["text"].startswith("lang must be")
+
+
+def test_every_row_speaks_its_own_language_or_else_the_first_rows_or_the_pages(host):
+    off = {"enabled": False}  # so that the shim answers
+    write_patch(host, {"trace-side": off, "trace-memory": {**off, "lang": "jp"}})
+
+    def spoken(command):
+        listed = {c["name"]: c["description"] for c in host.rpc("commands/list", agentId=session)}
+        (language,) = [k for k, text in DESCRIPTIONS[command].items() if text == listed[command]]
+        assert host.command(session, f"/{command}")["text"] == SHIM[language]["switched-off"]
+        return language
+
+    with host:
+        session = host.new_session()
+        assert spoken("side") == "zh-CN"
+        host.http("POST", "/api/dsh-trace-narrator/language?shown=en")
+        assert spoken("side") == "en"
+        host.change_settings("locale", {"preference": "zh"})
+        assert spoken("side") == "zh-CN"
+        host.change_settings(ROW, {"lang": "en"})
+        assert (spoken("side"), spoken("memory")) == ("en", "ja")
+        assert descendants(host, "dsh_bridge") == []
+        assert "There is no flag" in host.command(session, "/payload --typo")["text"]
+        host.change_settings(ROW, {"lang": None})
+        assert NO_SUCH_FLAG in host.command(session, "/payload --typo")["text"]
+        host.change_settings("locale", {"preference": "en"})
+    with host:
+        session = host.new_session()
+        assert spoken("side") == "en"
+        assert "There is no flag" in host.command(session, "/payload --typo")["text"]
+
+
+def test_other_spellings_of_a_language_work_from_a_file(host):
+    names = {ROW: "en-US", "trace-compass": "zh", "trace-side": "jp", "trace-payload": "cn"}
+    write_patch(host, {row: {"lang": name} for row, name in names.items()})
+    with host:
+        assert narrate(host)[0].startswith("Report written")
+        session = host.new_session()
+        for line in ("/compass --typo", "/payload --typo"):
+            assert NO_SUCH_FLAG in host.command(session, line)["text"]
+        reply = host.command(session, "/side list")["text"]
+        assert reply.startswith(Phrasebook("companions.side")("ja")("listed.none"))
 
 
 def test_terms_and_a_key_saved_in_dsh_hold_in_a_terminal(host, cli, llm, monkeypatch):

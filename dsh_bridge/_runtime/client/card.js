@@ -75,7 +75,7 @@ function stateOf(card, outcome) {
 
 /** It polls: a held request for each card would use up the six connections that a browser allows. */
 function useCard(id, replied) {
-  const request = async (signal) => ({ value: ended.get(id) ?? (await ask('card', { id }, { signal })) })
+  const request = async () => ({ value: ended.get(id) ?? (await ask('card', { id })) })
   const { value, error, loading, onRetry } = useAnswer(request, `${id} ${replied}`)
   if (value && !loading && !error && !LIVE.includes(value.phase)) ended.set(id, value)
   const card = ended.get(id) ?? (error && replied && { phase: 'unknown' }) // the reply's text will do

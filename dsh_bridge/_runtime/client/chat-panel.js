@@ -50,13 +50,14 @@ function ChatPanel(props) {
   const embedded = chosen && embeds
   const hint = chosen && !embeds && h('p', { className: 'hint' }, t('notEmbedded'))
   const panel = h(Panel, request, list && h(Listing, listing, hint))
+  const ours = h('div', { className: 'chats', 'data-alone': !embedded }, panel)
   const chatId = chosen?.session_id
   const chat = { ...props, key: chatId, chatId, onFailure: () => setEmbeds(false) }
   // dsh's chat stays outside the element that our styles apply to.
   return h(
     'div',
     { style: COLUMN, 'data-chat-panel': hook.id },
-    h('div', { 'data-bridge': bundle.package }, h('div', { className: 'chats', 'data-alone': !embedded }, panel)),
+    h('div', { 'data-bridge': bundle.package }, ours),
     embedded && h('div', { style: COLUMN, 'data-embedded-chat': chatId }, h(EmbeddedChat, chat)),
   )
 }

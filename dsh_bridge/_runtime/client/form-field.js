@@ -27,7 +27,8 @@ export function Field({ place, name, field, value, initial, disabled, revision, 
   // What is saved is checked too: it may come from a file, or rest on another setting.
   const isOffered = (field.enum ?? (field.type === 'boolean' ? [true, false] : [])).includes(value)
   const isDoubtful = !same(value, field.default) && (hasHook || !isOffered)
-  const verdict = useAnswer(async (signal) => (isDoubtful ? does.check(value, signal) : { value: null }), revision)
+  const judge = async (signal) => (isDoubtful ? does.check(value, signal) : { value: null })
+  const verdict = useAnswer(judge, revision)
 
   useTimeout(status === 'saved' && SAVED_MS, () => setStatus(''))
   useEffect(leave, []) // a list from before a reload

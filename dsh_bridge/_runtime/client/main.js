@@ -13,7 +13,15 @@ import { whenReady } from './slots.js'
 import styles from './styles.css'
 import words from './words.json'
 
-const FEATURES = [mountForms, mountCards, mountFileTab, mountBadges, mountPages, mountChatPanels, mountNotices]
+const FEATURES = [
+  mountForms,
+  mountCards,
+  mountFileTab,
+  mountBadges,
+  mountPages,
+  mountChatPanels,
+  mountNotices,
+]
 
 export function apply(ctx) {
   whenReady(ctx, ['locale'], (scope) => {

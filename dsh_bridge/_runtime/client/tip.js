@@ -32,5 +32,6 @@ export function TipButton({ tip, insist, children, ...props }) {
     onBlur: () => setWanted(false),
   }
   const look = { className: 'tip', popover: 'manual', style: { positionAnchor: anchor } }
-  return h(Fragment, null, h('button', all, children), h('div', { ...look, id, ref: bubble, role: 'tooltip' }, tip))
+  const tooltip = h('div', { ...look, id, ref: bubble, role: 'tooltip' }, tip)
+  return h(Fragment, null, h('button', all, children), tooltip)
 }
