@@ -18,12 +18,14 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
-from companions.memory._events import make_id
-from companions.memory._model import Forgotten, Record, Role
+from companions.memory._database import MIGRATIONS
+from companions.memory._model import Author, Forgotten, Record, make_id
 from companions.memory._search import search
-from companions.memory._secrets import Secrets
-from companions.memory._store import Store, open_store
+from companions.memory._secrets import ProjectSecrets
+from companions.memory._store import MemoryStore
 from companions.memory._transfer import export_to, import_from
+from dsh_bridge.kit import Database
+from narrator import Policy
 
 TARGET_MS = 50
 REPEATS = 15
@@ -40,6 +42,7 @@ CHINESE = ["的", "我们", "问题", "可以", "文件"]
 CHINESE += ["".join(chance.choices(CHARACTERS, k=2)) for _ in range(VOCABULARY - len(CHINESE))]
 ZIPF = list(accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
 
+TERMS = (ENGLISH[50], CHINESE[50])  # each is in about one message of twenty
 QUERIES = {
     "the commonest English word": "the",
     "a rare English word": ENGLISH[15_000],
@@ -63,15 +66,15 @@ def messages(count: int) -> Iterator[Record]:
         vocabulary, space = (CHINESE, "") if n % 4 < 2 else (ENGLISH, " ")
         size = min(2000, 3 + int(chance.lognormvariate(3.6, 1)))
         text = space.join(chance.choices(vocabulary, cum_weights=ZIPF, k=size))
-        role = Role.ASSISTANT if n % 2 else Role.USER
+        role = Author.ASSISTANT if n % 2 else Author.USER
         moment = 1_790_000_000_000 + n * 60_000
         yield Record(make_id(n), f"session-{n // 100}", n % 100, moment, role, text)
 
 
-def seconds(path: Path, work: Callable[[Store], object]) -> float:
+def seconds(path: Path, work: Callable[[MemoryStore], object], *hide: str) -> float:
     start = time.perf_counter()
-    with open_store(path) as store:
-        work(store)
+    with Database(path.parent, path.name, MIGRATIONS).connect() as db:
+        work(MemoryStore(db, Policy(hide).terms_hider()))
     return time.perf_counter() - start
 
 
@@ -89,12 +92,18 @@ def main(count: str = "100000") -> int:
             work = partial(search, query=query, limit=10)
             times = [1000 * seconds(path, work) for _ in range(REPEATS)]
             slowest = max(slowest, median := statistics.median(times))
-            print(f"{name:<45}median {median:5.1f} ms, at most {max(times):5.1f}", flush=True)
+            hiding = statistics.median(1000 * seconds(path, work, *TERMS) for _ in range(3))
+            print(
+                f"{name:<45}median {median:5.1f} ms, with terms to hide {hiding:5.1f}", flush=True
+            )
 
         taken = seconds(path, lambda store: store.save([Forgotten(records[0].id)]))
         print(f"forget {taken:.1f} s")
-        print(f"export {seconds(path, partial(export_to, export)):.1f} s")
-        taken = seconds(Path(folder, "new"), partial(import_from, export, Secrets("minimal")))
+        print(f"export {seconds(path, partial(export_to, path=export)):.1f} s")
+        taken = seconds(path, partial(export_to, path=export.with_stem("hidden")), *TERMS)
+        print(f"export with terms to hide {taken:.1f} s")
+        load = partial(import_from, path=export, secrets=ProjectSecrets("minimal"))
+        taken = seconds(Path(folder, "new"), load)
         print(f"import {taken:.1f} s")
     return int(slowest > TARGET_MS)
 

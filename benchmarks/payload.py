@@ -14,10 +14,10 @@ from companions.payload._document import turn_document
 from companions.payload._inspection import redacted_turn
 from companions.payload._page import render_page
 from companions.payload._wording import PHRASES
+from narrator import Level, Policy
 from tests.companions.payload.support import RequestLog, tool
 
 _EARLIER_TURNS = 70
-_SETTINGS = {"redact": "strict", "hideTerms": (), "keepTerms": ()}
 
 
 def session(calls: int) -> Any:
@@ -65,7 +65,7 @@ def main() -> None:
     for size in (169, 338, 676):
         log = session(size)
         calls = log.calls()
-        redact = partial(redacted_turn, log.session(), calls, calls[-1], _SETTINGS)
+        redact = partial(redacted_turn, log.session(), calls, calls[-1], Policy(), Level.STRICT)
         inspection = redact()
         in_full = sum(len(b.text) for c in calls[-size:] for e in c.entries() for b in e.blocks)
         figures = {

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from dsh_bridge._services.llm import Delta, Model
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
+    from dsh_bridge._services.sessions import RequestSize, SessionOutline
     from dsh_bridge._services.web import Page
     from dsh_bridge._widgets import Action, Badge, Chat, ChatList, Tone
 
@@ -41,7 +42,9 @@ __all__ = [
     "ModelError",
     "Page",
     "Plugin",
+    "RequestSize",
     "ServiceUnavailable",
+    "SessionOutline",
     "Tone",
 ]
 
@@ -60,6 +63,8 @@ _HOMES = {
     "Model": "_services.llm",
     "Page": "_services.web",
     "Plugin": "_plugin",
+    "RequestSize": "_services.sessions",
+    "SessionOutline": "_services.sessions",
     "Tone": "_widgets",
 }
 

@@ -13,7 +13,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from narrator._api import plan, prepare, render, send, summarize, unsummarized
+    from narrator._api import closing_status, plan, prepare, render, send, summarize, unsummarized
     from narrator._errors import (
         PHRASES,
         NarratorError,
@@ -24,22 +24,16 @@ if TYPE_CHECKING:
     )
     from narrator._http import origin, post
     from narrator._redaction import (
-        PLACEHOLDER,
         Hidden,
-        Kind,
+        LastingRedactor,
         Level,
+        Policy,
         Redacted,
         Redactor,
-        hidden,
-        learn,
-        learn_cut_ends,
+        common_start,
         one_line,
         outside_placeholder,
-        protect,
-        recognises,
         shorten,
-        spare_words,
-        unmatched,
     )
     from narrator._render.templates import style_sheet, template_environment
     from narrator._report import (
@@ -63,18 +57,18 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PHRASES",
-    "PLACEHOLDER",
     "ChatModel",
     "Claim",
     "Facts",
     "Hidden",
-    "Kind",
+    "LastingRedactor",
     "Level",
     "Limits",
     "LocalFiles",
     "NarratorError",
     "NetworkError",
     "Plan",
+    "Policy",
     "Prompt",
     "Redacted",
     "Redactor",
@@ -88,12 +82,11 @@ __all__ = [
     "SummaryStatus",
     "UsageError",
     "Verdict",
+    "closing_status",
+    "common_start",
     "estimate_tokens",
     "find_schema",
-    "hidden",
     "latest_handoff",
-    "learn",
-    "learn_cut_ends",
     "list_sessions",
     "load",
     "note_handoff",
@@ -103,18 +96,14 @@ __all__ = [
     "plan",
     "post",
     "prepare",
-    "protect",
-    "recognises",
     "render",
     "send",
     "session_error",
     "shorten",
-    "spare_words",
     "status_label",
     "style_sheet",
     "summarize",
     "template_environment",
-    "unmatched",
     "unsummarized",
     "what_was_hidden",
 ]
@@ -125,7 +114,7 @@ _HOMES = {
     "_http": "origin post",
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
-    "_api": "plan prepare render send summarize unsummarized",
+    "_api": "closing_status plan prepare render send summarize unsummarized",
     "_render.templates": "style_sheet template_environment",
     "_summary.plan": "Plan",
     "_summary.chat_model": "ChatModel",

@@ -12,7 +12,7 @@ from dsh_bridge.session import Session
 from narrator._errors import PHRASES, UsageError
 from narrator._facts import establish_facts
 from narrator._redaction import Level, Redacted, Redactor, hidden, learn, protect, unmatched
-from narrator._report import Narration, Report, Schema, SummaryStatus, Trace
+from narrator._report import Narration, Report, Schema, Status, SummaryStatus, Trace
 from narrator._report.selection import left_out, told
 from narrator._schema import BUILT_IN, built_in, find_schema, redact_schema
 from narrator._summary import Limits, Progress, SummaryModel
@@ -62,6 +62,11 @@ def prepare(
         generated_at=datetime.now().astimezone(),
         redactor=redactor,
     )
+
+
+def closing_status(session: Session) -> Status:
+    """The status that its report would have. It holds no text, so nothing is redacted for it."""
+    return establish_facts(told(session, ())).status
 
 
 async def summarize(

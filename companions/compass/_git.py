@@ -13,7 +13,7 @@ from pathlib import Path
 
 import anyio
 
-from companions.compass._skipped import Skipped
+from companions.compass._model import Skipped
 
 _PATIENCE_SECONDS = 5
 # As `file_stem` names them, in whichever folder.

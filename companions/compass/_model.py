@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+Thresholds = Mapping[str, float]
 
 
 class Pressure(IntEnum):
@@ -24,7 +27,7 @@ class Signal(StrEnum):
     LONG_HAUL = "long-haul"
 
 
-class Switching(StrEnum):
+class SwitchingCost(StrEnum):
     """The cost of switching."""
 
     LOW = "low"
@@ -48,15 +51,22 @@ class Tier(StrEnum):
     RED = "red"
 
 
-class Advice(StrEnum):
+class Recommendation(StrEnum):
     CONTINUE = "continue"
     NOTE = "continue-with-note"
     SWITCH = "suggest-switch"
     DANGER = "danger-zone"
 
 
+@dataclass(frozen=True)
+class Skipped:
+    """A check that was not made. `why` names a phrase."""
+
+    why: str
+
+
 @dataclass(frozen=True, kw_only=True)
-class Load:
+class SessionLoad:
     """How heavy the session is."""
 
     tokens: int  # what the next request would hold
@@ -95,7 +105,7 @@ class Load:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Work:
+class WorkState:
     """What a new session would find. None is for what is not known."""
 
     committed: bool | None = None
@@ -105,13 +115,12 @@ class Work:
     early_recorded: bool | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Judgement(NamedTuple):
     tier: Tier
-    advice: Advice
+    advice: Recommendation
     pressure: Pressure
     signal: Signal | None
-    switching: Switching
+    switching: SwitchingCost
     loose_ends: tuple[LooseEnd, ...]
 
     @property
@@ -120,23 +129,15 @@ class Verdict:
 
 
 def judge(
-    load: Load, work: Work, thresholds: Mapping[str, float], remaining: int | None = None
-) -> Verdict:
+    load: SessionLoad, work: WorkState, thresholds: Thresholds, remaining: int | None = None
+) -> Judgement:
     pressure, signal = carrying_on(load, thresholds, remaining)
     switching, loose_ends = _switching(work)
-    tier, advice = _cell(pressure, switching)
-    return Verdict(
-        tier=tier,
-        advice=advice,
-        pressure=pressure,
-        signal=signal,
-        switching=switching,
-        loose_ends=loose_ends,
-    )
+    return Judgement(*_cell(pressure, switching), pressure, signal, switching, loose_ends)
 
 
 def carrying_on(
-    load: Load, thresholds: Mapping[str, float], remaining: int | None = None
+    load: SessionLoad, thresholds: Thresholds, remaining: int | None = None
 ) -> tuple[Pressure, Signal | None]:
     """The strictest signal. `remaining` is how many more turns the work will take."""
     window_share = thresholds["economyWindowRatio"] * (load.window or 0)
@@ -157,7 +158,7 @@ def carrying_on(
     return next(((level, signal) for level, signal, hit in raised if hit), (Pressure.LOW, None))
 
 
-def _switching(work: Work) -> tuple[Switching, tuple[LooseEnd, ...]]:
+def _switching(work: WorkState) -> tuple[SwitchingCost, tuple[LooseEnd, ...]]:
     # A hand-off document carries unfinished work over, but not work that rests on early context.
     carried_over = work.handoff and not work.depends_on_early
     found = {
@@ -167,19 +168,20 @@ def _switching(work: Work) -> tuple[Switching, tuple[LooseEnd, ...]]:
         LooseEnd.NO_HANDOFF: work.handoff is False,
     }
     if loose_ends := tuple(end for end, is_loose in found.items() if is_loose):
-        return Switching.HIGH, loose_ends
-    is_safe = work.committed or work.handoff or work.early_recorded
-    return Switching.LOW if is_safe or work.depends_on_early is False else Switching.UNKNOWN, ()
+        return SwitchingCost.HIGH, loose_ends
+    is_kept = work.committed or work.handoff or work.early_recorded
+    is_safe = is_kept or work.depends_on_early is False
+    return SwitchingCost.LOW if is_safe else SwitchingCost.UNKNOWN, ()
 
 
-def _cell(pressure: Pressure, switching: Switching) -> tuple[Tier, Advice]:
+def _cell(pressure: Pressure, switching: SwitchingCost) -> tuple[Tier, Recommendation]:
     match pressure, switching:
-        case (Pressure.LOW, _) | (Pressure.MEDIUM, Switching.LOW):
-            return Tier.GREEN, Advice.CONTINUE
+        case (Pressure.LOW, _) | (Pressure.MEDIUM, SwitchingCost.LOW):
+            return Tier.GREEN, Recommendation.CONTINUE
         case Pressure.MEDIUM, _:
-            return Tier.BLUE, Advice.NOTE
-        case _, Switching.HIGH:
-            return Tier.RED, Advice.DANGER
+            return Tier.BLUE, Recommendation.NOTE
+        case _, SwitchingCost.HIGH:
+            return Tier.RED, Recommendation.DANGER
         case Pressure.HIGH, _:
-            return Tier.YELLOW, Advice.SWITCH
-    return Tier.RED, Advice.SWITCH
+            return Tier.YELLOW, Recommendation.SWITCH
+    return Tier.RED, Recommendation.SWITCH

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
-from companions.compass._model import Load
+from companions.compass._model import SessionLoad
 from companions.compass._settings import SETTINGS
 from dsh_bridge.kit import Refusal
 
@@ -14,7 +14,7 @@ _FIELDS = SETTINGS["properties"]["prices"]["properties"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cost:
+class CostEstimate:
     currency: str
     request: float  # the input of the next one
     turn: float  # like the recent ones, with its output
@@ -22,8 +22,8 @@ class Cost:
 
 
 def estimate_cost(
-    load: Load, prices: Mapping[str, Any], discount: float, now: datetime
-) -> Cost | None:
+    load: SessionLoad, prices: Mapping[str, Any], discount: float, now: datetime
+) -> CostEstimate | None:
     """`discount` gives the price of a cached token while the user has set none."""
     if not prices["input"]:
         return None
@@ -33,7 +33,7 @@ def estimate_cost(
     cached = prices["cachedInput"] or prices["input"] * discount
     request = load.tokens * (hits * cached + (1 - hits) * prices["input"])
     turn = request * load.requests_per_turn + load.output_per_turn * prices["output"]
-    return Cost(
+    return CostEstimate(
         currency=prices["currency"], request=request * scale, turn=turn * scale, off_peak=off_peak
     )
 

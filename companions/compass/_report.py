@@ -1,40 +1,50 @@
-"""A reading in words: the advice, its reason and the evidence."""
+"""A session's load and its judgement, in words: the advice, its reason and the evidence."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from math import floor, log10
+from typing import Any
 
-from companions.compass._model import Advice, Load, Pressure, Signal, Switching, Verdict
-from companions.compass._prices import Cost
-from companions.compass._request import Request
-from companions.compass._settings import PHRASES
+from companions.compass._model import (
+    Pressure,
+    Recommendation,
+    SessionLoad,
+    Signal,
+    SwitchingCost,
+    WorkState,
+    judge,
+)
+from companions.compass._prices import CostEstimate, estimate_cost
+from companions.compass._request import CompassOptions
+from dsh_bridge.kit import Translator
 
 _FAR_AWAY = 999  # turns; a few short ones say nothing about more than this
 
 
-@dataclass(frozen=True, kw_only=True)
-class Reading:
-    request: Request
-    load: Load
-    verdict: Verdict
-    billed: int
-    cost: Cost | None
-
-
-class Report:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
-        self._load, self._verdict = reading.load, reading.verdict
-        self._t = PHRASES(reading.request.lang)
+class Assessment:
+    def __init__(
+        self,
+        load: SessionLoad,
+        work: WorkState,
+        request: CompassOptions,
+        settings: Mapping[str, Any],
+        t: Translator,
+    ) -> None:
+        discount = settings["thresholds"]["cacheHitDiscount"]
+        self.load, self.work, self._request, self._t = load, work, request, t
+        self.verdict = judge(load, work, settings["thresholds"], request.remaining)
+        self.billed = load.billed(discount)
+        self.cost = estimate_cost(load, settings["prices"], discount, datetime.now(UTC))
 
     @property
     def advice(self) -> str:
-        urgent = self._verdict.advice is Advice.SWITCH and self._verdict.pressure > Pressure.HIGH
-        return self._t("advice.switch-now" if urgent else f"advice.{self._verdict.advice}")
+        advice, is_urgent = self.verdict.advice, self.verdict.pressure > Pressure.HIGH
+        is_now = is_urgent and advice is Recommendation.SWITCH
+        return self._t("advice.switch-now" if is_now else f"advice.{advice}")
 
     @property
     def tier(self) -> str:
-        return self._t(f"tier.{self._verdict.tier}")
+        return self._t(f"tier.{self.verdict.tier}")
 
     @property
     def headline(self) -> str:
@@ -42,7 +52,7 @@ class Report:
 
     @property
     def badge(self) -> str:
-        label, left = self._t(f"badge.{self._verdict.advice}"), self._load.turns_left
+        label, left = self._t(f"badge.{self.verdict.advice}"), self.load.turns_left
         if left is None or left > _FAR_AWAY:
             return label
         return self._t("badge.turns" if left else "badge.full", label=label, count=left)
@@ -50,21 +60,23 @@ class Report:
     @property
     def reason(self) -> str:
         """Both sides of the judgement. What switching costs is left out while there is no need."""
-        t, verdict = self._t, self._verdict
+        t, verdict = self._t, self.verdict
         key = f"why.{verdict.signal or 'nothing'}"
-        if verdict.signal is Signal.OCCUPANCY and not self._load.compacts_at:
+        if verdict.signal is Signal.OCCUPANCY and not self.load.compacts_at:
             key = "why.window"
-        share = self._load.summarised if key == "why.compaction" else self._load.occupancy
-        why = t(key, percent=percent(share or 0), count=self._load.messages)
-        if verdict.pressure is Pressure.LOW and not self._reading.request.depends_on_early:
+        share = self.load.summarised if key == "why.compaction" else self.load.occupancy
+        why = t(key, percent=percent(share or 0), count=self.load.messages)
+        if verdict.pressure is Pressure.LOW and not self._request.depends_on_early:
             return why
         ends = t("list.comma").join(t(f"loose.{end}") for end in verdict.loose_ends)
-        if verdict.switching is Switching.UNKNOWN and self._reading.request.minimal:
+        if verdict.switching is SwitchingCost.UNKNOWN and self._request.minimal:
             return why
         return why + t("list.space") + t(f"switching.{verdict.switching}", ends=ends)
 
-    def evidence(self) -> Iterator[str]:
-        t, load = self._t, self._load
+    def lines(self) -> Iterator[str]:
+        """The reason, and the evidence."""
+        t, load = self._t, self.load
+        yield self.reason
         kind = "compaction" if load.compacts_at else "window" if load.window else "unknown"
         yield t(
             f"context.{kind}",
@@ -75,9 +87,9 @@ class Report:
         )
         if load.ceiling:
             yield t(f"pace.{kind}", turns=self._turns_left())
-        hits, billed = percent(load.cache_hit_rate), t.rounded(self._reading.billed)
+        hits, billed = percent(load.cache_hit_rate), t.rounded(self.billed)
         yield t("request", billed=billed, percent=hits)
-        if cost := self._reading.cost:
+        if cost := self.cost:
             yield self._cost(cost)
         parts = [t("history.turns", count=load.turns), t("history.messages", count=load.messages)]
         key = "history.compacted" if load.compactions else "history.whole"
@@ -85,14 +97,14 @@ class Report:
         yield t("history", parts=t("list.comma").join(parts))
 
     def _turns_left(self) -> str:
-        left, growth = self._load.turns_left, self._t.rounded(round(self._load.growth))
+        left, growth = self.load.turns_left, self._t.rounded(round(self.load.growth))
         if left is None:
             return self._t("turns.unknown")
         key = "turns.none" if left == 0 else "turns.far" if left > _FAR_AWAY else "turns.some"
         return self._t(key, count=min(left, _FAR_AWAY), growth=growth)
 
-    def _cost(self, cost: Cost) -> str:
-        t, remaining = self._t, self._reading.request.remaining
+    def _cost(self, cost: CostEstimate) -> str:
+        t, remaining = self._t, self._request.remaining
         parts = [
             t("cost.request", money=_money(cost.request, cost.currency)),
             t("cost.turn", money=_money(cost.turn, cost.currency)),

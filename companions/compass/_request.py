@@ -7,13 +7,7 @@ from typing import Any
 from unicodedata import normalize
 
 from companions.compass._settings import SETTINGS
-from dsh_bridge.kit import (
-    LANG,
-    Flag,
-    Refusal,
-    parse_line,
-    with_flags,
-)
+from dsh_bridge.kit import LANG, Flag, Refusal, parse_line, with_flags
 
 MOST_TURNS = 100_000
 
@@ -26,8 +20,7 @@ _FLAGS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Request:
-    lang: str
+class CompassOptions:
     git: bool
     handoff: bool
     processes: bool
@@ -40,10 +33,9 @@ class Request:
     help: bool = False
 
 
-def from_settings(settings: Mapping[str, Any], lang: str) -> Request:
+def from_settings(settings: Mapping[str, Any]) -> CompassOptions:
     checks = settings["checks"]
-    return Request(
-        lang=lang,
+    return CompassOptions(
         git=checks["git"],
         handoff=checks["handoff"],
         processes=checks["processes"],
@@ -51,10 +43,10 @@ def from_settings(settings: Mapping[str, Any], lang: str) -> Request:
     )
 
 
-def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any], lang: str) -> Request:
+def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any]) -> CompassOptions:
     remaining = arguments.get("remainingRounds")
     return replace(
-        from_settings(settings, lang),
+        from_settings(settings),
         models_document=arguments.get("handoffDoc", "").strip(),
         remaining=None if remaining is None else int(remaining),
         depends_on_early=arguments.get("dependsOnEarly"),
@@ -62,9 +54,9 @@ def from_tool(arguments: Mapping[str, Any], settings: Mapping[str, Any], lang: s
     )
 
 
-def from_command(line: str, settings: Mapping[str, Any], lang: str) -> Request:
+def from_command(line: str, settings: Mapping[str, Any]) -> CompassOptions:
     flags = parse_line(line, _FLAGS, operand=False).flags
-    usual = from_settings(with_flags(SETTINGS, settings, _FLAGS, flags), lang)
+    usual = from_settings(with_flags(SETTINGS, settings, _FLAGS, flags))
     if not all(documents := tuple(flags.get("--doc", ()))):
         raise Refusal("error.doc")
     return replace(

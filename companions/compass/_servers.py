@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True, order=True)
-class Server:
+class DevServer:
     """It has no command line, which can hold a secret."""
 
     ports: tuple[int, ...]
@@ -14,7 +14,7 @@ class Server:
     pid: int
 
 
-def find_servers(workspace: Path) -> tuple[Server, ...]:
+def find_servers(workspace: Path) -> tuple[DevServer, ...]:
     """From the system's tables. No port is connected to."""
     import psutil
 
@@ -26,5 +26,5 @@ def find_servers(workspace: Path) -> tuple[Server, ...]:
             if process.pid not in dsh and Path(process.cwd()).is_relative_to(workspace):
                 sockets = process.net_connections("tcp")
                 if ports := {s.laddr[1] for s in sockets if s.status == "LISTEN" and s.laddr}:
-                    servers.append(Server(tuple(sorted(ports)), process.name(), process.pid))
+                    servers.append(DevServer(tuple(sorted(ports)), process.name(), process.pid))
     return tuple(sorted(servers))

@@ -1,12 +1,7 @@
-"""The settings, whose defaults and ranges all come from `settings.json`."""
+"""The settings, whose defaults and ranges all come from `settings.json`, and the phrases."""
 
-import json
-from importlib.resources import files
-from typing import Any
-
+from companions._companion import settings_of
 from dsh_bridge.kit import Phrasebook
 
-_PACKAGE = "companions.compass"
-
-SETTINGS: dict[str, Any] = json.loads((files(_PACKAGE) / "settings.json").read_bytes())
-PHRASES = Phrasebook("narrator.templates", _PACKAGE)
+SETTINGS = settings_of("companions.compass")
+PHRASES = Phrasebook("narrator.templates", "companions.compass")

@@ -3,11 +3,11 @@
 from typing import Any
 
 from companions.compass._checklist import server_label
-from companions.compass._report import Reading, Report, percent
+from companions.compass._model import Skipped
+from companions.compass._report import Assessment, percent
 from companions.compass._request import MOST_TURNS
-from companions.compass._settings import PHRASES
-from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
+from dsh_bridge.kit import Translator
 from narrator import Redacted
 
 PARAMETERS = {
@@ -37,11 +37,9 @@ PARAMETERS = {
 }
 
 
-def as_json(reading: Reading, survey: Redacted[Survey]) -> dict[str, Any]:
+def as_json(report: Assessment, survey: Redacted[Survey], t: Translator) -> dict[str, Any]:
     """What is not known is null."""
-    load, verdict, found = reading.load, reading.verdict, survey.value
-    report, t = Report(reading), PHRASES(reading.request.lang)
-    work = found.work(reading.request)
+    load, verdict, work, found = report.load, report.verdict, report.work, survey.value
     servers = found.servers if isinstance(found.servers, tuple) else None
     result: dict[str, Any] = {
         "summary": report.headline + t("list.stop") + report.reason,
@@ -54,7 +52,7 @@ def as_json(reading: Reading, survey: Redacted[Survey]) -> dict[str, Any]:
             "compactsAt": load.compacts_at,
             "turnsLeft": load.turns_left,
             "tokensPerRound": load.tokens,
-            "effectivePerRound": reading.billed,
+            "effectivePerRound": report.billed,
             "cacheHitRate": round(load.cache_hit_rate, 3),
             "compactionRatio": round(load.summarised, 3),
             "messageCount": load.messages,
@@ -67,7 +65,7 @@ def as_json(reading: Reading, survey: Redacted[Survey]) -> dict[str, Any]:
             "runningProcesses": None if servers is None else [server_label(s, t) for s in servers],
         },
     }
-    if cost := reading.cost:
+    if cost := report.cost:
         result["cost"] = {
             "currency": cost.currency,
             "perRound": round(cost.request, 6),

@@ -5,193 +5,148 @@ difference whether it is the first try, a retry, or the first after a crash.
 """
 
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
 
 import anyio
 
-from companions.memory._events import REMEMBERED, STUDIED, Event, entries_in, make_id
-from companions.memory._model import Cursor, Handoff, Record, Role
-from companions.memory._project import Project
-from companions.memory._store import Store
-from dsh_bridge import Invocation
-from dsh_bridge.session import LogError, read_steps
-from dsh_bridge.session._fields import is_subagent
+from companions.memory._model import Author, Cursor, HandoffPoint, Record, StoredItem, make_id
+from companions.memory._project import ProjectMemory
+from companions.memory._store import MemoryStore
+from dsh_bridge import Invocation, SessionOutline
+from dsh_bridge.kit import Refusal
+from dsh_bridge.session import Compaction, LogError, Message, Reply, Speaker
+from dsh_bridge.session.stretches import Bookmark, Landmark, Stretch
 
 Progress = Callable[[int, int], Awaitable[None]]
 
-_SESSIONS_TO_PRIME = 10
 
-
-async def capture(call: Invocation, project: Project, session: str) -> bool:
+async def capture(call: Invocation, project: ProjectMemory, session: str) -> bool:
     """Store what is new in a session. False if it is one that memory leaves alone."""
-    async with _scrubbing(project):
-        return await _capture(call, project, session)
-
-
-@asynccontextmanager
-async def _scrubbing(project: Project) -> AsyncIterator[None]:
-    """Afterwards, even if cancelled, take newly learnt secrets out of every session's records."""
-
-    def scrub(store: Store) -> None:
-        store.rewrite(project.secrets.are_in, project.secrets.hide)
-        project.secrets.has_news = False
-
     try:
-        yield
-    finally:
-        if project.secrets.has_news:
-            with anyio.CancelScope(shield=True):
-                await project.use(scrub)
-
-
-async def _capture(call: Invocation, project: Project, session: str) -> bool:
-    if not await _is_chosen(call, session):
-        return False
-    async with project.capturing:
-        cursor = await project.use(lambda store: store.cursor(session))
-        if (start := await _first_new_seq(call, session, cursor)) is not None:
-            await _prime(call, project, session)
-            is_studied = start > 0 and project.studied.get(session) == cursor
-            await _copy(call, project, session, start, study_from=start if is_studied else 0)
+        if not _is_chosen(call, outline := await call.sessions.outline(session)):
+            return False
+        async with knowing_secrets(call, project):
+            if outline.has_subagents:  # a reply may repeat what only one of them saw named
+                await _visit(call, project, await call.sessions.subagent_revisions(session))
+            await _read_on(call, project, session, is_chosen=True)
+    except LogError as error:
+        raise Refusal("log.unreadable", code=error.problem.name) from None
     return True
 
 
-async def sweep(call: Invocation, project: Project, progress: Progress | None = None) -> None:
-    """Capture each session of the project that has changed, whether or not anyone has it open."""
-    presets = sorted(call.settings["presets"])  # another choice is a reason to look again
-    found = await call.sessions.revisions(call.workspace)
-    revisions = {session: f"{revision} {presets}" for session, revision in found.items()}
-    seen = await project.use(Store.visited) | project.unreadable
-    changed = [session for session in revisions if seen.get(session) != revisions[session]]
-    async with _scrubbing(project):
-        for done, session in enumerate(changed):
-            if progress and len(changed) > 1:
-                await progress(done, len(changed))
-            await _visit(call, project, session, revisions[session])
+async def sweep(call: Invocation, project: ProjectMemory, progress: Progress | None = None) -> None:
+    """Read each session of the project that has changed, whether or not anyone has it open."""
+    async with knowing_secrets(call, project):
+        revisions = await call.sessions.revisions(call.workspace, with_subagents=True)
+        await _visit(call, project, revisions, progress)
     project.swept = True
 
 
-async def _visit(call: Invocation, project: Project, session: str, revision: str) -> None:
-    try:
-        await _capture(call, project, session)
-    except LogError:  # one bad log must not keep the others out
-        project.unreadable[session] = revision
-    else:
-        project.unreadable.pop(session, None)
-        await project.use(partial(Store.mark_visited, session=session, revision=revision))
-
-
-async def save_summary(call: Invocation, project: Project, summary: str) -> None:
+async def save_summary(call: Invocation, project: ProjectMemory, summary: str) -> None:
     """Store a summary that dsh has yet to accept, under the id that its event will have."""
     session, now = call.session_id, time.time_ns() // 10**6
 
-    def save(store: Store) -> None:
-        handoff = store.latest_handoff(session)
-        if handoff is None or handoff.applied:  # a compactor that logs no start
-            cursor = store.cursor(session)
-            seq = cursor.seq + 1 if cursor else 0
-            handoff = Handoff(make_id(session, seq), session, seq, now)
-        (text,) = project.secrets.hide([summary])
-        store.save([handoff, Record(handoff.id, session, handoff.seq, now, Role.SUMMARY, text)])
+    def save(store: MemoryStore) -> None:
+        point = store.latest_handoff(session)
+        if point is None or point.applied:  # a compactor that logs no start
+            seq = cursor.seq + 1 if (cursor := store.cursor(session)) else 0
+            point = HandoffPoint(make_id(session, seq), session, seq, now)
+        record = Record(point.id, session, point.seq, now, Author.SUMMARY, summary)
+        store.save(project.secrets.hide_in([point, record]))
 
     async with project.capturing:
-        if session not in project.studied:  # this process began while the model was writing
-            await _prime(call, project, session)
-            await _study(call, project, session)
         await project.use(save)
 
 
-async def _is_chosen(call: Invocation, session: str) -> bool:
-    async with call.sessions.log(session, types=["agent-preset/selected"]) as log:
-        choices = [event["data"] async for page in log.pages for event in page]
-    # In a subagent's session no person speaks, and nobody is shown the replies.
-    if is_subagent(log.header):
-        return False
+@asynccontextmanager
+async def knowing_secrets(call: Invocation, project: ProjectMemory) -> AsyncIterator[None]:
+    """Learn again what an earlier process knew. Afterwards take new secrets out of the records."""
+    secrets = project.secrets
+    relearn = partial(project.use, secrets.relearn)
+    try:
+        async with project.capturing:
+            for seen in await project.use(secrets.to_relearn):
+                try:
+                    await call.sessions.follow(seen.session, relearn, seen.after, seen.last)
+                    secrets.sightings.add(seen)
+                except LogError:  # it has been deleted, and another log may name the same values
+                    await project.use(MemoryStore.study_again, seen.session)
+                    project.swept = False
+        yield
+    finally:
+        if secrets.has_news:
+            with anyio.CancelScope(shield=True):
+                await project.use(secrets.scrub)
+
+
+async def _visit(
+    call: Invocation,
+    project: ProjectMemory,
+    revisions: Mapping[str, str],
+    progress: Progress | None = None,
+) -> None:
+    presets = sorted(call.settings["presets"])  # another choice is a reason to look again
+    seen = await project.use(MemoryStore.visited) | project.unreadable
+    current = {session: f"{revision} {presets}" for session, revision in revisions.items()}
+    changed = [session for session in current if seen.get(session) != current[session]]
+    for done, session in enumerate(changed):
+        if progress and len(changed) > 1:
+            await progress(done, len(changed))
+        try:
+            is_chosen = _is_chosen(call, await call.sessions.outline(session))
+            await _read_on(call, project, session, is_chosen)
+        except LogError:  # one bad log must not keep the others out
+            project.unreadable[session] = current[session]
+        else:
+            project.unreadable.pop(session, None)
+            await project.use(MemoryStore.mark_visited, session, current[session])
+
+
+def _is_chosen(call: Invocation, outline: SessionOutline) -> bool:
+    """In a subagent's session no person speaks, and nobody is shown the replies."""
     presets = [name.strip() for name in call.settings["presets"] if name.strip()]
-    return not presets or [log.header, *choices][-1].get("agentPreset") in presets
+    return not outline.is_subagent and (not presets or outline.preset in presets)
 
 
-async def _first_new_seq(call: Invocation, session: str, cursor: Cursor | None) -> int | None:
-    events: list[Event] = []
-    start = cursor.seq if cursor else 0
-    async with call.sessions.log(session, start=start, types=REMEMBERED) as log:
-        async for page in log.pages:
-            events += page
-            if len(events) > 1:
-                break
-    if cursor is None:
-        return 0 if events else None
-    if not events or _cursor_at(session, events[0]) != cursor:
-        return 0  # the log was renumbered by an upgrade, or restored from a backup
-    return cursor.seq + 1 if len(events) > 1 else None
+async def _read_on(call: Invocation, project: ProjectMemory, session: str, is_chosen: bool) -> None:
+    """Any session is studied for its secrets. Only a chosen one is stored."""
+
+    def start(store: MemoryStore) -> Bookmark | None:
+        studied, stored = store.studied(session), store.cursor(session)
+        if is_chosen and studied:
+            return min(studied, Bookmark(stored.seq, stored.time)) if stored else None
+        return studied
+
+    def take(store: MemoryStore, stretches: list[Stretch]) -> None:
+        project.secrets.study(store, session, stretches)
+        landmarks = {each.last: each.landmark for each in stretches if each.landmark}
+        if landmarks and is_chosen:
+            copies: list[StoredItem] = []  # a fork's past has the same ids, and is its parent's
+            own: list[StoredItem] = [Cursor(session, *max(landmarks))]
+            for at, mark in landmarks.items():
+                items = _items(mark.inherited_from or session, at, mark)
+                (copies if mark.inherited_from else own).extend(items)
+            store.save(project.secrets.hide_in(copies), borrowed=True)
+            store.save(project.secrets.hide_in(own))
+        if landmarks:
+            store.mark_studied(session, max(landmarks))
+
+    async with project.capturing:
+        await call.sessions.follow(session, partial(project.use, take), await project.use(start))
 
 
-async def _copy(
-    call: Invocation, project: Project, session: str, start: int, study_from: int
-) -> None:
-    reading = call.sessions.log(session, start=study_from, types=REMEMBERED + STUDIED, saved=True)
-    async with reading as log, aclosing(_batches(log.pages)) as batches:
-        async for events in batches:
-            save = partial(_save, project, log.header, log.inherited or 0, events, start)
-            await project.use(save)
-
-
-def _save(
-    project: Project, header: Event, inherited: int, events: list[Event], start: int, store: Store
-) -> None:
-    session, secrets = header["id"], project.secrets
-    steps = read_steps(header, events)
-    if secrets.study(steps):
-        store.mark_secrets(session)
-
-    new = [event for event in events if event["seq"] >= start and event["type"] in REMEMBERED]
-    if not new:
-        return
-    # A fork begins with its parent's events. They have the same ids, and are the parent's.
-    parent = header.get("parentSession") or session
-    if copies := [event for event in new if event["seq"] < inherited]:
-        store.save(secrets.hide_in(entries_in(parent, copies, steps)), borrowed=True)
-    own = secrets.hide_in(entries_in(session, new[len(copies) :], steps))
-    cursor = _cursor_at(session, new[-1])
-    store.save([*own, cursor])
-    project.studied[session] = cursor
-
-
-async def _prime(call: Invocation, project: Project, besides: str) -> None:
-    """Learn again, from dsh's logs, the secrets that an earlier process knew."""
-    if project.primed:
-        return
-    for session in await project.use(lambda s: s.sessions_with_secrets(_SESSIONS_TO_PRIME)):
-        if session != besides:
-            with suppress(LogError):
-                await _study(call, project, session)
-    project.primed = True
-
-
-async def _study(call: Invocation, project: Project, session: str) -> None:
-    def study(header: Event, events: list[Event], _: Store) -> None:
-        project.secrets.study(read_steps(header, events))
-
-    reading = call.sessions.log(session, types=REMEMBERED + STUDIED)
-    async with reading as log, aclosing(_batches(log.pages)) as batches:
-        async for events in batches:
-            await project.use(partial(study, log.header, events))
-
-
-async def _batches(pages: AsyncIterator[Sequence[Event]]) -> AsyncGenerator[list[Event]]:
-    """Pages, cut again at messages so that a tool's call and its result stay together."""
-    rest: list[Event] = []
-    async for page in pages:
-        rest += page
-        cut = max((n + 1 for n, event in enumerate(rest) if event["type"] in REMEMBERED), default=0)
-        if cut:
-            yield rest[:cut]
-            del rest[:cut]
-    if rest:
-        yield rest
-
-
-def _cursor_at(session: str, event: Event) -> Cursor:
-    return Cursor(session, event["seq"], int(event["time"]))
+def _items(session: str, at: Bookmark, mark: Landmark) -> Iterator[StoredItem]:
+    """Not yet redacted. The id comes from dsh's own, so nothing is stored twice."""
+    message = mark.message_id or f"{session} {at.seq}"
+    id_ = make_id(mark.compaction_id) if mark.compaction_id else make_id(message, at.time)
+    if mark.is_compaction:
+        yield HandoffPoint(id_, session, *at, applied=isinstance(mark.step, Compaction))
+    match mark.step:
+        case Message(speaker=Speaker.USER, text=text) if text.strip():
+            yield Record(id_, session, *at, Author.USER, text)
+        case Reply(text=text) if text.strip():
+            yield Record(id_, session, *at, Author.ASSISTANT, text)
+        case Compaction(summary=text) if text.strip():
+            yield Record(id_, session, *at, Author.SUMMARY, text)

@@ -2,35 +2,39 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from companions._companion import explained
 from companions.memory import _reading as reading
-from companions.memory._capture import sweep
-from companions.memory._database import MIGRATIONS, shown
+from companions.memory._capture import knowing_secrets, sweep
+from companions.memory._database import MIGRATIONS
 from companions.memory._model import Forgotten, Record
 from companions.memory._project import project_of
 from companions.memory._search import excerpt, search
-from companions.memory._store import Store
+from companions.memory._store import MemoryStore
 from companions.memory._transfer import export_to, import_from
 from companions.side import side_sessions
-from dsh_bridge import HostError, Invocation
-from dsh_bridge.kit import Refusal, Translator
-from narrator import Redactor
+from dsh_bridge import Invocation
+from dsh_bridge.kit import CannotWrite, Refusal, Translator, as_os_error, expand_path, first_word
+from narrator import Policy
+
+T = TypeVar("T")
 
 _HITS = 10
 _QUOTES = "\"'“”‘’「」"
 
 
-class Command:
+class MemoryCommand:
     def __init__(self, call: Invocation, t: Translator) -> None:
         self._call = call
         self._t = t
         self._project = project_of(call)
+        self._policy = Policy.of(call)
         self._warnings: list[str] = []
 
-    async def run(self) -> str:
-        name, rest = [*self._call.text.split(maxsplit=1), "", ""][:2]
+    async def run(self, line: str) -> str:
+        name, rest = first_word(line)
         subcommands: dict[str, Callable[[str], Awaitable[list[str]]]] = {
             "recall": self._recall,
             "read": self._read,
@@ -40,40 +44,34 @@ class Command:
             "import": self._import,
             "status": self._status,
         }
-        if name.lower() in ("", "help", "--help", "-h"):
+        if name.lower() in ("", "help"):
             return self._t("help", usage=self._t("usage"))
         if name.lower() not in subcommands:
             raise Refusal("usage.unknown", usage=self._t("usage"))
-        lines = await subcommands[name.lower()](rest.strip())
+        lines = await subcommands[name.lower()](rest)
         return "\n".join([*lines, *self._warnings])
 
     async def _recall(self, query: str) -> list[str]:
         self._require(query, "recall QUERY")
-        await self._catch_up()
-        found = await self._project.use(lambda store: search(store, query, _HITS))
-        if not found.hits:
+        found = await self._look(search, query, _HITS)
+        if not found.excerpts:
             return [self._t("recall.nothing")]
         key = "recall.partial" if found.partial else "recall.more" if found.more else "recall.found"
-        lines = [self._t(key, count=len(found.hits))]
-        for hit in found.hits:
-            lines += ["", self._source(hit.record), f"> {hit.excerpt}"]
+        lines = [self._t(key, count=len(found.excerpts))]
+        for record, text in found.excerpts.items():
+            lines += ["", self._source(record), f"> {text}"]
         return lines
 
     async def _read(self, text: str) -> list[str]:
         record_id, number, extra = [*text.split(), "", "", ""][:3]
         is_page = not number or (number.isdecimal() and len(number) < 10)
         self._require(record_id and is_page and not extra, "read ID [PAGE]")
-        await self._catch_up()
-        record = await self._project.use(lambda store: reading.find(store, record_id))
-        return self._page(reading.page_of(record, int(number or 1)))
+        return self._page(await self._look(reading.read, record_id, int(number or 1)))
 
     async def _resume(self, text: str) -> list[str]:
         self._require(not text, "resume")
-        await self._catch_up()
         t, call = self._t, self._call
-        state = await self._project.use(
-            lambda store: reading.resume(store, call.session_id, side_sessions(call.home))
-        )
+        state = await self._look(reading.resume, call.session_id, side_sessions(call.home))
         if handoff := state.handoff:
             lines = [t("resume.handoff", time=_local(handoff.time), session=handoff.session)]
             if state.summary:
@@ -93,10 +91,9 @@ class Command:
     async def _forget(self, text: str) -> list[str]:
         typed = text.replace(",", " ").split()
         self._require(typed, "forget ID...")
-
         ids = {reading.parse_id(word) for word in typed}
 
-        def forget(store: Store) -> None:
+        def forget(store: MemoryStore) -> None:
             for record_id in ids:
                 # Forgetting again is allowed: the first try may have failed while wiping the file.
                 if not (store.record(record_id) or store.is_forgotten(record_id)):
@@ -109,25 +106,27 @@ class Command:
     async def _export(self, text: str) -> list[str]:
         path = self._path(text or f"trace-memory-{datetime.now():%Y%m%d-%H%M%S}.jsonl")
         try:
-            await self._call.fs.check_writable(str(path))
-        except HostError as error:
-            key = "export.denied" if error.code == "FS_SANDBOX_DENIED" else "export.failed"
-            raise Refusal(key, code=error.code) from error
+            with as_os_error():
+                await self._call.fs.check_writable(str(path))
+        except OSError as error:
+            raise CannotWrite(error) from None
         try:
             await sweep(self._call, self._project, self._progress)  # however long it takes
         except Refusal as refusal:  # a way out is needed most when the database is in trouble
             self._warn(refusal)
-        await self._project.use(partial(export_to, path))
-        totals = await self._project.use(Store.totals)
-        inside = path.is_relative_to(self._call.workspace)
-        name = Redactor().redact(str(path.relative_to(self._call.workspace) if inside else path))
-        count = totals.messages + totals.summaries
-        return [self._t("export.done", count=count, file=name), self._t("export.private")]
+        await self._project.use(export_to, path, policy=self._policy)
+        totals, workspace = await self._project.use(MemoryStore.totals), self._call.workspace
+        shown = path.relative_to(workspace) if path.is_relative_to(workspace) else path
+        name = self._policy.redactor().redact(str(shown))
+        done = self._t("export.done", count=totals["messages"] + totals["summaries"], file=name)
+        terms = [self._t("export.terms")] if self._policy.hide else []
+        return [done, self._t("export.private"), *terms]
 
     async def _import(self, text: str) -> list[str]:
         self._require(text, "import FILE")
-        project = self._project
-        changes = await project.use(partial(import_from, self._path(text), project.secrets))
+        path, project = self._path(text), self._project
+        async with knowing_secrets(self._call, project):
+            changes = await project.use(import_from, path, project.secrets)
         return [
             self._t("import.done", count=changes.added),
             self._t("import.rest", skipped=changes.skipped, removed=changes.removed),
@@ -135,14 +134,13 @@ class Command:
 
     async def _status(self, text: str) -> list[str]:
         self._require(not text, "status")
-        await self._catch_up()
         t, project, settings = self._t, self._project, self._call.settings
-        totals = await project.use(Store.totals)
-        size = f"{project.path.stat().st_size / 2**20:.1f}"
+        totals, hide = await self._look(MemoryStore.totals), self._policy.terms_hider()
+        size = f"{project.database.path.stat().st_size / 2**20:.1f}"
         lines = [
-            t("status.totals", **vars(totals)),
-            t("status.file", file=shown(project.path), size=size, version=len(MIGRATIONS)),
-            t("status.presets", presets=", ".join(settings["presets"]) or t("status.all")),
+            t("status.totals", **totals),
+            t("status.file", file=hide(project.database.shown), size=size, version=len(MIGRATIONS)),
+            t("status.presets", presets=hide(", ".join(settings["presets"])) or t("status.all")),
             t("status.redact", level=settings["redact"]),
             t("status.tools-on" if settings["tool"] else "status.tools-off"),
         ]
@@ -154,12 +152,13 @@ class Command:
         if not condition:
             raise Refusal("usage.form", form=form)
 
-    async def _catch_up(self) -> None:
+    async def _look(self, work: Callable[..., T], *given: object) -> T:
         if refusal := await reading.catch_up(self._call, self._project, self._progress):
             self._warn(refusal)
+        return await self._project.use(work, *given, policy=self._policy)
 
     def _warn(self, refusal: Refusal) -> None:
-        self._warnings += ["", self._t("incomplete", why=self._t(refusal.key, **refusal.values))]
+        self._warnings += ["", self._t("incomplete", why=explained(self._call, refusal, self._t))]
 
     async def _progress(self, done: int, total: int) -> None:
         await self._call.card.progress(self._t("progress"), done, total)
@@ -168,8 +167,7 @@ class Command:
         if not text.isprintable():
             raise Refusal("usage.path")
         name = text[1:-1] if text[0] in _QUOTES and text[-1] in _QUOTES else text
-        at_home = name.startswith(("~/", "~\\"))
-        return Path.home() / name[2:] if at_home else self._call.workspace / name
+        return self._call.workspace / expand_path(name, self._call.home)
 
     def _source(self, record: Record) -> str:
         role, time = self._t(f"role.{record.role}"), _local(record.time)
@@ -180,7 +178,7 @@ class Command:
     def _brief(self, record: Record) -> list[str]:
         return [self._source(record), f"> {excerpt(record.text)}"]
 
-    def _page(self, page: reading.Page) -> list[str]:
+    def _page(self, page: reading.RecordPage) -> list[str]:
         lines = [self._source(page.record), page.text]
         if page.number < page.count:
             values = {"page": page.number, "pages": page.count, "next": page.number + 1}

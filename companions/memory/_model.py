@@ -1,10 +1,18 @@
-"""What memory keeps, and how it says no."""
+"""What memory keeps."""
 
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
+
+from dsh_bridge.session.stretches import Bookmark
 
 
-class Role(StrEnum):
+def make_id(*parts: object) -> str:
+    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()[:16]
+
+
+class Author(StrEnum):
     USER = "user"  # a person
     ASSISTANT = "assistant"
     SUMMARY = "summary"  # written by the model for a compaction; nobody said it
@@ -16,12 +24,12 @@ class Record:
     session: str
     seq: int  # its event in that session's log
     time: int  # epoch milliseconds
-    role: Role
+    role: Author
     text: str  # redacted
 
 
 @dataclass(frozen=True, slots=True)
-class Handoff:
+class HandoffPoint:
     """Where a session stood when a compaction began. Its summary is the record of the same id."""
 
     id: str
@@ -33,11 +41,19 @@ class Handoff:
 
 @dataclass(frozen=True, slots=True)
 class Cursor:
-    """The last event of a session that is stored. Its time shows if `seq` still means that one."""
+    """The last event of a session that is stored."""
 
     session: str
     seq: int
     time: int
+
+
+class Sighting(NamedTuple):
+    """The part of a log that first showed some value to be a secret."""
+
+    session: str
+    after: Bookmark | None
+    last: Bookmark
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,4 +61,4 @@ class Forgotten:
     id: str
 
 
-Entry = Record | Handoff | Cursor | Forgotten
+StoredItem = Record | HandoffPoint | Cursor | Forgotten

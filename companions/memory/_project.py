@@ -6,41 +6,40 @@ from typing import TypeVar
 
 import anyio
 
-from companions.memory._database import database_path
-from companions.memory._model import Cursor
-from companions.memory._secrets import Secrets
-from companions.memory._store import Store, open_store
+from companions.memory._database import database_of
+from companions.memory._secrets import ProjectSecrets
+from companions.memory._store import MemoryStore
 from dsh_bridge import Invocation
+from dsh_bridge.kit import Database
+from narrator import Policy
 
 T = TypeVar("T")
 
 
-class Project:
-    def __init__(self, path: Path, level: str, name: str = "") -> None:
-        self.path = path
+class ProjectMemory:
+    def __init__(self, database: Database, level: str, name: str = "") -> None:
+        self.database = database
         self.capturing = anyio.Lock()
-        self.secrets = Secrets(level, name)  # only for work that is given to `use`
-        self.primed = False  # `secrets` has studied the project's recent sessions
-        self.studied: dict[str, Cursor] = {}  # how far it knows each session
+        self.secrets = ProjectSecrets(level, name)  # only for work that is given to `use`
         self.swept = False  # every session has been looked at since this process began
         self.unreadable: dict[str, str] = {}  # the revision of each log that dsh would not give
         self._one_at_a_time = anyio.CapacityLimiter(1)
 
-    async def use(self, work: Callable[[Store], T]) -> T:
-        """Do some work on the file, off the event loop."""
+    async def use(self, work: Callable[..., T], *given: object, policy: Policy = Policy()) -> T:
+        """`work(store, *given)`, off the event loop. What it reads has `policy`'s terms hidden."""
 
         def run() -> T:
-            with open_store(self.path) as store:
-                return work(store)
+            with self.database.connect() as db:
+                return work(MemoryStore(db, policy.terms_hider()), *given)
 
         return await anyio.to_thread.run_sync(run, limiter=self._one_at_a_time)
 
 
-_projects: dict[Path, Project] = {}
+_projects: dict[Path, ProjectMemory] = {}
 
 
-def project_of(call: Invocation) -> Project:
-    path, level = database_path(call.home, call.workspace), call.settings["redact"]
-    if path not in _projects or _projects[path].secrets.level != level:
-        _projects[path] = Project(path, level, call.workspace.name)
-    return _projects[path]
+def project_of(call: Invocation) -> ProjectMemory:
+    database, level = database_of(call.home, call.workspace), call.settings["redact"]
+    if database.path not in _projects or _projects[database.path].secrets.level != level:
+        _projects[database.path] = ProjectMemory(database, level, call.workspace.name)
+    return _projects[database.path]

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import anyio
 
 from companions.memory._capture import Progress, sweep
-from companions.memory._model import Handoff, Record
-from companions.memory._project import Project
-from companions.memory._store import Store
+from companions.memory._model import HandoffPoint, Record
+from companions.memory._project import ProjectMemory
+from companions.memory._store import MemoryStore
 from companions.memory._transfer import ID
 from dsh_bridge import Invocation
 from dsh_bridge.kit import Refusal
+from narrator import outside_placeholder
 
 _PATIENCE_SECONDS = 20
 _PAGE = 8000
@@ -21,7 +22,7 @@ _RECENT = 6
 
 
 @dataclass(frozen=True)
-class Page:
+class RecordPage:
     record: Record
     text: str
     number: int
@@ -30,14 +31,14 @@ class Page:
 
 @dataclass(frozen=True)
 class Resumption:
-    handoff: Handoff | None
-    summary: Page | None
+    handoff: HandoffPoint | None
+    summary: RecordPage | None
     request: Record | None  # the last thing that a person said before the hand-off
     recent: list[Record]
 
 
 async def catch_up(
-    call: Invocation, project: Project, progress: Progress | None = None
+    call: Invocation, project: ProjectMemory, progress: Progress | None = None
 ) -> Refusal | None:
     """Bring memory up to date, or say why it is not. What it holds can be read either way."""
     with anyio.move_on_after(_PATIENCE_SECONDS):
@@ -56,21 +57,22 @@ def parse_id(typed: str) -> str:
     raise Refusal("id.malformed")
 
 
-def find(store: Store, typed_id: str) -> Record:
+def read(store: MemoryStore, typed_id: str, page: int) -> RecordPage:
     record_id = parse_id(typed_id)
     if record := store.record(record_id):
-        return record
+        return page_of(record, page)
     raise Refusal("id.forgotten" if store.is_forgotten(record_id) else "id.unknown", id=record_id)
 
 
-def page_of(record: Record, number: int = 1) -> Page:
+def page_of(record: Record, number: int = 1) -> RecordPage:
     count = max(1, math.ceil(len(record.text) / _PAGE))
     if not 1 <= number <= count:
         raise Refusal("read.no-such-page", count=count)
-    return Page(record, record.text[(number - 1) * _PAGE : number * _PAGE], number, count)
+    start, end = (outside_placeholder(record.text, n * _PAGE) for n in (number - 1, number))
+    return RecordPage(record, record.text[start:end], number, count)
 
 
-def resume(store: Store, session: str, sides: Set[str] = frozenset()) -> Resumption:
+def resume(store: MemoryStore, session: str, sides: Set[str] = frozenset()) -> Resumption:
     """Where work stood: in this session if it has been compacted, else in the one before it.
 
     A side chat is a detour, and counts only for whoever asks in it.

@@ -8,12 +8,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from companions.memory._model import Record
-from companions.memory._store import Store
+from companions.memory._store import MemoryStore
 from companions.memory._terms import folded, loosened, phrases
 from dsh_bridge.kit import Refusal
+from narrator import one_line, outside_placeholder
 
 MAX_QUERY = 200
 _CANDIDATES = 100
@@ -23,46 +24,38 @@ _EXCERPT = 240
 _LEAD = 60
 
 
-@dataclass(frozen=True)
-class Hit:
-    record: Record
-    excerpt: str
-
-
-@dataclass(frozen=True)
-class Found:
-    hits: list[Hit]
+class SearchResult(NamedTuple):
+    excerpts: dict[Record, str]
     partial: bool  # no record has every word, and these have some
     more: bool
 
 
-def search(store: Store, query: str, limit: int) -> Found:
+def search(store: MemoryStore, query: str, limit: int) -> SearchResult:
     if len(query) > MAX_QUERY:
         raise Refusal("recall.too-long", limit=MAX_QUERY)
     wanted = phrases(query)
     if not wanted:
         raise Refusal("recall.no-words")
-    literal = _one_line(folded(query)).strip("\"'“”「」")
+    literal = _spaced(folded(query)).strip("\"'“”「」")
     records = _with_all(store, wanted, literal)
     if partial := not records:
         wanted = loosened(wanted)
         records = _with_some(store, wanted, limit + 1)
     words = [literal, *sorted((term for p in wanted for term in p), key=len, reverse=True)]
-    hits = [Hit(record, excerpt(record.text, words)) for record in records[:limit]]
-    return Found(hits, partial and bool(hits), len(records) > limit)
+    hits = {record: excerpt(record.text, words) for record in records[:limit]}
+    return SearchResult(hits, partial and bool(hits), len(records) > limit)
 
 
 def excerpt(text: str, words: Iterable[str] = ()) -> str:
     """One line of `text`, around the first of `words` that it holds."""
-    text = _one_line(text)
+    text = _spaced(text)
     places = (re.search(re.escape(word), text, re.IGNORECASE) for word in words)
     position = next((place.start() for place in places if place), 0)
-    start = max(0, min(position - _LEAD, len(text) - _EXCERPT))
-    end = start + _EXCERPT
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    start = outside_placeholder(text, max(0, min(position - _LEAD, len(text) - _EXCERPT)))
+    return "…" * (start > 0) + one_line(text[start:], _EXCERPT)
 
 
-def _with_all(store: Store, wanted: list[tuple[str, ...]], literal: str) -> list[Record]:
+def _with_all(store: MemoryStore, wanted: list[tuple[str, ...]], literal: str) -> list[Record]:
     """Newest first, but those that hold the query as it was typed come before the others."""
     keys = store.matches(wanted, _CANDIDATES)
     if len(keys) == _CANDIDATES and len(wanted) > 1:  # the very sentence may be further back
@@ -71,10 +64,10 @@ def _with_all(store: Store, wanted: list[tuple[str, ...]], literal: str) -> list
         # The index knows `C++` only as `c`.
         keys += store.holding(literal, store.matches(wanted, _CANDIDATES_FOR_SYMBOLS))[:_CANDIDATES]
     records = store.by_keys(sorted(set(keys), reverse=True))
-    return sorted(records, key=lambda record: literal not in _one_line(folded(record.text)))
+    return sorted(records, key=lambda record: literal not in _spaced(folded(record.text)))
 
 
-def _with_some(store: Store, wanted: list[tuple[str, ...]], limit: int) -> list[Record]:
+def _with_some(store: MemoryStore, wanted: list[tuple[str, ...]], limit: int) -> list[Record]:
     """Those with the most and the rarest words first."""
     scores: dict[int, float] = defaultdict(float)
     for phrase in wanted:
@@ -84,5 +77,5 @@ def _with_some(store: Store, wanted: list[tuple[str, ...]], limit: int) -> list[
     return store.by_keys(sorted(scores, key=lambda key: (-scores[key], -key))[:limit])
 
 
-def _one_line(text: str) -> str:
+def _spaced(text: str) -> str:
     return " ".join(text.split())

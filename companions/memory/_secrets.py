@@ -1,57 +1,59 @@
-"""Redaction for text that is kept for years, a message at a time."""
+"""A project's secrets. Their values stay in this process; the file says only where they were seen.
 
-import re
+Any hash that could recognise a password could also confirm a guess at it.
+"""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from companions.memory._model import Entry, Record
-from dsh_bridge.session import Step
-from narrator import (
-    PLACEHOLDER,
-    Kind,
-    Redactor,
-    hidden,
-    protect,
-    recognises,
-    spare_words,
-)
-
-_UNNUMBERED = re.compile(rf"\[REDACTED:({'|'.join(Kind)})\]")
+from companions.memory._model import Record, Sighting, StoredItem
+from companions.memory._store import MemoryStore
+from dsh_bridge.session.stretches import Stretch
+from narrator import LastingRedactor
 
 
-class Secrets:
-    """Knows the values that it has met, in this process only: nothing derived from one is stored.
-
-    So a number could not stand for the same value after a restart, and placeholders have none.
-    """
-
+class ProjectSecrets:
     def __init__(self, level: str, project: str = "") -> None:
         self.level = level
         self.has_news = False  # a value has been learnt that stored records may still hold
-        self._redactor = Redactor(level)
-        spare_words(self._redactor, project)  # what is taken out of a record is gone for good
+        self.sightings: set[Sighting] = set()  # those that this process has learnt from
+        self._sighted: set[str] = set()  # their values
+        self._redactor = LastingRedactor(level, project)
 
-    def study(self, steps: Sequence[Step]) -> bool:
-        """Learn from all that a log shows, and say whether any value was new.
+    def study(self, store: MemoryStore, session: str, stretches: Sequence[Stretch]) -> None:
+        new, sighted = [], set(self._sighted)
+        for stretch in stretches:
+            if self._redactor.learn(stretch.content) - sighted and (
+                values := self._named_in(stretch) - sighted
+            ):
+                new.append(stretch)
+                sighted |= values
+        if new:
+            store.add_sighting(sighting := Sighting(session, new[0].after, new[-1].last))
+            self.sightings.add(sighting)
+            self._sighted, self.has_news = sighted, True
 
-        A reply may repeat, with nothing to mark it, a password that only a tool has shown.
-        """
-        before = hidden(self._redactor)
-        protect(self._redactor, tuple(steps))
-        learnt = sum(k.count for k in hidden(self._redactor)) > sum(k.count for k in before)
-        self.has_news |= learnt
-        return learnt
+    def to_relearn(self, store: MemoryStore) -> list[Sighting]:
+        scrubbed = store.sightings()
+        if not self.sightings <= scrubbed.keys():  # the file has been replaced
+            self.sightings, self._sighted = set(), set()
+        self.has_news |= not all(scrubbed.values())
+        return [sighting for sighting in scrubbed if sighting not in self.sightings]
 
-    def are_in(self, text: str) -> bool:
-        return recognises(self._redactor, text)
+    def relearn(self, _: MemoryStore, stretches: Sequence[Stretch]) -> None:
+        for stretch in stretches:
+            self._sighted |= self._redactor.learn(stretch.content)
 
-    def hide(self, texts: list[str]) -> list[str]:
-        # Without a number, the redactor would take a placeholder's kind for a label.
-        numbered = tuple(_UNNUMBERED.sub(r"[REDACTED:\1:1]", text) for text in texts)
-        redacted = protect(self._redactor, numbered).value
-        return [PLACEHOLDER.sub(r"[REDACTED:\g<kind>]", text) for text in redacted]
+    def scrub(self, store: MemoryStore) -> None:
+        store.rewrite(self._redactor.recognises, self._redactor.redact_all)
+        store.mark_scrubbed(self.sightings)
+        self.has_news = False
 
-    def hide_in(self, entries: Iterable[Entry]) -> list[Entry]:
-        entries = list(entries)
-        texts = iter(self.hide([entry.text for entry in entries if isinstance(entry, Record)]))
-        return [replace(e, text=next(texts)) if isinstance(e, Record) else e for e in entries]
+    def hide_in(self, items: Iterable[StoredItem]) -> list[StoredItem]:
+        items = list(items)
+        texts = iter(self._redactor.redact_all(i.text for i in items if isinstance(i, Record)))
+        return [replace(i, text=next(texts)) if isinstance(i, Record) else i for i in items]
+
+    def _named_in(self, stretch: Stretch) -> set[str]:
+        """What it would teach a process that knew nothing. A bare value teaches nothing."""
+        return LastingRedactor(self.level).learn(stretch.content)

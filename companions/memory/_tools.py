@@ -10,9 +10,10 @@ from companions.memory import _reading as reading
 from companions.memory._model import Record
 from companions.memory._project import project_of
 from companions.memory._search import excerpt, search
-from companions.memory._store import Store
+from companions.memory._store import MemoryStore
 from companions.side import side_sessions
 from dsh_bridge import Invocation
+from narrator import Policy
 
 Data = dict[str, object]
 
@@ -24,10 +25,10 @@ _PREFACE = (
 _BRACKET = re.compile("[<＜﹤]")
 
 
-async def answer(call: Invocation, ask: Callable[[Store], Data]) -> str:
-    project = project_of(call)
+async def answer(call: Invocation, ask: Callable[..., Data], given: object) -> str:
+    project, policy = project_of(call), Policy.of(call)
     is_behind = await reading.catch_up(call, project) is not None
-    data = await project.use(ask)
+    data = await project.use(ask, given, policy=policy)
     return wrapped({**data, "memoryIsIncomplete": True} if is_behind else data)
 
 
@@ -37,18 +38,17 @@ def wrapped(data: Data) -> str:
     return f"{_PREFACE}\n<memory-data>\n{text}\n</memory-data>"
 
 
-def recall(store: Store, arguments: Mapping[str, Any]) -> Data:
+def recall(store: MemoryStore, arguments: Mapping[str, Any]) -> Data:
     found = search(store, arguments["query"], int(arguments.get("limit", DEFAULT_HITS)))
-    hits = [{**_source(hit.record), "excerpt": hit.excerpt} for hit in found.hits]
+    hits = [{**_source(record), "excerpt": text} for record, text in found.excerpts.items()]
     return {"hits": hits, "onlySomeWordsMatch": found.partial, "more": found.more}
 
 
-def read(store: Store, arguments: Mapping[str, Any]) -> Data:
-    record = reading.find(store, arguments["id"])
-    return _page(reading.page_of(record, int(arguments.get("page", 1))))
+def read(store: MemoryStore, arguments: Mapping[str, Any]) -> Data:
+    return _page(reading.read(store, arguments["id"], int(arguments.get("page", 1))))
 
 
-def resume(store: Store, call: Invocation) -> Data:
+def resume(store: MemoryStore, call: Invocation) -> Data:
     state = reading.resume(store, call.session_id, side_sessions(call.home))
     handoff = state.handoff and {
         "session": state.handoff.session,
@@ -70,5 +70,5 @@ def _brief(record: Record) -> Data:
     return {**_source(record), "excerpt": excerpt(record.text)}
 
 
-def _page(page: reading.Page) -> Data:
+def _page(page: reading.RecordPage) -> Data:
     return {**_source(page.record), "page": page.number, "pages": page.count, "text": page.text}

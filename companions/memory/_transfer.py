@@ -9,20 +9,19 @@ from typing import Any, BinaryIO
 
 import orjson
 
-from companions.memory._database import error_code
-from companions.memory._model import Cursor, Entry, Forgotten, Handoff, Record, Role
-from companions.memory._secrets import Secrets
-from companions.memory._store import Changes, Store
-from dsh_bridge.kit import Refusal, create_file
+from companions.memory._model import Author, Cursor, Forgotten, HandoffPoint, Record, StoredItem
+from companions.memory._secrets import ProjectSecrets
+from companions.memory._store import MemoryStore, SaveCounts
+from dsh_bridge.kit import CannotWrite, Refusal, create_file, reason_for
 
 VERSION = 1
 ID = re.compile(r"[0-9a-f]{16}")
 
 _HEADER = {"type": "trace-memory", "version": VERSION}
 _END = {"type": "end"}
-_TYPES: dict[str, type[Entry]] = {
+_TYPES: dict[str, type[StoredItem]] = {
     "record": Record,
-    "handoff": Handoff,
+    "handoff": HandoffPoint,
     "cursor": Cursor,
     "forgotten": Forgotten,
 }
@@ -35,21 +34,22 @@ _IS_VALID: dict[str, Callable[[Any], object]] = {
     "session": lambda value: isinstance(value, str) and value.isprintable() and len(value) < 256,
     "seq": lambda value: type(value) is int and 0 <= value < 2**53,
     "time": lambda value: type(value) is int and 0 <= value < _YEAR_3000,
-    "role": lambda value: value in list(Role),
+    "role": lambda value: value in list(Author),
     "text": lambda value: isinstance(value, str) and not _CONTROL.search(value),
     "applied": lambda value: isinstance(value, bool),
 }
 
 
-def export_to(path: Path, store: Store) -> None:
+def export_to(store: MemoryStore, path: Path) -> None:
     try:
         create_file(path, (orjson.dumps(row).decode() + "\n" for row in _rows(store.entries())))
+    except FileExistsError:
+        raise Refusal("export.exists") from None
     except OSError as error:
-        key = "export.exists" if isinstance(error, FileExistsError) else "export.failed"
-        raise Refusal(key, code=error_code(error)) from error
+        raise CannotWrite(error) from None
 
 
-def import_from(path: Path, secrets: Secrets, store: Store) -> Changes:
+def import_from(store: MemoryStore, path: Path, secrets: ProjectSecrets) -> SaveCounts:
     """All of the file or none of it. It may have been edited, so it is redacted again."""
     try:
         if not path.is_file():
@@ -57,10 +57,10 @@ def import_from(path: Path, secrets: Secrets, store: Store) -> Changes:
         with path.open("rb") as file:
             return store.save(_redacted(_entries(file), secrets), borrowed=True)
     except OSError as error:
-        raise Refusal("import.failed", code=error_code(error)) from error
+        raise Refusal("import.failed", reason=reason_for(error)) from error
 
 
-def _rows(entries: Iterable[Entry]) -> Iterator[object]:
+def _rows(entries: Iterable[StoredItem]) -> Iterator[object]:
     names = {kind: name for name, kind in _TYPES.items()}
     yield _HEADER
     for entry in entries:
@@ -68,12 +68,12 @@ def _rows(entries: Iterable[Entry]) -> Iterator[object]:
     yield _END
 
 
-def _redacted(entries: Iterator[Entry], secrets: Secrets) -> Iterator[Entry]:
+def _redacted(entries: Iterator[StoredItem], secrets: ProjectSecrets) -> Iterator[StoredItem]:
     while batch := list(islice(entries, _BATCH)):
         yield from secrets.hide_in(batch)
 
 
-def _entries(file: BinaryIO) -> Iterator[Entry]:
+def _entries(file: BinaryIO) -> Iterator[StoredItem]:
     rows = _parsed(file)
     _, header = next(rows, (0, {}))
     if header.get("type") != _HEADER["type"] or type(header.get("version")) is not int:
@@ -104,7 +104,7 @@ def _parsed(file: BinaryIO) -> Iterator[tuple[int, dict[str, Any]]]:
             yield number, row if isinstance(row, dict) else {}
 
 
-def _entry(number: int, row: dict[str, Any]) -> Entry:
+def _entry(number: int, row: dict[str, Any]) -> StoredItem:
     kind = _TYPES.get(str(row.get("type")))
     if kind is None:
         raise Refusal("import.bad-line", line=number)
@@ -113,5 +113,5 @@ def _entry(number: int, row: dict[str, Any]) -> Entry:
         if not _IS_VALID[name](value):
             raise Refusal("import.bad-field", line=number, field=name)
     if kind is Record:
-        values["role"] = Role(values["role"])
+        values["role"] = Author(values["role"])
     return kind(**values)

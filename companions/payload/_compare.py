@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 
-from companions.payload._model import Change, Comparison, Difference, Json
+from companions.payload._model import ChangeKind, Comparison, Difference, Json
 from dsh_bridge.session.requests import Call, ContextEntry, Origin, text_of
 
 _ROUTE = ("provider", "model")
 # The order in which the parts of a request reach the model.
-_RANK = {Change.MODEL: 0, Change.SYSTEM: 1, Change.TOOLS: 2, Change.PARAMETERS: 4}
+_RANK = {ChangeKind.MODEL: 0, ChangeKind.SYSTEM: 1, ChangeKind.TOOLS: 2, ChangeKind.PARAMETERS: 4}
 _MESSAGES_RANK = 3
 
 
@@ -37,14 +37,8 @@ def compare(before: Call, after: Call) -> Comparison:
     )
 
 
-def common_start(one: str, other: str) -> int:
-    """How many leading characters the two texts share."""
-    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))
-
-
 def _rank(difference: Difference) -> int:
-    if difference.change is Change.SYSTEM and difference.position != 1:
+    if difference.change is ChangeKind.SYSTEM and difference.position != 1:
         return _MESSAGES_RANK
     return _RANK.get(difference.change, _MESSAGES_RANK)
 
@@ -56,8 +50,8 @@ def _read_alike(one: ContextEntry, other: ContextEntry) -> bool:
 def _in_parameters(old: Json, new: Json) -> Iterator[Difference]:
     changed = [key for key in old | new if old.get(key) != new.get(key)]
     for change, keys in (
-        (Change.MODEL, [key for key in changed if key in _ROUTE]),
-        (Change.PARAMETERS, [key for key in changed if key not in _ROUTE]),
+        (ChangeKind.MODEL, [key for key in changed if key in _ROUTE]),
+        (ChangeKind.PARAMETERS, [key for key in changed if key not in _ROUTE]),
     ):
         if keys:
             before, after = (
@@ -73,7 +67,7 @@ def _in_tools(old: list[Json], new: list[Json]) -> Iterator[Difference]:
     was, now = ({tool["name"]: tool for tool in tools} for tools in (old, new))
     altered = [name for name in now if name in was and was[name] != now[name]]
     yield Difference(
-        change=Change.TOOLS,
+        change=ChangeKind.TOOLS,
         added=tuple(name for name in now if name not in was),
         removed=tuple(name for name in was if name not in now),
         altered=tuple(altered),
@@ -102,18 +96,18 @@ def _in_messages(
                 yield _difference(change, former, entry, position)
 
 
-def _change(old: ContextEntry, new: ContextEntry | None) -> Change:
+def _change(old: ContextEntry, new: ContextEntry | None) -> ChangeKind:
     if old.origin is Origin.SYSTEM and not (new and new.origin is Origin.SUMMARY):
-        return Change.SYSTEM
+        return ChangeKind.SYSTEM
     if new is None or new.place > old.place:
-        return Change.REMOVED
+        return ChangeKind.REMOVED
     if new.origin is Origin.SYSTEM:
-        return Change.SYSTEM
-    return Change(new.rewrite or Change.REPLACED)
+        return ChangeKind.SYSTEM
+    return ChangeKind(new.rewrite or ChangeKind.REPLACED)
 
 
 def _difference(
-    change: Change, old: ContextEntry, new: ContextEntry | None, position: int
+    change: ChangeKind, old: ContextEntry, new: ContextEntry | None, position: int
 ) -> Difference:
     before, after = (text_of(entry.blocks) if entry else "" for entry in (old, new))
     seq = new.seq if new and new.place <= old.place else None

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 
 from companions.payload._inspection import Inspection
-from companions.payload._model import Comparison, Difference, Inspected, Json
+from companions.payload._model import Comparison, Difference, InspectedCall, Json
 from dsh_bridge.session import Usage
 
 _VERSION = 1
@@ -49,7 +49,7 @@ def _written(inspection: Inspection, **content: object) -> str:
     return text.encode(errors="backslashreplace").decode() + "\n"
 
 
-def _call(call: Inspected) -> Json:
+def _call(call: InspectedCall) -> Json:
     return {
         "number": call.number,
         "step": call.step,

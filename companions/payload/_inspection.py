@@ -2,34 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import anyio
 
-from companions.payload._model import Turn
-from companions.payload._severed import severed_secrets
+from companions.payload._model import InspectedTurn
 from companions.payload._turn import entries_seen, inspect_turn
 from dsh_bridge import Invocation
 from dsh_bridge.kit import Refusal
-from dsh_bridge.session import Session, SessionBuilder
-from dsh_bridge.session.requests import Call, CallResult, RequestBuilder
-from narrator import (
-    Hidden,
-    Level,
-    Redacted,
-    Redactor,
-    SessionError,
-    hidden,
-    learn,
-    learn_cut_ends,
-    protect,
-)
+from dsh_bridge.session import Session
+from dsh_bridge.session.requests import Call, CallResult, text_of
+from narrator import Hidden, Level, Policy, Redacted, SessionError
 
 
 @dataclass(frozen=True)
-class Target:
+class CallAddress:
     """What is left out means the latest."""
 
     turn: int | None = None
@@ -37,7 +25,7 @@ class Target:
     reply_id: str = ""
 
     @classmethod
-    def parse(cls, text: str) -> "Target":
+    def parse(cls, text: str) -> "CallAddress":
         if not text:
             return cls()
         typed = re.fullmatch(r"(\d{1,9})(?:[.。](\d{1,9}))?", unicodedata.normalize("NFKC", text))
@@ -48,51 +36,33 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True)
 class Inspection:
-    turn: Redacted[Turn]
+    turn: Redacted[InspectedTurn]
     chosen: int  # the number of the call to show first
     level: Level
     hidden: tuple[Hidden, ...]
 
 
-async def inspect(
-    invocation: Invocation, target: Target, settings: Mapping[str, Any]
-) -> Inspection:
-    session, calls = await _read(invocation)
-    chosen = _choose(calls, target)
-    return await anyio.to_thread.run_sync(
-        redacted_turn, session, calls, chosen, settings, abandon_on_cancel=True
-    )
+async def inspect(invocation: Invocation, target: CallAddress, level: str) -> Inspection:
+    session, calls = await invocation.sessions.read_with_requests()
+    given = session, calls, _choose(calls, target), Policy.of(invocation), Level(level)
+    return await anyio.to_thread.run_sync(redacted_turn, *given, abandon_on_cancel=True)
 
 
 def redacted_turn(
-    session: Session, calls: Sequence[Call], chosen: Call, settings: Mapping[str, Any]
+    session: Session, calls: Sequence[Call], chosen: Call, policy: Policy, level: Level
 ) -> Inspection:
-    level = Level(settings["redact"])
-    hide, keep = settings["hideTerms"], settings["keepTerms"]
-    halves = severed_secrets(
-        entries_seen(calls, chosen.turn), Redactor(level, hide=hide, keep=keep)
+    redactor, seen = policy.redactor(level), entries_seen(calls, chosen.turn)
+    # A request may repeat, bare, a value that only a subagent or a compacted message marks.
+    redactor.learn(
+        session,
+        cut_off=(c.output[-1].text for c in calls if c.output and c.result != CallResult.ANSWERED),
+        pruned=((text_of(e.unpruned), text_of(e.blocks)) for e in seen if e.unpruned),
     )
-    redactor = Redactor(level, hide=[*hide, *halves], keep=keep)
-    # A summary may repeat, bare, a value that only the messages it replaced mark as a secret.
-    learn(redactor, session)
-    unfinished = (c.output for c in calls if c.output and c.result is not CallResult.ANSWERED)
-    learn_cut_ends(redactor, (blocks[-1].text for blocks in unfinished))
-    turn = protect(redactor, inspect_turn(session.id, calls, chosen.turn))
-    return Inspection(turn=turn, chosen=chosen.number, level=level, hidden=hidden(redactor))
+    turn = redactor.protect(inspect_turn(session.id, calls, chosen.turn))
+    return Inspection(turn=turn, chosen=chosen.number, level=level, hidden=redactor.hidden())
 
 
-async def _read(invocation: Invocation) -> tuple[Session, list[Call]]:
-    async with invocation.sessions.log() as log:
-        # A fork's requests hold what it inherited, so nothing is left out as its parent's.
-        session, requests = SessionBuilder(log.header, 0), RequestBuilder(log.header)
-        async for events in log.pages:
-            for event in events:
-                session.add(event)
-                requests.add(event)
-    return session.build(), requests.calls
-
-
-def _choose(calls: Sequence[Call], target: Target) -> Call:
+def _choose(calls: Sequence[Call], target: CallAddress) -> Call:
     if not calls:
         raise SessionError("payload.no-calls")
     if target.reply_id:

@@ -10,7 +10,7 @@ from dsh_bridge.session.requests import Block, CallResult, Origin, Rewrite
 Json = dict[str, Any]
 
 
-class Source(StrEnum):
+class TokenSource(StrEnum):
     """Where a request's tokens came from."""
 
     SYSTEM = "system"
@@ -20,7 +20,7 @@ class Source(StrEnum):
     THIS_TURN = "thisTurn"
 
 
-class Change(StrEnum):
+class ChangeKind(StrEnum):
     MODEL = "model"
     SYSTEM = "system"
     TOOLS = "tools"
@@ -33,7 +33,7 @@ class Change(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Message:
+class SentMessage:
     """Every call from `first` to `last` sent it, and no other call of the turn did."""
 
     first: int
@@ -42,7 +42,7 @@ class Message:
     seq: int
     turn: int
     origin: Origin
-    source: Source
+    source: TokenSource
     name: str
     rewrite: Rewrite | None
     tokens: int
@@ -51,7 +51,7 @@ class Message:
 
 
 @dataclass(frozen=True, slots=True)
-class Tool:
+class OfferedTool:
     name: str
     description: str
     raw: Json
@@ -64,14 +64,14 @@ class ToolSet:
     first: int
     last: int
     tokens: int
-    tools: tuple[Tool, ...]
+    tools: tuple[OfferedTool, ...]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
     """`before` and `after` are whole texts, since only redacted text may be cut."""
 
-    change: Change
+    change: ChangeKind
     before: str = ""
     after: str = ""
     position: int | None = None  # among the request's messages, from 1
@@ -94,7 +94,7 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Inspected:
+class InspectedCall:
     """One call. The turn holds its messages and tools."""
 
     number: int
@@ -105,7 +105,7 @@ class Inspected:
     parameters: Json
     model: str
     length: int
-    tokens: dict[Source, int]  # estimates, scaled to the provider's total where there is one
+    tokens: dict[TokenSource, int]  # estimates, scaled to the provider's total where there is one
     comparison: Comparison | None  # None for a session's first call
     result: CallResult
     error: str
@@ -115,17 +115,17 @@ class Inspected:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Turn:
+class InspectedTurn:
     session_id: str
     number: int
     earlier: int | None  # the nearest turns that have calls
     later: int | None
-    calls: tuple[Inspected, ...]
-    messages: tuple[Message, ...]  # each once, in the order of every request that holds them
+    calls: tuple[InspectedCall, ...]
+    messages: tuple[SentMessage, ...]  # each once, in the order of every request that holds them
     tool_sets: tuple[ToolSet, ...]
 
-    def messages_of(self, call: int) -> list[Message]:
+    def messages_of(self, call: int) -> list[SentMessage]:
         return [message for message in self.messages if message.first <= call <= message.last]
 
-    def tools_of(self, call: int) -> tuple[Tool, ...]:
+    def tools_of(self, call: int) -> tuple[OfferedTool, ...]:
         return next(each.tools for each in self.tool_sets if each.first <= call <= each.last)

@@ -16,13 +16,13 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
 from companions.payload import _wording as wording
-from companions.payload._compare import common_start
 from companions.payload._inspection import Inspection
-from companions.payload._model import Difference, Inspected, Message, Source
+from companions.payload._model import Difference, InspectedCall, SentMessage, TokenSource
 from dsh_bridge.kit import Translator
 from dsh_bridge.session.requests import Block, Origin
 from narrator import (
     Level,
+    common_start,
     one_line,
     outside_placeholder,
     style_sheet,
@@ -43,8 +43,8 @@ class Excerpt(NamedTuple):
     after: str
 
 
-class Share(NamedTuple):
-    source: Source
+class TokenShare(NamedTuple):
+    source: TokenSource
     tokens: int
     start: float  # percent
     width: float
@@ -101,10 +101,10 @@ def _choosing_rules(calls: int, digits: int) -> str:
     return "\n".join(rules)
 
 
-def _groups(messages: Sequence[Message], turn: int) -> Iterator[tuple[bool, list[Message]]]:
+def _groups(messages: Sequence[SentMessage], turn: int) -> Iterator[tuple[bool, list[SentMessage]]]:
     """Runs of messages, and whether to fold each: earlier turns would bury this one."""
 
-    def key(message: Message) -> tuple[int, int] | None:
+    def key(message: SentMessage) -> tuple[int, int] | None:
         is_old = message.carried and message.turn < turn
         stands_out = message.origin in (Origin.SYSTEM, Origin.SUMMARY)
         return (message.first, message.last) if is_old and not stands_out else None
@@ -130,11 +130,11 @@ def _excerpt(difference: Difference) -> Excerpt:
     return Excerpt(*(text.replace("\n", "↵") for text in (same, *rests)))
 
 
-def _shares(call: Inspected) -> list[Share]:
+def _shares(call: InspectedCall) -> list[TokenShare]:
     total = sum(call.tokens.values()) or 1
     starts = accumulate(call.tokens.values(), initial=0)
     return [
-        Share(source, tokens, round(100 * start / total, 2), round(100 * tokens / total, 2))
+        TokenShare(source, tokens, round(100 * start / total, 2), round(100 * tokens / total, 2))
         for (source, tokens), start in zip(call.tokens.items(), starts, strict=False)
     ]
 

@@ -1,17 +1,19 @@
 """`/payload`, and the panel that the action under a reply opens."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import anyio
 
+from companions._companion import declare, explained, explaining
 from companions.payload import _wording as wording
 from companions.payload._document import call_document, turn_document
-from companions.payload._inspection import Inspection, Target, inspect
+from companions.payload._inspection import CallAddress, Inspection, inspect
 from companions.payload._page import render_page
 from companions.payload._settings import FLAGS, SETTINGS
 from companions.payload._wording import PHRASES
-from dsh_bridge import CommandError, Invocation, Plugin
+from dsh_bridge import CommandError, Invocation
 from dsh_bridge.kit import (
     CannotWrite,
     Refusal,
@@ -29,19 +31,12 @@ from dsh_bridge.kit import (
 )
 from dsh_bridge.session import LogError
 from dsh_bridge.session.requests import CallResult
-from narrator import Level, Redactor, SessionError
+from narrator import Level, Policy, SessionError
 
 _EXIT_CODES = {SessionError: 3, LogError: 3, CannotWrite: 7}  # as the narrator's; all else is usage
 _PANEL = "payload"
 
-plugin = Plugin(
-    "trace-payload",
-    title=PHRASES.in_every_language("payload.title"),
-    description=PHRASES.in_every_language("payload.description"),
-    uses=["sessions", "fs"],
-    settings=SETTINGS,
-    language_setting="lang",
-)
+plugin = declare("trace-payload", PHRASES, SETTINGS, uses=["sessions", "fs"])
 
 
 @plugin.check_setting("outputDir")
@@ -55,23 +50,21 @@ async def check_folder(call: Invocation, value: str, language: str) -> str | Non
 
 @plugin.command(
     "payload",
-    description=PHRASES.in_every_language("payload.command"),
+    description=PHRASES.in_every_language("plugin.command"),
     hint="[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]",
     failure_mark="[exit 1]",
 )
 async def payload(call: Invocation) -> str:
     t = PHRASES(typed_language(call.text.split()) or call.language)
-    # dsh logs and uploads the reply, whichever level was chosen for the file.
-    guard = Redactor(hide=call.settings["hideTerms"], keep=call.settings["keepTerms"])
     flags: dict[str, Any] = {}
     try:
         operand, flags = parse_line(call.text, FLAGS)
         if "--help" in flags:
             return t("payload.help", flags=describe_flags(FLAGS, t))
         settings = with_flags(SETTINGS, call.settings, FLAGS, flags)
-        return await _write_and_show(call, Target.parse(operand), settings, guard, t)
+        return await _write_and_show(call, CallAddress.parse(operand), settings, t)
     except Refusal as refusal:
-        lines = [refusal.text(t, guard.redact)]
+        lines = [explained(call, refusal, t)]
         is_set = call.settings["outputDir"] != SETTINGS["properties"]["outputDir"]["default"]
         if is_set and "--output" not in flags and refusal.key in ("usage.dash", "write.failed"):
             lines.append(t("setting.behind", name="outputDir"))
@@ -81,30 +74,29 @@ async def payload(call: Invocation) -> str:
 
 @plugin.page(
     _PANEL,
-    title=PHRASES.in_every_language("payload.title"),
+    title=PHRASES.in_every_language("plugin.title"),
     reply_action=PHRASES.in_every_language("payload.action"),
     transient={"redact": Level.OFF.value},
 )
 async def panel(call: Invocation, parameters: dict[str, str]) -> str:
     t = PHRASES(language_named(parameters.get("lang")) or call.language)
-    with t.explaining():
+    with explaining(call, t):
         given = {f"--{name}": value for name, value in parameters.items()}
         settings = with_flags(SETTINGS, call.settings, FLAGS, given)
-        reply_id = parameters.get("messageId")
-        target = (
-            Target(reply_id=reply_id) if reply_id else Target.parse(parameters.get("target", ""))
-        )
-        inspection = await inspect(call, target, settings)
+        target = CallAddress.parse(parameters.get("target", ""))
+        target = replace(target, reply_id=parameters.get("messageId", ""))
+        inspection = await inspect(call, target, settings["redact"])
     render = partial(render_page, inspection, t, panel_level=Level(call.settings["redact"]))
     return await anyio.to_thread.run_sync(render, abandon_on_cancel=True)
 
 
 async def _write_and_show(
-    call: Invocation, target: Target, settings: dict[str, Any], guard: Redactor, t: Translator
+    call: Invocation, target: CallAddress, settings: dict[str, Any], t: Translator
 ) -> str:
     folder, ending = output_folder(settings["outputDir"], call.home), settings["format"]
+    guard = Policy.of(call).redactor()  # for the reply, whichever level the file has
     await call.card.progress(t("stage.reading"))
-    inspection = await inspect(call, target, settings)
+    inspection = await inspect(call, target, settings["redact"])
     turn = inspection.turn.value
     chosen, address = turn.calls[inspection.chosen - 1], f"{turn.number}.{inspection.chosen}"
     text = await anyio.to_thread.run_sync(
@@ -113,13 +105,12 @@ async def _write_and_show(
 
     title = t("payload.card", call=address, calls=t("payload.calls", count=len(turn.calls)))
     lines = [wording.size_line(chosen, t), guard.redact(wording.verdict(chosen, t))]
+    is_answered = chosen.result is CallResult.ANSWERED
     finish = partial(
         call.card.finish,
         title,
-        outcome=""
-        if chosen.result is CallResult.ANSWERED
-        else t(f"payload.result.{chosen.result}"),
-        tone="neutral" if chosen.result is CallResult.ANSWERED else "warning",
+        outcome="" if is_answered else t(f"payload.result.{chosen.result}"),
+        tone="neutral" if is_answered else "warning",
         panel=_PANEL,
         panel_parameters={"target": address, "redact": inspection.level, "lang": t.lang},
     )
@@ -138,7 +129,7 @@ async def _write_and_show(
     return "\n".join([title, *lines, *warnings])
 
 
-def _render(inspection: Inspection, target: Target, ending: str, t: Translator) -> str:
+def _render(inspection: Inspection, target: CallAddress, ending: str, t: Translator) -> str:
     if ending == "html":
         return render_page(inspection, t)
     return call_document(inspection) if target.call else turn_document(inspection)

@@ -1,9 +1,8 @@
 """The row's settings, and the flags that override them."""
 
-import json
-from importlib.resources import files
 from typing import Any
 
+from companions._companion import settings_of
 from companions.payload._wording import PHRASES
 from dsh_bridge.kit import LANG, Flag
 
@@ -13,7 +12,7 @@ FLAGS = (
     Flag("--redact", "off|minimal|standard|strict", "redact"),
     LANG,
 )
-_SHARED = json.loads((files("narrator.schemas") / "settings.json").read_bytes())["properties"]
+_SHARED = settings_of("narrator.schemas")["properties"]
 
 
 def _field(name: str, **schema: Any) -> dict[str, Any]:

@@ -6,26 +6,34 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from companions.payload._compare import compare
-from companions.payload._model import Inspected, Json, Message, Source, Tool, ToolSet, Turn
+from companions.payload._model import (
+    InspectedCall,
+    InspectedTurn,
+    Json,
+    OfferedTool,
+    SentMessage,
+    TokenSource,
+    ToolSet,
+)
 from dsh_bridge.kit import well_formed
 from dsh_bridge.session.requests import Call, ContextEntry, Origin
 from narrator import estimate_tokens
 
 _SOURCES = {
-    Origin.SYSTEM: Source.SYSTEM,
-    Origin.INJECTED: Source.INJECTED,
-    Origin.SUMMARY: Source.HISTORY,
+    Origin.SYSTEM: TokenSource.SYSTEM,
+    Origin.INJECTED: TokenSource.INJECTED,
+    Origin.SUMMARY: TokenSource.HISTORY,
 }
 
 
-def inspect_turn(session_id: str, session_calls: Sequence[Call], number: int) -> Turn:
+def inspect_turn(session_id: str, session_calls: Sequence[Call], number: int) -> InspectedTurn:
     """The turn must have at least one call."""
     start, end = _bounds(session_calls, number)
     calls, previous = session_calls[start:end], session_calls[start - 1] if start else None
     messages, tool_sets = _messages(calls, previous), tuple(_tool_sets(calls))
     estimates = _estimates(len(calls), messages, tool_sets)
     totals = _totals(calls, estimates)
-    return Turn(
+    return InspectedTurn(
         session_id=session_id,
         number=number,
         earlier=previous.turn if previous else None,
@@ -56,7 +64,7 @@ def _first_calls(calls: Sequence[Call]) -> dict[ContextEntry, int]:
     return first
 
 
-def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ...]:
+def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[SentMessage, ...]:
     """What is replaced never comes back, so the calls that sent a message are one unbroken run."""
     first = _first_calls(calls)
     last: dict[ContextEntry, int] = {}
@@ -66,7 +74,7 @@ def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ..
         last |= dict.fromkeys(set(old).difference(new), before.number)
     carried = set(previous.entries() if previous else ())
     return tuple(
-        Message(
+        SentMessage(
             first=first[entry],
             last=last.get(entry, len(calls)),
             carried=entry in carried,
@@ -84,8 +92,9 @@ def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[Message, ..
     )
 
 
-def _source(entry: ContextEntry, turn: int) -> Source:
-    return _SOURCES.get(entry.origin, Source.THIS_TURN if entry.turn == turn else Source.HISTORY)
+def _source(entry: ContextEntry, turn: int) -> TokenSource:
+    by_age = TokenSource.THIS_TURN if entry.turn == turn else TokenSource.HISTORY
+    return _SOURCES.get(entry.origin, by_age)
 
 
 def _tool_sets(calls: Sequence[Call]) -> Iterator[ToolSet]:
@@ -95,8 +104,8 @@ def _tool_sets(calls: Sequence[Call]) -> Iterator[ToolSet]:
         yield ToolSet(numbers[0], numbers[-1], tokens, tuple(map(_tool, tools)))
 
 
-def _tool(raw: Json) -> Tool:
-    return Tool(raw["name"], raw.get("description", ""), raw)
+def _tool(raw: Json) -> OfferedTool:
+    return OfferedTool(raw["name"], raw.get("description", ""), raw)
 
 
 def _tokens(text: str) -> int:
@@ -104,19 +113,19 @@ def _tokens(text: str) -> int:
 
 
 def _estimates(
-    calls: int, messages: Sequence[Message], tool_sets: Sequence[ToolSet]
-) -> list[Counter[Source]]:
+    calls: int, messages: Sequence[SentMessage], tool_sets: Sequence[ToolSet]
+) -> list[Counter[TokenSource]]:
     """Each call's tokens by source, as a running total of what comes and goes."""
-    steps: list[Counter[Source]] = [Counter() for _ in range(calls + 1)]
-    parts: list[Message | ToolSet] = [*messages, *tool_sets]
+    steps: list[Counter[TokenSource]] = [Counter() for _ in range(calls + 1)]
+    parts: list[SentMessage | ToolSet] = [*messages, *tool_sets]
     for part in parts:
-        source = part.source if isinstance(part, Message) else Source.TOOLS
+        source = part.source if isinstance(part, SentMessage) else TokenSource.TOOLS
         steps[part.first - 1][source] += part.tokens
         steps[part.last][source] -= part.tokens
     return list(accumulate(steps[:calls]))
 
 
-def _totals(calls: Sequence[Call], estimates: Sequence[Counter[Source]]) -> list[int]:
+def _totals(calls: Sequence[Call], estimates: Sequence[Counter[TokenSource]]) -> list[int]:
     """The provider's figure. Without one, the estimate, corrected as the nearest call's was."""
     ratios = {
         call.number: call.usage.prompt / sources.total()
@@ -124,7 +133,7 @@ def _totals(calls: Sequence[Call], estimates: Sequence[Counter[Source]]) -> list
         if call.usage and call.usage.prompt and sources.total()
     }
 
-    def total(call: Call, sources: Counter[Source]) -> int:
+    def total(call: Call, sources: Counter[TokenSource]) -> int:
         if call.usage and call.usage.prompt:
             return call.usage.prompt
         # A retry, which comes later, is the closest likeness of a failed call.
@@ -134,17 +143,17 @@ def _totals(calls: Sequence[Call], estimates: Sequence[Counter[Source]]) -> list
     return list(map(total, calls, estimates))
 
 
-def _scaled(estimates: Counter[Source], total: int) -> dict[Source, int]:
+def _scaled(estimates: Counter[TokenSource], total: int) -> dict[TokenSource, int]:
     """The same shares of `total`. Rounding the running sum makes them add up to it exactly."""
     whole = estimates.total() or 1
-    sums = [round(total * part / whole) for part in accumulate(estimates[s] for s in Source)]
-    return {s: high - low for s, low, high in zip(Source, [0, *sums], sums, strict=False)}
+    sums = [round(total * part / whole) for part in accumulate(estimates[s] for s in TokenSource)]
+    return {s: high - low for s, low, high in zip(TokenSource, [0, *sums], sums, strict=False)}
 
 
 def _inspected(
-    call: Call, before: Call | None, estimates: Counter[Source], total: int
-) -> Inspected:
-    return Inspected(
+    call: Call, before: Call | None, estimates: Counter[TokenSource], total: int
+) -> InspectedCall:
+    return InspectedCall(
         number=call.number,
         step=call.step,
         seq=call.seq,

@@ -1,29 +1,16 @@
 """Which sessions are sides of which, in `$DSH_HOME/trace-side`. It holds none of their text."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from dsh_bridge.kit import Refusal
+from dsh_bridge.kit import Database, Refusal
 
-_FORMAT = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS sides (
-    main TEXT NOT NULL,
-    number INTEGER NOT NULL,
-    session TEXT NOT NULL UNIQUE,
-    forked INTEGER NOT NULL,
-    summary_turn INTEGER NOT NULL DEFAULT 0,
-    note TEXT NOT NULL DEFAULT '',
-    closed INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (main, number)
-);
-PRAGMA user_version = {_FORMAT};
-COMMIT;
-"""
+_FORMAT_1 = """CREATE TABLE sides (
+    main TEXT NOT NULL, number INTEGER NOT NULL, session TEXT NOT NULL UNIQUE,
+    forked INTEGER NOT NULL, summary_turn INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT '',
+    closed INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (main, number))"""
 
 
 @dataclass(frozen=True)
@@ -40,15 +27,14 @@ class Side:
 
 def side_sessions(home: Path) -> set[str]:
     """The id of every side, open or closed. Without a readable list they are ordinary sessions."""
-    try:
-        return Store(home).sessions()
-    except Refusal:
-        return set()
+    with suppress(Refusal):
+        return SideRegistry(home).sessions()
+    return set()
 
 
-class Store:
+class SideRegistry:
     def __init__(self, home: Path) -> None:
-        self._path = home / "trace-side" / "sides.db"
+        self._database = Database(home, "trace-side/sides.db", [[_FORMAT_1]])
 
     def sides_of(self, main: str) -> list[Side]:
         return self._open_sides("main", main)
@@ -57,53 +43,30 @@ class Store:
         return next(iter(self._open_sides("session", session)), None)
 
     def sessions(self) -> set[str]:
-        if not self._path.exists():
-            return set()
-        with self._database() as database:
-            return {session for (session,) in database.execute("SELECT session FROM sides")}
+        rows = self._run("SELECT session FROM sides") if self._database.path.exists() else []
+        return {session for (session,) in rows}
 
     def next_number(self, main: str) -> int:
         """Never one that has been used, or an old card's button would reach another side."""
-        with self._database() as database:
-            query = "SELECT ifnull(max(number), 0) + 1 FROM sides WHERE main = ?"
-            return int(database.execute(query, [main]).fetchone()[0])
+        return int(self._run("SELECT max(number) FROM sides WHERE main = ?", main)[0][0] or 0) + 1
 
     def add(self, side: Side) -> None:
-        self._change(
-            "INSERT INTO sides (main, number, session, forked) VALUES (?, ?, ?, ?)",
-            (side.main, side.number, side.session, side.forked),
-        )
+        sql = "INSERT INTO sides (main, number, session, forked) VALUES (?, ?, ?, ?)"
+        self._run(sql, side.main, side.number, side.session, side.forked)
 
     def mark_brought_back(self, side: Side, turn: int, note: str) -> None:
-        change = "UPDATE sides SET summary_turn = ?, note = ? WHERE session = ?"
-        self._change(change, (turn, note, side.session))
+        sql = "UPDATE sides SET summary_turn = ?, note = ? WHERE session = ?"
+        self._run(sql, turn, note, side.session)
 
     def mark_closed(self, side: Side) -> None:
-        self._change("UPDATE sides SET closed = 1 WHERE session = ?", (side.session,))
+        self._run("UPDATE sides SET closed = 1 WHERE session = ?", side.session)
 
     def _open_sides(self, column: str, value: str) -> list[Side]:
-        query = f"""SELECT main, number, session, forked, summary_turn, note FROM sides
+        sql = f"""SELECT main, number, session, forked, summary_turn, note FROM sides
             WHERE {column} = ? AND NOT closed ORDER BY number"""
-        with self._database() as database:
-            rows = database.execute(query, [value]).fetchall()
+        rows = self._run(sql, value)
         return [Side(main, n, id_, bool(forked), *rest) for main, n, id_, forked, *rest in rows]
 
-    def _change(self, statement: str, values: tuple[object, ...]) -> None:
-        with self._database() as database:
-            database.execute(statement, values)
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self._path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with closing(sqlite3.connect(self._path)) as database, database:
-                version = database.execute("PRAGMA user_version").fetchone()[0]
-                if version > _FORMAT:
-                    raise Refusal("newer-store")
-                if not version:
-                    database.executescript(_SCHEMA)
-                yield database
-        except sqlite3.Error as error:
-            raise Refusal("store", why=error.sqlite_errorname) from error
-        except OSError as error:
-            raise Refusal("store", why=error.strerror) from error
+    def _run(self, sql: str, *values: object) -> list[Any]:
+        with self._database.connect() as db:
+            return db.execute(sql, values).fetchall()

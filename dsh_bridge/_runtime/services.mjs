@@ -18,7 +18,7 @@ const sessions = {
     // An open session can be ahead of its file, so it comes last and wins.
     const open = ctx.get('sessions')?.list() ?? []
     const all = [...stored, ...open.map(({ header, seq }) => ({ header, revision: `@${seq}` }))]
-    return all.map(({ header: { id, cwd }, revision }) => ({ id, cwd, revision }))
+    return all.map(({ header, revision }) => ({ ...header, revision }))
   },
 
   async open(invocation, { sessionId, start = 0, types, last, saved }) {

@@ -1,16 +1,35 @@
 """Reading sessions from inside dsh."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 from dsh_bridge._errors import HostError
 from dsh_bridge._services.channel import Channel
-from dsh_bridge.session import LogError, Problem, Session, SessionBuilder
+from dsh_bridge.session import (
+    LogError,
+    Problem,
+    Session,
+    SessionBuilder,
+    TodoList,
+    ToolCall,
+    TurnStart,
+    Usage,
+    read_steps,
+)
+from dsh_bridge.session._fields import count, is_subagent, moment, usage
+from dsh_bridge.session._json import Json
 from dsh_bridge.session._subagents import Relatives
+from dsh_bridge.session.requests import Call, RequestBuilder
+from dsh_bridge.session.stretches import LANDMARK_EVENTS, Bookmark, Stretch, bookmark, stretches
 
+_S = TypeVar("_S", TurnStart, TodoList, ToolCall)
+
+_EVENTS = {TurnStart: "turn/start", TodoList: "todo/write", ToolCall: "tool/call"}
+_STARTS_SUBAGENT = ("subagent/catalog", "tool-workflow/agent-start")
 _PROBLEMS = {
     "NOT_FOUND": Problem.NOT_FOUND,
     "FRAME_TOO_LARGE": Problem.EVENT_TOO_BIG,
@@ -26,6 +45,19 @@ class RawLog:
     running: bool = False  # the agent is at work in it
 
 
+class SessionOutline(NamedTuple):
+    created_at: int
+    preset: str  # the one that was chosen last
+    is_subagent: bool
+    has_subagents: bool
+
+
+class RequestSize(NamedTuple):
+    turn: int
+    usage: Usage
+    after_cut: bool  # the context was compacted or pruned since the request before
+
+
 class Sessions:
     def __init__(self, channel: Channel, current: str) -> None:
         self._channel = channel
@@ -36,21 +68,80 @@ class Sessions:
         headers = await self._channel.call("sessions/list")
         return [h["id"] for h in headers if workspace in (None, Path(h.get("cwd") or ""))]
 
-    async def revisions(self, workspace: Path) -> dict[str, str]:
+    async def revisions(self, workspace: Path, *, with_subagents: bool = False) -> dict[str, str]:
         """For each session in a directory, by id, a token that changes whenever its log does.
 
         No log is read, so this is the quick way to find what has changed since you last looked.
+        `with_subagents` puts theirs first, in whichever directory they work.
         """
         found = await self._channel.call("sessions/revisions")
-        return {s["id"]: s["revision"] for s in found if workspace == Path(s.get("cwd") or "")}
+        own = {s["id"]: s["revision"] for s in found if workspace == Path(s.get("cwd") or "")}
+        return _descendants(found, list(own)) | own if with_subagents else own
+
+    async def subagent_revisions(self, session_id: str) -> dict[str, str]:
+        """The same for one session's subagents, and theirs."""
+        return _descendants(await self._channel.call("sessions/revisions"), [session_id])
 
     async def read(self, session_id: str | None = None) -> Session:
         """A session, by default the current one, with its subagents. Raises `LogError`."""
-        relatives = Relatives(await self._read_one(session_id or self._current))
-        for wanted in relatives.wanted():
-            with suppress(LogError):
-                relatives.add(wanted, await self._read_one(wanted))
-        return relatives.tree()
+        return await self._with_relatives(await self._read_one(session_id))
+
+    async def read_with_requests(self) -> tuple[Session, list[Call]]:
+        """The current session, and every request that its agent made, from one reading."""
+        async with self.log() as log:
+            requests = RequestBuilder(log.header)
+            session = await _build(log, requests.add)
+        return await self._with_relatives(session), requests.calls
+
+    async def outline(self, session_id: str | None = None) -> SessionOutline:
+        header, events = await self._select(session_id, "agent-preset/selected", *_STARTS_SUBAGENT)
+        choices = [event["data"] for event in events if event["type"] not in _STARTS_SUBAGENT]
+        return SessionOutline(
+            created_at=moment(header.get("createdAt")),
+            preset=[header, *choices][-1].get("agentPreset", ""),
+            is_subagent=is_subagent(header),
+            has_subagents=len(events) > len(choices),
+        )
+
+    async def latest(self, kind: type[_S], most: int) -> list[_S]:
+        """The current session's last steps of one kind. A tool's call comes without its result."""
+        header, events = await self._select(None, _EVENTS[kind], last=most)
+        return [step for step in read_steps(header, events) if isinstance(step, kind)]
+
+    async def request_sizes(self, turns: int, most: int) -> list[RequestSize]:
+        """Of the answered requests in the current session's last turns, where usage is reported."""
+        start = next((step.seq for step in await self.latest(TurnStart, turns)), 0)
+        types = ("assistant/message", "compaction/summary", "compaction/prune")
+        sizes, after_cut = [], False
+        for event in (await self._select(None, *types, start=start, last=most))[1]:
+            if event["type"] != "assistant/message":
+                after_cut = True
+            elif (used := usage(event["data"].get("usage"))).prompt:
+                sizes.append(RequestSize(event["data"]["turn"], used, after_cut))
+                after_cut = False
+        return sizes
+
+    async def compacted_tokens(self) -> list[int]:
+        """For each compaction of the current session, the tokens that its summary replaced."""
+        _, events = await self._select(None, "compaction/summary")
+        return [count(event["data"].get("shadowedTokenCount")) for event in events]
+
+    async def follow(
+        self,
+        session_id: str,
+        take: Callable[[list[Stretch]], Awaitable[object]],
+        after: Bookmark | None = None,
+        until: Bookmark | None = None,
+    ) -> None:
+        """Hand `take` a session's own log, about a megabyte at a time. It is all on dsh's disk.
+
+        If the log no longer has `after`, it is read from its start; without `until`, to its end.
+        """
+        async with self.log(session_id, start=after.seq if after else 0, saved=True) as log:
+            events: list[Json] = await anext(log.pages, [])
+            if after is None or (events and bookmark(events.pop(0)) == after):
+                return await _follow(log, events, take, after, until)
+        return await self.follow(session_id, take, until=until)
 
     @asynccontextmanager
     async def log(
@@ -79,10 +170,62 @@ class Sessions:
         except HostError as error:
             raise LogError(_PROBLEMS.get(error.code, Problem.UNREADABLE), error.code) from error
 
-    async def _read_one(self, session_id: str) -> Session:
+    async def _select(
+        self, session_id: str | None, *types: str, start: int = 0, last: int | None = None
+    ) -> tuple[Json, list[Json]]:
+        async with self.log(session_id, types=types, start=start, last=last) as log:
+            return log.header, [event async for page in log.pages for event in page]
+
+    async def _read_one(self, session_id: str | None) -> Session:
         async with self.log(session_id) as log:
-            builder = SessionBuilder(log.header, log.inherited)
-            async for events in log.pages:
-                for event in events:
-                    builder.add(event)
-        return replace(builder.build(), running=log.running)
+            return await _build(log)
+
+    async def _with_relatives(self, root: Session) -> Session:
+        relatives = Relatives(root)
+        for wanted in relatives.wanted():
+            with suppress(LogError):
+                relatives.add(wanted, await self._read_one(wanted))
+        return relatives.tree()
+
+
+def _descendants(headers: list[Json], parents: list[str]) -> dict[str, str]:
+    children: dict[object, dict[str, str]] = defaultdict(dict)
+    for header in filter(is_subagent, headers):
+        children[header.get("parentSession")][header["id"]] = header["revision"]
+    found: dict[str, str] = {}
+    while parents:
+        found |= (more := children.pop(parents.pop(), {}))
+        parents += more
+    return found
+
+
+async def _build(log: RawLog, *observers: Callable[[Json], None]) -> Session:
+    builder = SessionBuilder(log.header, log.inherited)
+    async for events in log.pages:
+        for event in events:
+            for add in (builder.add, *observers):
+                add(event)
+    return replace(builder.build(), running=log.running)
+
+
+async def _follow(
+    log: RawLog,
+    events: list[Json],
+    take: Callable[[list[Stretch]], Awaitable[object]],
+    after: Bookmark | None,
+    until: Bookmark | None,
+) -> None:
+    """`events` and the pages after them, cut again at landmarks."""
+    while True:
+        end = next((n for n, event in enumerate(events, 1) if bookmark(event) == until), 0)
+        if (page := None if end else await anext(log.pages, None)) is None:
+            end = end or len(events)
+        else:
+            ends = (n for n, event in enumerate(events, 1) if event["type"] in LANDMARK_EVENTS)
+            end = max(ends, default=0)
+        if end:
+            await take(list(stretches(log.header, log.inherited or 0, events[:end], after)))
+            after = bookmark(events[end - 1])
+        if page is None:
+            return
+        events = events[end:] + page

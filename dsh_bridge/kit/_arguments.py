@@ -20,7 +20,7 @@ _VALUE = re.compile(
     + rf"|(?P<unclosed>[{''.join(_QUOTES)}])|(\S*)",
     re.DOTALL,
 )
-_WORD_START = re.compile(r"\S")
+_WORD = re.compile(r"\S+")
 
 
 class Flag(NamedTuple):
@@ -50,7 +50,7 @@ def parse_line(line: str, flags: Sequence[Flag], *, operand: bool = True) -> Arg
     known = {flag.name: flag for flag in (*flags, _HELP)}
     words: list[str] = []
     position, is_value = 0, False
-    while start := _WORD_START.search(line, position):
+    while start := _WORD.search(line, position):
         named = None if is_value else _BEFORE_VALUE.match(line, start.start())
         if named and not (named[0][0] in _DASHES or _spelt(named[1]) in known):
             named = None
@@ -101,19 +101,32 @@ def parse_words(words: Sequence[str], flags: Sequence[Flag], *, operand: bool = 
     return Arguments(operands[0] if operands else "", vars(given))
 
 
-def peel_flags(line: str, flags: Sequence[Flag]) -> Arguments:
-    """For a command that takes free text: the flags before it, and the text exactly as typed."""
+def peel_flags(line: str, flags: Sequence[Flag], *, dashless: bool = False) -> Arguments:
+    """For a command that takes free text: the flags before it, and the text exactly as typed.
+
+    `lang=en` could begin the text, so it is a flag only with `dashless`.
+    """
     known = {flag.name: flag for flag in (*flags, _HELP)} | {"-h": _HELP}
     rest = line.strip()
     while rest:
-        word, after = _first_word(rest)
+        word, after = first_word(rest)
         typed = _FLAG.fullmatch(word)
         flag = known.get(_spelt(typed[1])) if typed else None
-        if not (typed and flag and (word[0] in _DASHES or typed[2])):
+        if not (typed and flag and (word[0] in _DASHES or (dashless and typed[2]))):
             break
-        rest = _first_word(after)[1] if flag.needs_value and typed[2] is None else after
+        rest = first_word(after)[1] if flag.needs_value and typed[2] is None else after
     taken = line.strip().removesuffix(rest)
     return Arguments(rest, parse_line(taken, flags, operand=False).flags)
+
+
+def strip_flags(line: str, flags: Sequence[Flag]) -> Arguments:
+    """The flags at either end, and what is between them as typed: a path may have spaces."""
+    rest, before = peel_flags(line, flags, dashless=True)
+    for word in list(_WORD.finditer(rest))[-2 * len(flags) - 1 :]:
+        left, after = peel_flags(rest[word.start() :], flags, dashless=True)
+        if not left:
+            return Arguments(rest[: word.start()].rstrip(), before | after)
+    return Arguments(rest, before)
 
 
 def typed_language(words: Iterable[str]) -> str | None:
@@ -130,6 +143,12 @@ def describe_flags(flags: Sequence[Flag], t: Translator) -> str:
         column = usage.ljust(26) if len(usage) < 25 else f"{usage}\n{'':26}"
         lines.append(column + t(f"flag.{flag.name[2:]}"))
     return "\n".join(lines)
+
+
+def first_word(text: str) -> tuple[str, str]:
+    """Such as a subcommand, and the rest."""
+    first, rest, *_ = *text.strip().split(maxsplit=1), "", ""
+    return first, rest
 
 
 def is_dash(word: str) -> bool:
@@ -163,11 +182,6 @@ def _in_ascii(words: Iterable[str], needing_values: dict[str, Flag]) -> list[str
 
 def _unquoted(word: str) -> str:
     return word[1:-1] if word[:1] + word[-1:] in ("“”", "‘’") else word
-
-
-def _first_word(text: str) -> tuple[str, str]:
-    first, rest, *_ = *text.split(maxsplit=1), "", ""
-    return first, rest
 
 
 def _behaviour(flag: Flag) -> dict[str, Any]:

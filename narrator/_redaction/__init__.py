@@ -1,7 +1,9 @@
 """Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
 
-from narrator._redaction.cutting import one_line, outside_placeholder, shorten
+from narrator._redaction.cutting import common_start, one_line, outside_placeholder, shorten
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
+from narrator._redaction.lasting import LastingRedactor
+from narrator._redaction.policy import Policy
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.redactor import (
     Redactor,
@@ -9,10 +11,7 @@ from narrator._redaction.redactor import (
     for_another_document,
     hidden,
     learn,
-    learn_cut_ends,
     protect,
-    recognises,
-    spare_words,
     unmatched,
 )
 
@@ -21,19 +20,19 @@ __all__ = [
     "Hidden",
     "Kind",
     "Known",
+    "LastingRedactor",
     "Level",
+    "Policy",
     "Redacted",
     "Redactor",
     "also_keep",
+    "common_start",
     "for_another_document",
     "hidden",
     "learn",
-    "learn_cut_ends",
     "one_line",
     "outside_placeholder",
     "protect",
-    "recognises",
     "shorten",
-    "spare_words",
     "unmatched",
 ]

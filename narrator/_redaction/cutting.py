@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
-from narrator._redaction.kinds import PLACEHOLDER
+from narrator._redaction.kinds import Kind
 
 GAP = "[…]"
+_ANY_PLACEHOLDER = re.compile(rf"\[REDACTED:(?:{'|'.join(Kind)})(?::[0-9]{{1,9}})?\]")
 _LONGEST_PLACEHOLDER = 40
 _AROUND_CLUE = 160
 # Whitespace, with the control characters that could break a line.
@@ -57,9 +58,15 @@ def _whole_lines(text: str, start: int, end: int) -> str:
     return text[outside_placeholder(text, start) : outside_placeholder(text, end)]
 
 
+def common_start(one: str, other: str) -> int:
+    """How many leading characters the two texts share."""
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
 def outside_placeholder(text: str, at: int) -> int:
     """`at`, or the start of the placeholder that a cut there would split."""
     start = text.rfind("[", max(0, at - _LONGEST_PLACEHOLDER), at)
-    if start >= 0 and (match := PLACEHOLDER.match(text, start)) and match.end() > at:
+    if start >= 0 and (match := _ANY_PLACEHOLDER.match(text, start)) and match.end() > at:
         return start
     return at

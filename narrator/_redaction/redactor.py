@@ -1,23 +1,24 @@
 """The redactor: find, remember, replace, and look again until nothing is left to find."""
 
 import copy
+import re
 from collections.abc import Iterable
 from typing import TypeVar
 
 from dsh_bridge.session import Reply, ToolCall, ToolKind
+from narrator._redaction.cutting import common_start
 from narrator._redaction.finding import Finder
-from narrator._redaction.kinds import Hidden, Known, Level
+from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.numbering import Placeholders
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.replacing import replace
 from narrator._redaction.tree import Tree
-from narrator._redaction.view import View
-from narrator._redaction.word_passwords import could_be_a_name
 
 T = TypeVar("T")
 
 _ROUNDS = 8  # one finds nearly everything; the bound keeps a contrived chain from going on
 _SHORT_CALL = 1000
+_SHORTEST_HALF = 4  # less gives nothing away, and hiding it everywhere would ruin the text
 
 
 class Redactor:
@@ -47,6 +48,31 @@ class Redactor:
         blocks = list(self._finder.blocks(text))
         changes, _ = self._redact_all(blocks)
         return "".join([changes.get(block, block) for block in blocks]) if changes else text
+
+    def protect(self, value: T) -> Redacted[T]:
+        """Redact every string in nested tuples, lists, mappings and dataclasses."""
+        return protect(self, value)
+
+    def learn(
+        self, value: object, *, cut_off: Iterable[str] = (), pruned: Iterable[tuple[str, str]] = ()
+    ) -> None:
+        """Hide from now on what `value`, such as a session with its subagents, shows to be secret.
+
+        No rule recognises half a key. So name the texts that were `cut_off`, and give each text
+        whose middle was `pruned` as it was before and after.
+        """
+        learn(self, value)
+        learn_cut_ends(self, cut_off)
+        for whole, cut in pruned:
+            _learn_halves(self, whole, cut)
+
+    def hidden(self) -> tuple[Hidden, ...]:
+        """What has been hidden so far, by kind."""
+        return hidden(self)
+
+    def unmatched(self, terms: Iterable[str]) -> list[int]:
+        """The positions, from 1, of those of its `terms` that it has met nowhere."""
+        return unmatched(self, terms)
 
     def _redact_all(self, texts: Iterable[str]) -> tuple[dict[str, str], dict[str, set[Known]]]:
         """For each text that changes, what it becomes and which values it held."""
@@ -122,15 +148,15 @@ def learn_cut_ends(redactor: Redactor, texts: Iterable[str]) -> bool:
     return len(known) > before
 
 
-def spare_words(redactor: Redactor, project: str) -> None:
-    """Hide a password that is a word, or the project's name, only where it is called a password."""
-    names = {project.lower().replace("_", "-").replace("-", joint) for joint in ("-", "_", "")}
-    redactor._finder.known.is_spared = lambda word: could_be_a_name(word) or word.lower() in names
-
-
-def recognises(redactor: Redactor, text: str) -> bool:
-    """Whether `text` holds a value that is known already. Far quicker than redacting it."""
-    return bool(redactor._finder.known.recall(View(text).text))
+def _learn_halves(redactor: Redactor, whole: str, cut: str) -> None:
+    trial = for_another_document(redactor)
+    showable = trial.redact(whole)
+    head = cut[: common_start(whole, cut)]
+    tail = cut[len(cut) - common_start(whole[::-1], cut[::-1]) :]
+    for word in (re.split(r"\s", head)[-1], re.split(r"\s", tail)[0]):
+        for piece in PLACEHOLDER.sub(" ", trial.redact(word)).split():
+            if len(piece) >= _SHORTEST_HALF and piece not in showable:
+                redactor._finder.known.learn(Known(Kind.TERM, piece))
 
 
 def unmatched(redactor: Redactor, terms: Iterable[str]) -> list[int]:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dsh_bridge.home import dsh_home
 from dsh_bridge.kit import Arguments, Translator, format_size
-from narrator import Redactor, list_sessions, protect
+from narrator import Redactor, list_sessions
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
@@ -22,7 +22,7 @@ def run(arguments: Arguments, t: Translator) -> int:
         return Exit.OK
     # A title is often the start of a prompt, key and all.
     redactor = Redactor("minimal", hide=stored_settings()["hideTerms"])
-    texts = protect(redactor, [(s.id, s.cwd, s.title) for s in sessions]).value
+    texts = redactor.protect([(s.id, s.cwd, s.title) for s in sessions]).value
     rows = [
         (
             _cell(session_id),

@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from dsh_bridge.kit import Arguments, Translator, is_dash, reason_for, with_flags
-from narrator import Redactor, SessionError, unmatched
+from narrator import Redactor, SessionError
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.consent import about_unmatched
@@ -27,6 +27,6 @@ def run(arguments: Arguments, t: Translator) -> int:
         raise SessionError("redact.not-utf8", position=data.index(b"\0"))
     redactor = Redactor(settings["redact"], hide=settings["hideTerms"], keep=settings["keepTerms"])
     terminal.print_document(redactor.redact(text))
-    for line in about_unmatched(unmatched(redactor, arguments.flags.get("--hide", ())), 0, t):
+    for line in about_unmatched(redactor.unmatched(arguments.flags.get("--hide", ())), 0, t):
         terminal.tell(line)
     return Exit.OK

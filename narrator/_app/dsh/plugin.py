@@ -15,7 +15,7 @@ from dsh_bridge.kit import (
     parse_line,
     typed_language,
 )
-from narrator import PHRASES, Redactor, Status, note_handoff, status_label
+from narrator import PHRASES, Policy, Redactor, Status, note_handoff, status_label
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
 from narrator._app.exits import Declined, Exit, exit_code
@@ -55,13 +55,14 @@ async def trace_narrate(call: Invocation) -> str:
     guard, arguments = Redactor(), Arguments("", {})
     run, started = None, time.time()
     try:
+        guard = Policy.of(call).redactor()
         arguments = parse_line(call.text, (*REPORT_FLAGS, *TERMINAL_FLAGS))
         if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
             raise Refusal("usage.terminal-only", flag=misplaced[0])
         if "--help" in arguments.flags:
             return t("help.dsh", flags=describe_flags(REPORT_FLAGS, t))
         options = resolve_options(arguments, call.settings, call.home, t.lang)
-        guard = Redactor(hide=options.hide, keep=options.keep)
+        guard = Policy(options.hide, options.keep).redactor()
         output_folder(options.output, call.home)
         run = CommandRun(options, DshHost(call))
         outcome = await run.narrate()

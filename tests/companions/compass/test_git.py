@@ -7,7 +7,7 @@ import pytest
 
 from companions.compass import _git
 from companions.compass._git import GitState, read_git
-from companions.compass._skipped import Skipped
+from companions.compass._model import Skipped
 from dsh_bridge.kit import file_stem
 from tests.companions.compass.support import git, needs_git, repository
 

@@ -15,7 +15,7 @@ from tests.companions.compass.support import (
 from tests.support.dsh import MODEL_KEY
 from tests.support.model_server import Reply
 
-HAND_OFF = "/trace-narrate --schema handoff"
+HAND_OFF = "/trace-narrate --schema handoff --lang en"
 
 
 @pytest.fixture
@@ -209,3 +209,26 @@ def test_a_hand_off_by_the_narrator_counts_until_the_work_goes_on(dsh, llm, sess
     text = compass(dsh, session)
     assert "(Red)" in text
     assert f"[ ] Hand-off document: my notes/{written.name} does not cover" in text
+
+
+@needs_git
+def test_the_narrators_terms_hold(dsh, session, tmp_path):
+    repository(tmp_path, "Ship Orion")
+    dsh.turn(session, "Go on.")
+    dsh.change_settings("trace-narrator", {"hideTerms": ["orion"]})
+    try:
+        assert "Ship [REDACTED:TERM:1]" in compass(dsh, session)
+        for line in ("/compass orion", "/trace-narrate --orion", "/payload --orion"):
+            assert "[REDACTED:TERM:1]" in dsh.command(session, line)["text"]
+    finally:
+        dsh.change_settings("trace-narrator", {"hideTerms": None})
+
+
+def test_the_hand_off_asks_in_the_language_of_the_compass(dsh, llm, session, configure):
+    configure({"lang": None})
+    grow(dsh, llm, session, int(compaction_point(dsh) * 0.6))
+    assert compass(dsh, session, "lang=zh").endswith("--lang zh-CN")
+    assert compass(dsh, session, "--lang en").endswith(HAND_OFF)
+    asked = []
+    dsh.command(session, HAND_OFF, lambda questions: asked.append(questions[0]["question"]))
+    assert asked[0].isascii()

@@ -3,9 +3,9 @@
 import pytest
 
 from companions.compass._load import measure
-from companions.compass._model import Load, Pressure, Signal, Work, carrying_on, judge
+from companions.compass._model import Pressure, SessionLoad, Signal, WorkState, carrying_on, judge
 from companions.compass._settings import SETTINGS
-from dsh_bridge import CompactionPoint, Gauge
+from dsh_bridge import CompactionPoint, Gauge, RequestSize
 from dsh_bridge.kit import with_defaults
 from dsh_bridge.session import Usage
 
@@ -15,7 +15,7 @@ LOW, MEDIUM, HIGH, CRITICAL = Pressure
 
 def load(tokens=1000, **more):
     usual = {"window": 1_000_000, "compacts_at": 600_000, "cache_hit_rate": 0.95}
-    return Load(tokens=tokens, **usual | more)
+    return SessionLoad(tokens=tokens, **usual | more)
 
 
 def uncached(tokens, window=1_000_000):
@@ -68,7 +68,7 @@ def test_cost_is_named_before_occupancy_and_that_before_compaction_and_messages(
     assert carrying_on(load(**worn), THRESHOLDS)[1] is Signal.COMPACTION
 
 
-SAFE, UNKNOWN, RISKY = Work(committed=True), Work(), Work(committed=False)
+SAFE, UNKNOWN, RISKY = WorkState(committed=True), WorkState(), WorkState(committed=False)
 
 
 @pytest.mark.parametrize(
@@ -104,19 +104,19 @@ EARLY = {"depends_on_early": True}
 @pytest.mark.parametrize(
     ("work", "switching", "loose_ends"),
     [
-        (Work(committed=True, handoff=True, **EARLY), "high", ["decisions"]),
-        (Work(committed=True, early_recorded=False, **EARLY), "high", ["decisions"]),
-        (Work(committed=True, early_recorded=True, **EARLY), "low", []),
+        (WorkState(committed=True, handoff=True, **EARLY), "high", ["decisions"]),
+        (WorkState(committed=True, early_recorded=False, **EARLY), "high", ["decisions"]),
+        (WorkState(committed=True, early_recorded=True, **EARLY), "low", []),
         (
-            Work(committed=False, handoff=True, early_recorded=True, **EARLY),
+            WorkState(committed=False, handoff=True, early_recorded=True, **EARLY),
             "high",
             ["uncommitted"],
         ),
-        (Work(committed=False, open_todos=2), "high", ["uncommitted", "todos"]),
-        (Work(committed=False, open_todos=2, handoff=True), "low", []),
-        (Work(committed=True, handoff=False), "high", ["no-handoff"]),
-        (Work(depends_on_early=False), "low", []),
-        (Work(early_recorded=False), "unknown", []),
+        (WorkState(committed=False, open_todos=2), "high", ["uncommitted", "todos"]),
+        (WorkState(committed=False, open_todos=2, handoff=True), "low", []),
+        (WorkState(committed=True, handoff=False), "high", ["no-handoff"]),
+        (WorkState(depends_on_early=False), "low", []),
+        (WorkState(early_recorded=False), "unknown", []),
     ],
 )
 def test_what_switching_costs(work, switching, loose_ends):
@@ -137,25 +137,23 @@ def test_turns_left(tokens, growth, left):
     assert load(tokens, growth=growth).turns_left == left
 
 
-def reply(turn, fresh, cached=0, output=100):
-    usage = {"inputTokens": fresh, "cacheReadTokens": cached, "outputTokens": output}
-    return {"type": "assistant/message", "data": {"turn": turn, "usage": usage}}
+def reply(turn, fresh, cached=0, after_cut=False):
+    return RequestSize(turn, Usage(fresh, 100, cached), after_cut)
 
 
-def measured(*events):
+def measured(*requests, compacted=()):
     parts = {"system_tokens": 0, "tool_tokens": 0, "message_tokens": 1000}
     gauge = Gauge(
         context_tokens=5000, context_window=10_000, usage=Usage(), turns=4, requests=6, **parts
     )
-    summaries = [event for event in events if event["type"] == "compaction/summary"]
-    return measure(gauge, CompactionPoint(tokens=5100, limit=8000), events, summaries)
+    return measure(gauge, CompactionPoint(tokens=5100, limit=8000), requests, compacted)
 
 
 def test_a_compaction_is_counted_but_does_not_slow_the_pace():
-    summary = {"type": "compaction/summary", "data": {"shadowedTokenCount": 3000}}
     found = measured(
         *(reply(1, 5000), reply(2, 5600), reply(2, 6000), reply(3, 6500)),
-        *(summary, reply(3, 2000), reply(3, 2500)),
+        *(reply(3, 2000, after_cut=True), reply(3, 2500)),
+        compacted=[3000],
     )
     assert (found.growth, found.turns_left, found.requests_per_turn) == (1000, 2, 2)
     assert (found.compactions, found.summarised, found.messages) == (1, 0.75, 10)
@@ -166,6 +164,6 @@ def test_the_cache_rate_is_that_of_recent_requests_and_one_miss_does_not_decide(
     assert measured(*misses, *hits, reply(3, 1000)).cache_hit_rate == 0.9
 
 
-def test_replies_without_usage_are_passed_over():
-    found = measured({"type": "assistant/message", "data": {"turn": 1}})
+def test_without_reported_usage_there_is_no_pace():
+    found = measured()
     assert (found.cache_hit_rate, found.turns_left) == (0, None)

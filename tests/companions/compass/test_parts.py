@@ -11,23 +11,22 @@ from importlib.resources import files
 
 import pytest
 
-from companions.compass._checklist import checklist, quote
-from companions.compass._documents import Document, State, check_document
+from companions.compass._checklist import checklist
+from companions.compass._documents import DocumentState, document_state
 from companions.compass._git import GitState
-from companions.compass._model import Load, Work, judge
+from companions.compass._model import SessionLoad, Skipped, WorkState
 from companions.compass._plugin import plugin
 from companions.compass._prices import estimate_cost
-from companions.compass._report import Reading, Report
+from companions.compass._report import Assessment
 from companions.compass._request import from_command, from_settings
-from companions.compass._servers import Server, find_servers
+from companions.compass._servers import DevServer, find_servers
 from companions.compass._settings import PHRASES, SETTINGS
-from companions.compass._skipped import Skipped
 from companions.compass._survey import Survey
 from dsh_bridge import CommandError
 from dsh_bridge.kit import LANGUAGES, Refusal, with_defaults
 from dsh_bridge.testing import FakeHost
 from narrator._facts.model import Status
-from narrator._redaction import Redactor, protect
+from narrator._redaction import Redactor
 from tests.support.dsh import MODEL_KEY
 
 DEFAULTS = with_defaults(SETTINGS, {"lang": "en"})
@@ -46,7 +45,7 @@ DEFAULTS = with_defaults(SETTINGS, {"lang": "en"})
     ],
 )
 def test_arguments(line, changes):
-    assert from_command(line, DEFAULTS, "en") == replace(from_settings(DEFAULTS, "en"), **changes)
+    assert from_command(line, DEFAULTS) == replace(from_settings(DEFAULTS), **changes)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ async def test_bad_arguments_are_named(line, complaint):
         await FakeHost(plugin, settings={"lang": "en"}).run(f"/compass {line}")
 
 
-LOAD = Load(
+LOAD = SessionLoad(
     tokens=200_000,
     window=1_000_000,
     compacts_at=678_464,
@@ -130,14 +129,14 @@ def test_documents(tmp_path):
     expected = {"new": "current", "old": "stale", "notes": "current", "blank": "empty"}
     expected |= {"none": "missing", "new/x": "missing", "a\0": "unreadable"}
     expected |= dict.fromkeys(["../up", "../none", "link", str(tmp_path / "up")], "outside")
-    assert {n: check_document(n, workspace, 100, confined=True).state for n in expected} == expected
-    assert check_document("../up", workspace, 100, confined=False).state == "current"
+    assert {n: document_state(n, workspace, 100, confined=True) for n in expected} == expected
+    assert document_state("../up", workspace, 100, confined=False) == "current"
 
 
 def test_a_folder_stands_for_the_files_of_its_subfolders_too(tmp_path):
     (tmp_path / "notes/2026").mkdir(parents=True)
     (tmp_path / "notes/2026/plan.md").write_text("Next.")
-    assert check_document("notes", tmp_path, 0, confined=True).state == "current"
+    assert document_state("notes", tmp_path, 0, confined=True) == "current"
 
 
 def test_cached_tokens_are_not_free_because_their_price_is_unset():
@@ -158,16 +157,14 @@ def test_a_server_is_found_only_in_its_own_workspace(tmp_path):
     assert beside == find_servers(tmp_path / "shop") == ()
 
 
-def report(load, lang="en", line="", cost=None):
-    request = replace(from_command(line, DEFAULTS, "en"), lang=lang)
-    verdict = judge(load, Work(committed=False), DEFAULTS["thresholds"], request.remaining)
-    return Report(
-        Reading(request=request, load=load, verdict=verdict, billed=load.billed(0.1), cost=cost)
-    )
+def report(load, lang="en", line="", prices=DEFAULTS["prices"]):
+    request, settings = from_command(line, DEFAULTS), DEFAULTS | {"prices": prices}
+    return Assessment(load, WorkState(committed=False), request, settings, PHRASES(lang))
 
 
 def test_the_evidence():
-    assert list(report(LOAD, line="remaining=5", cost=cost_at("12:00")).evidence()) == [
+    assert list(report(LOAD, line="remaining=5", prices=PRICES).lines()) == [
+        "This session is still light.",
         "Context: 200k tokens, 29% of the 678k at which dsh compacts (window 1M)",
         "Until compaction: about 47 turns, at the recent 10k tokens a turn",
         "Each request: billed like 38k uncached tokens, at 90% cache hits",
@@ -178,16 +175,17 @@ def test_the_evidence():
 
 FOUND = Survey(
     git=GitState(changes=1, branch="main", last_commit="abc1234 Start", unpushed=2, behind=3),
-    documents=(Document("notes.md", State.STALE),),
+    documents={"notes.md": DocumentState.STALE},
     status=Status.FAILED,
     todos=tuple(f"Step\n{number}" for number in range(7)),
-    servers=(Server((3000, 3001), "node", 41),),
+    servers=(DevServer((3000, 3001), "node", 41),),
     saved=Skipped("no-log"),
 )
 
 
 def test_the_checklist():
-    assert list(checklist(protect(Redactor(), FOUND), PHRASES("en"))) == [
+    assert list(checklist(Redactor().protect(FOUND), PHRASES("en"))) == [
+        "Before you switch:",
         "[ ] Git: 1 uncommitted change; last commit abc1234 Start",
         "[ ] Git: 2 commits on main are not pushed; 3 behind its upstream",
         "[ ] Hand-off document: notes.md has not changed since this session began",
@@ -199,8 +197,9 @@ def test_the_checklist():
 
 
 def test_a_long_quote_is_cut_but_not_inside_a_placeholder():
-    assert quote("x" * 200) == "x" * 80 + "…"
-    assert quote("x" * 75 + "[REDACTED:EMAIL:1] and more").endswith("[REDACTED:EMAIL:1]…")
+    found = Survey(todos=("x" * 200, "y" * 75 + " ada@acme.io and more"))
+    text = "\n".join(checklist(Redactor().protect(found), PHRASES("en")))
+    assert f"{'x' * 80}…; {'y' * 75}…\n" in text
 
 
 @pytest.mark.parametrize("lang", LANGUAGES)
@@ -215,7 +214,7 @@ def test_each_kind_of_session_gets_words_of_its_own(lang):
         {"messages": 900},
     ]
     reports = [report(replace(LOAD, **change), lang) for change in changes]
-    texts = {(r.headline, r.badge, r.reason, *r.evidence()) for r in reports}
+    texts = {(r.headline, r.badge, *r.lines()) for r in reports}
     assert len(texts) == len(changes)
 
 

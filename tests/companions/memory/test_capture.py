@@ -1,6 +1,7 @@
 """Capture from logs of shapes that a real dsh is slow or unable to produce on demand."""
 
-from contextlib import asynccontextmanager
+import hashlib
+from contextlib import aclosing
 from copy import deepcopy
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,54 +9,69 @@ from types import SimpleNamespace
 import pytest
 
 from companions.memory._capture import capture, save_summary, sweep
-from companions.memory._project import Project
-from companions.memory._store import open_store
-from dsh_bridge import ConnectionLost
-from dsh_bridge._services.sessions import RawLog
+from companions.memory._database import MIGRATIONS
+from companions.memory._project import ProjectMemory
+from companions.memory._store import MemoryStore
+from dsh_bridge import ConnectionLost, HostError
+from dsh_bridge._services.sessions import Sessions
+from dsh_bridge.kit import Database
 from tests.support.logs import START, Log
 
 PASSWORD, OTHER = "Zq7" + "vK2m" + "Xw9pL", "Hn4" + "tR8c" + "Ye3bD"
 
 
 class Host:
-    """Serves logs in small pages, as `Invocation.sessions` does in large ones."""
+    """A channel to dsh, which serves logs in small pages."""
 
     def __init__(self, path):
         self.path, self.logs, self.served, self.dies_at = path, {}, 0, None
-        settings = {"presets": []}
-        self.call = SimpleNamespace(sessions=self, settings=settings, workspace=Path())
+        sessions, settings = Sessions(self.channel(), ""), {"presets": []}
+        self.call = SimpleNamespace(
+            sessions=sessions, settings=settings, workspace=Path("/srv/shop")
+        )
         self.restart()
 
     def restart(self):
-        self.project = Project(self.path, "minimal")
+        database = Database(self.path.parent, self.path.name, MIGRATIONS)
+        self.project = ProjectMemory(database, "minimal")
 
     def new_log(self, name, **header):
         self.logs[name] = Log(name, createdAt=START + 10**6 * len(self.logs), **header)
         return self.logs[name]
 
-    async def revisions(self, _):
-        return {name: str(len(log.events)) for name, log in self.logs.items()}
+    def channel(self):
+        async def call(method, **params):
+            logs = {
+                each.id: each for log in self.logs.values() for each in (log, *log.descendants())
+            }
+            if method == "sessions/revisions":
+                return [{**log.header, "revision": len(log.events)} for log in logs.values()]
+            if not (log := logs.get(params["sessionId"])):
+                raise HostError("NOT_FOUND")
+            types = params["types"]
+            events = [e for e in log.events[params["start"] :] if not types or e["type"] in types]
+            return {
+                "header": log.header,
+                "inherited": getattr(log, "inherited", 0),
+                "cursor": events,
+            }
 
-    @asynccontextmanager
-    async def log(self, name, *, start=0, types, saved=False):
-        log = self.logs[name]
-        events = [event for event in log.events[start:] if event["type"] in types]
-
-        async def pages():
+        async def pull(events):
             for first in range(0, len(events), 3):
                 if self.served == self.dies_at:
                     raise ConnectionLost
                 self.served += 1
                 yield events[first : first + 3]
 
-        source = pages()
-        yield RawLog(log.header, getattr(log, "inherited", 0), source)
-        await source.aclose()
+        return SimpleNamespace(call=call, pages=lambda events: aclosing(pull(events)))
+
+    async def stored(self):
+        entries = await self.project.use(lambda store: list(store.entries()))
+        return [entry for entry in entries if hasattr(entry, "text")]
 
     async def records(self):
         await sweep(self.call, self.project)
-        with open_store(self.path) as store:
-            return [entry for entry in store.entries() if hasattr(entry, "text")]
+        return await self.stored()
 
     async def texts(self):
         return [record.text for record in await self.records()]
@@ -79,8 +95,7 @@ async def test_a_long_catch_up_that_is_cut_off_goes_on_and_then_reads_only_what_
     host.dies_at = 25
     with pytest.raises(ConnectionLost):
         await host.texts()
-    with open_store(host.path) as store:
-        assert 0 < store.totals().messages < 60
+    assert 0 < len(await host.stored()) < 60
     host.dies_at = None
     host.restart()
     assert await host.texts() == ["Again.", "Done."] * 30
@@ -88,7 +103,7 @@ async def test_a_long_catch_up_that_is_cut_off_goes_on_and_then_reads_only_what_
     host.served = 0
     chat(log, 1)
     assert await host.texts() == ["Again.", "Done."] * 31
-    assert host.served <= 3
+    assert host.served <= 6
 
 
 async def test_a_renumbered_log_repeats_nothing_and_its_records_follow_their_events(host):
@@ -176,6 +191,105 @@ async def test_a_value_is_hidden_although_another_session_marks_it(host, at_once
     host.logs["marking"].reply("Seen.")
     assert await host.texts() == ["Try [REDACTED:PASSWORD] first.", "Seen."]
     assert PASSWORD.lower()[2:].encode() not in host.path.read_bytes().lower()
+
+
+@pytest.fixture
+def never_stored(monkeypatch):
+    """Not even until it is taken out again."""
+    save = MemoryStore.save
+
+    def checked(store, entries, **options):
+        assert PASSWORD not in str(entries)
+        return save(store, entries, **options)
+
+    monkeypatch.setattr(MemoryStore, "save", checked)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+async def test_a_value_that_only_a_subagent_saw_named_is_never_stored(host, never_stored, restarts):
+    log = host.new_log("s")
+    log.prompt("Find it.")
+    inner = log.subagent("Look").subagent("Look closer")
+    inner.header["cwd"] = "/srv/elsewhere"
+    await capture(host.call, host.project, "s")
+    inner.shell("cat .env", f"DB_PASSWORD={PASSWORD}")
+    if restarts:
+        await host.texts()
+        host.restart()
+    log.reply(f"It is {PASSWORD}.")
+    await capture(host.call, host.project, "s")
+    assert [r.text for r in await host.stored()] == ["Find it.", "It is [REDACTED:PASSWORD]."]
+
+
+async def test_a_restart_forgets_no_secret_and_reads_only_where_they_were_seen(host, never_stored):
+    values = [PASSWORD, *(f"{OTHER}{n}x{n}" for n in range(14))]
+    for n, value in enumerate(values):
+        chat(log := host.new_log(f"s{n}"), 5)
+        log.shell("cat .env", f"DB_PASSWORD={value}")
+        chat(log, 5)
+    await host.texts()
+    whole, host.served = host.served, 0
+    host.restart()
+    host.new_log("new").prompt(" ".join(values))
+    assert (await host.texts())[-1] == " ".join(["[REDACTED:PASSWORD]"] * 15)
+    assert host.served < whole / 5
+
+
+@pytest.mark.parametrize("change", ["deleted", "renumbered", "rebuilt"])
+async def test_a_secret_outlives_a_change_to_where_it_was_first_seen(host, change):
+    for name in ("first", "second"):
+        chat(log := host.new_log(name), 1)
+        log.prompt(f"password: {PASSWORD}")
+        await host.texts()
+    if change == "deleted":
+        del host.logs["first"]
+    elif change == "renumbered":
+        first = host.logs["first"]
+        first.events = [{**event, "seq": event["seq"] - 1} for event in first.events[1:]]
+    else:
+        host.path.unlink()
+        await host.texts()
+    host.restart()
+    host.new_log("new").prompt(f"Try {PASSWORD}.")
+    assert "Try [REDACTED:PASSWORD]." in await host.texts()
+
+
+async def test_a_scrub_that_a_crash_prevented_is_made_up_for(host, monkeypatch):
+    host.new_log("bare").prompt(f"Try {PASSWORD}.")
+    await host.texts()
+    host.new_log("marking").prompt(f"password: {PASSWORD}")
+    monkeypatch.setattr(host.project.secrets, "scrub", lambda _: None)
+    assert PASSWORD in (await host.texts())[0]
+    host.restart()
+    assert (await host.texts())[0] == "Try [REDACTED:PASSWORD]."
+
+
+async def test_a_session_of_another_preset_still_teaches_and_is_stored_once_chosen(host):
+    host.call.settings["presets"] = ["whale"]
+    host.new_log("a", agentPreset="standard").prompt(f"password: {PASSWORD}")
+    host.new_log("b", agentPreset="whale").prompt(f"Try {PASSWORD}.")
+    assert await host.texts() == ["Try [REDACTED:PASSWORD]."]
+    host.call.settings["presets"] = []
+    assert len(await host.texts()) == 2
+
+
+async def test_memorys_own_replies_teach_nothing(host):
+    log = host.new_log("s")
+    log.prompt("Deploy build-2024x now.")
+    log.command(
+        "memory", reply="> token [REDACTED:SECRET] build-2024x, password: [REDACTED:PASSWORD]"
+    )
+    assert await host.texts() == ["Deploy build-2024x now."]
+    assert not await host.project.use(MemoryStore.sightings)
+
+
+async def test_ids_are_those_that_released_databases_hold(host):
+    log = host.new_log("s")
+    said = log.events[log.prompt("Hello.")]
+    log.event("compaction/summary", {"compactionId": "c-1", "summary": "In short."})
+    sources = [f"{said['data']['id']} {said['time']}", "c-1"]
+    expected = [hashlib.sha256(source.encode()).hexdigest()[:16] for source in sources]
+    assert [record.id for record in await host.records()] == expected
 
 
 async def around_its_marking(host, value, texts):

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from benchmarks.memory_kills import Trial
-from companions.side._store import Store as SideStore
+from companions.side._store import SideRegistry
 from tests.bridge.support import wait_until
 from tests.support.memory import ROW, MemoryDsh, ids_in, is_compaction
 from tests.support.model_server import Reply
@@ -142,7 +142,7 @@ def test_work_did_not_stop_in_a_side_chat(host):
     session = host.new_session()
     host.turn(session, "The main work.")
     host.command(session, "/side")
-    side = SideStore(host.home).sides_of(session)[0].session
+    side = SideRegistry(host.home).sides_of(session)[0].session
     host.turn(side, f"A detour. {LONG}")
     assert host.command(side, "/compact")["kind"] == "success"
     assert SUMMARY in host.memory(side, "resume")
@@ -311,3 +311,72 @@ def test_killing_a_process_loses_and_repeats_nothing(host, llm):
     trial.round("sidecar", "around a summary")
     trial.round("dsh", "at any time")
     assert trial.seen["records logged by dsh, each stored once"] > 0
+
+
+def test_a_password_that_only_a_subagent_saw_named_is_in_no_record_and_no_payload(host, llm):
+    def respond(request):
+        first, everything = (json.dumps(request.body["messages"][:n]) for n in (2, None))
+        if request.kind != "turn":
+            return Reply("Mock title")
+        if "Read the file" in first:  # the subagent
+            look = Reply(tool=("read", {"file_path": "config.ini"}))
+            return Reply(f"Try {PASSWORD} now.") if PASSWORD in everything else look
+        if "Read the file" not in everything:
+            return Reply(tool=("subagent", {"description": "Look", "prompt": "Read the file"}))
+        return Reply(f"It says {PASSWORD} there." if PASSWORD in everything else "Waiting.")
+
+    (host.workspace / "config.ini").write_text(f"password = {PASSWORD}\n")
+    llm.respond, session = respond, host.new_session()
+    host.turn(session, "Delegate it.")
+    wait_until(lambda: ("assistant", "It says [REDACTED:PASSWORD] there.") in said(host, session))
+    assert f"= {PASSWORD}" not in json.dumps(host.logged(session))
+    assert host.command(session, "/payload --format json")["kind"] == "success"
+    (written,) = host.workspace.glob("trace-narrate/payload-*")
+    assert "It says [REDACTED:PASSWORD:1] there." in written.read_text(encoding="utf-8")
+    assert PASSWORD not in written.read_text(encoding="utf-8")
+
+    kill_sidecar(host)
+    host.turn(other := host.new_session(), f"Is {PASSWORD} still right?")
+    assert ("user", "Is [REDACTED:PASSWORD] still right?") in said(host, other)
+    assert PASSWORD.lower().encode() not in host.database.read_bytes().lower()
+
+
+def test_the_narrators_terms_are_hidden_in_all_that_leaves_memory_and_stay_in_it(host, llm):
+    session = host.new_session()
+    host.turn(session, "The Orion budget is late.")
+    host.change_settings(ROW, {"tool": True})
+    host.change_settings("trace-narrator", {"hideTerms": ["orion", host.workspace.name]})
+    try:
+        (record,) = ids_in(found := host.memory(session, "recall budget"))
+        llm.turns.append(Reply(tool=("memory_read", {"id": record})))
+        events = host.turn(host.new_session(), "Look it up.")
+        for shown in (
+            found,
+            host.memory(session, f"read {record}"),
+            str([event["data"] for event in events if event["type"] == "tool/result"]),
+            str(said(host, session)),
+        ):
+            assert "The [REDACTED:TERM] budget is late." in shown
+        assert "Nothing in" in host.memory(session, "recall Orion")
+        assert host.workspace.name not in host.memory(session, "status")
+        assert "terms to hide" in host.memory(session, "export hidden.jsonl")
+        host.database.unlink()
+        host.memory(session, "import hidden.jsonl")
+    finally:
+        host.change_settings("trace-narrator", {"hideTerms": None})
+    assert "The Orion budget is late." in host.memory(session, "recall Orion")
+
+
+def test_flags_and_paths_are_read_as_in_every_command(host):
+    session = host.new_shell_session()
+    host.turn(session, "What does --lang ja do?")
+    assert host.memory(session, "—help").startswith("Memory keeps")
+    assert "What does" in host.memory(session, "recall --lang ja")
+    assert "must be one of" in host.memory(session, "status --lang fr", "error")
+    host.change_settings(ROW, {"lang": "ja"})
+    for line in ("status --lang en", "lang=en status", "--lang=en STATUS"):
+        assert host.memory(session, line).startswith("Messages: 2.")
+    host.memory(session, "export $DSH_HOME/my export.jsonl --lang en")
+    assert (host.home / "my export.jsonl").exists()
+    assert not list(host.workspace.iterdir())
+    assert "Imported 0" in host.memory(session, 'import "~/home/my export.jsonl" lang=en')

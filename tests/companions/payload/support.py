@@ -5,6 +5,7 @@ from companions.payload._page import render_page
 from companions.payload._turn import inspect_turn
 from companions.payload._wording import PHRASES
 from dsh_bridge.session.requests import RequestBuilder
+from narrator import Level, Policy
 from tests.support.logs import Log, text_blocks
 
 
@@ -52,8 +53,8 @@ class RequestLog(Log):
         return inspect_turn(self.id, self.calls(), turn or self.turn)
 
     def inspection(self, redact="strict", hide=()):
-        settings, calls = {"redact": redact, "hideTerms": hide, "keepTerms": ()}, self.calls()
-        return redacted_turn(self.session(), calls, calls[-1], settings)
+        calls = self.calls()
+        return redacted_turn(self.session(), calls, calls[-1], Policy(hide), Level(redact))
 
     def page(self, lang="en", **options):
         return render_page(self.inspection(**options), PHRASES(lang))

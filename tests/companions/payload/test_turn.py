@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companions.payload._model import Source
+from companions.payload._model import TokenSource
 from companions.payload._wording import PHRASES, verdict
 from dsh_bridge.session import LogError
 from dsh_bridge.session.requests import RequestBuilder
@@ -131,7 +131,7 @@ def test_what_was_compacted_no_longer_counts(log):
     log.failed_request()
     log.compact(log.first, log.last, "s" * 100)
     log.failed_request()
-    before, after = (call.tokens[Source.HISTORY] for call in log.inspected().calls)
+    before, after = (call.tokens[TokenSource.HISTORY] for call in log.inspected().calls)
     assert (before > 900, after) == (True, 30)
 
 

@@ -5,7 +5,7 @@ import re
 import threading
 import uuid
 
-from companions.side._store import Store
+from companions.side._store import SideRegistry
 from tests.bridge.support import wait_until
 from tests.support.model_server import Reply
 
@@ -79,7 +79,7 @@ class Main:
     def open(self, text="", until="Done"):
         """The new side's id, once it has reached that state."""
         self.run(f"/side {text}")
-        side = Store(self.dsh.home).sides_of(self.id)[-1]
+        side = SideRegistry(self.dsh.home).sides_of(self.id)[-1]
         wait_until(lambda: f"· {until}" in self.row(side.number))
         return side.session
 

@@ -296,3 +296,38 @@ def test_a_value_that_was_marked_before_a_fork_is_not_brought_back(dsh, main, mo
     model.summary = Reply(f"It accepts `{password}` now.")
     main.run("/side back")
     assert "It accepts `[REDACTED:PASSWORD:1]` now." in main.notes()[0]
+
+
+def test_a_value_that_only_the_main_session_marks_is_not_brought_back_or_listed(dsh, main, model):
+    password = "kV9" + "mq2Lw7xRt4"
+    dsh.turn(main.id, f"DB_PASSWORD={password}")
+    main.open(f"Try {password} there.")
+    assert main.row(1) == "#1 Try [REDACTED:PASSWORD:1] there. · Done"
+    model.summary = Reply(f"It accepts `{password}` now.")
+    main.run("/side back")
+    assert "It accepts `[REDACTED:PASSWORD:1]` now." in main.notes()[0]
+
+
+def test_the_narrators_terms_hold_in_all_but_the_message_itself(dsh, main, model):
+    dsh.change_settings("trace-narrator", {"hideTerms": ["orion"]})
+    try:
+        side = main.open("Is Orion late?")
+        model.summary = Reply("Orion is on time.")
+        main.run("/side back")
+        assert main.refused("/side -v Orion").endswith("-v [REDACTED:TERM:1]")
+        assert main.row(1).startswith("#1 Is [REDACTED:TERM:1] late?")
+    finally:
+        dsh.change_settings("trace-narrator", {"hideTerms": None})
+    model.asked("Is Orion late?")
+    assert "[REDACTED:TERM:1] is on time." in main.notes()[0]
+    assert "Is [REDACTED:TERM:1] late?" in json.dumps(events(dsh, side, "session/title"))
+    cards = "".join(file.read_text() for file in dsh.home.glob("dsh-bridge/cards/*/*.json"))
+    assert "Orion" not in cards + json.dumps(snapshot(dsh, main.id))
+
+
+def test_lang_sets_the_replys_language_in_a_side_too(dsh, main):
+    side = main.open("--lang en Why --lang ja")
+    assert main.row(1) == "#1 Why --lang ja · Done"
+    for session in (main.id, side):
+        assert "サイドチャット" in command(dsh, session, "/side --lang ja list")["text"]
+    assert "must be one of" in main.refused("/side list --lang fr")

@@ -8,9 +8,9 @@ from string import Formatter
 
 import pytest
 
-from companions.side._request import Request, parse
-from companions.side._sides import Status, status_of
-from companions.side._store import Side, Store
+from companions.side._request import SideCommand, parse, split_flags
+from companions.side._sides import SideStatus, status_of
+from companions.side._store import Side, SideRegistry
 from companions.side._summary import note_text, summary_request
 from dsh_bridge import ChatState, ChatTurn
 from dsh_bridge.kit import Refusal
@@ -21,26 +21,32 @@ SIDE = Side("main", 1, "side", forked=False)
 @pytest.mark.parametrize(
     ("text", "request_"),
     [
-        ("", Request("open")),
-        (' why "this"?\n  and that ', Request("open", 'why "this"?\n  and that')),
-        (" --fork", Request("open", fork=True)),
-        (" ——fork\u3000为什么", Request("open", "为什么", fork=True)),
-        (" --fork\nlist", Request("open", "list", fork=True)),
-        (" List", Request("list")),
-        (" list the files", Request("open", "list the files")),
-        (" close the file handles", Request("open", "close the file handles")),
-        (" help me", Request("open", "help me")),
-        (" back", Request("back")),
-        (" back #2", Request("back", number=2)),
-        (" close ２", Request("close", number=2)),
-        (" -- back up", Request("open", "back up")),
-        (" -- --force does what", Request("open", "--force does what")),
-        (" - a list item", Request("open", "- a list item")),
-        (" —help", Request("help")),
+        ("", SideCommand("open")),
+        (' why "this"?\n  and that ', SideCommand("open", 'why "this"?\n  and that')),
+        (" --fork", SideCommand("open", fork=True)),
+        (" ——fork\u3000为什么", SideCommand("open", "为什么", fork=True)),
+        (" --fork\nlist", SideCommand("open", "list", fork=True)),
+        (" List", SideCommand("list")),
+        (" list the files", SideCommand("open", "list the files")),
+        (" close the file handles", SideCommand("open", "close the file handles")),
+        (" help me", SideCommand("open", "help me")),
+        (" back", SideCommand("back")),
+        (" back #2", SideCommand("back", number=2)),
+        (" close ２", SideCommand("close", number=2)),
+        (" -- back up", SideCommand("open", "back up")),
+        (" -- --force does what", SideCommand("open", "--force does what")),
+        (" - a list item", SideCommand("open", "- a list item")),
+        (" --lang en list", SideCommand("list")),
+        (" back 2 lang=ja", SideCommand("back", number=2)),
+        (" --lang en --fork why", SideCommand("open", "why", fork=True)),
+        (" what is --lang en", SideCommand("open", "what is --lang en")),
+        (" lang=python fork=1 why", SideCommand("open", "lang=python fork=1 why")),
+        (' why lang="x', SideCommand("open", 'why lang="x')),
+        (" —help", SideCommand("help")),
     ],
 )
 def test_a_line_is_a_message_unless_all_of_it_is_a_subcommand(text, request_):
-    assert parse(text) == request_
+    assert parse(split_flags(text)) == request_
 
 
 @pytest.mark.parametrize(
@@ -60,16 +66,16 @@ def test_a_line_is_a_message_unless_all_of_it_is_a_subcommand(text, request_):
 )
 def test_what_was_probably_not_meant_as_a_message_is_refused(text, key):
     with pytest.raises(Refusal, match=key):
-        parse(text)
+        parse(split_flags(text))
 
 
 @pytest.mark.parametrize(
     ("state", "status"),
     [
-        ({"running": True, "needs_approval": True}, Status.APPROVAL),
-        ({"last_turn": ChatTurn(1, "interrupted")}, Status.STOPPED),
-        ({"last_turn": ChatTurn(1, "max-tokens")}, Status.DONE),
-        ({"answered": False}, Status.EMPTY),
+        ({"running": True, "needs_approval": True}, SideStatus.APPROVAL),
+        ({"last_turn": ChatTurn(1, "interrupted")}, SideStatus.STOPPED),
+        ({"last_turn": ChatTurn(1, "max-tokens")}, SideStatus.DONE),
+        ({"answered": False}, SideStatus.EMPTY),
     ],
 )
 def test_a_sides_status(state, status):
@@ -89,13 +95,13 @@ def test_every_line_of_a_summary_is_quoted():
 
 
 def test_a_newer_or_damaged_list_is_refused_and_left_as_it_is(tmp_path):
-    store, path = Store(tmp_path), tmp_path / "trace-side" / "sides.db"
+    store, path = SideRegistry(tmp_path), tmp_path / "trace-side" / "sides.db"
     store.add(SIDE)
     assert store.sides_of("main") == [SIDE]
     with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 2")
 
-    for content, key in ((path.read_bytes(), "newer-store"), (b"not a database" * 20, "^store")):
+    for content, key in ((path.read_bytes(), "newer"), (b"not a database" * 20, "damaged")):
         path.write_bytes(content)
         with pytest.raises(Refusal, match=key):
             store.mark_closed(SIDE)
