@@ -5,6 +5,10 @@
 The messages are generated: half English and half Chinese, with words drawn by Zipf's law, so that
 the commonest are in nearly every message of their language. A search is timed from opening the
 file to having the excerpts.
+
+    python -m benchmarks.memory start [SESSIONS]
+
+times memory in a real dsh, whose project has that many sessions. Each names a password of its own.
 """
 
 import random
@@ -26,6 +30,9 @@ from companions.memory._store import MemoryStore
 from companions.memory._transfer import export_to, import_from
 from dsh_bridge.kit import Database
 from narrator import Policy
+from tests.support.logs import START, Log
+from tests.support.memory import ROW, MemoryDsh
+from tests.support.model_server import MockLlm
 
 TARGET_MS = 50
 REPEATS = 15
@@ -72,10 +79,10 @@ def messages(count: int) -> Iterator[Record]:
 
 
 def seconds(path: Path, work: Callable[[MemoryStore], object], *hide: str) -> float:
-    start = time.perf_counter()
+    began = time.perf_counter()
     with Database(path.parent, path.name, MIGRATIONS).connect() as db:
         work(MemoryStore(db, Policy(hide).terms_hider()))
-    return time.perf_counter() - start
+    return time.perf_counter() - began
 
 
 def main(count: str = "100000") -> int:
@@ -108,5 +115,36 @@ def main(count: str = "100000") -> int:
     return int(slowest > TARGET_MS)
 
 
+def start(sessions: str = "200") -> int:
+    with tempfile.TemporaryDirectory() as folder, MockLlm() as model:
+        dsh, texts = MemoryDsh(folder, model.url), messages(10**9)
+        for n in range(int(sessions)):
+            log = Log(f"session-{n}", cwd=str(dsh.workspace), createdAt=START + n * 10**6)
+            for turn in range(20):
+                log.prompt(next(texts).text)
+                log.shell("cat notes", " ".join(chance.choices(ENGLISH, k=1500)))
+                if turn == n % 20:
+                    log.shell("cat .env", f"DB_PASSWORD=Zq{chance.getrandbits(64):x}")
+                log.reply(next(texts).text)
+            log.store(dsh.home)
+        print(f"{sessions} sessions of {sum(map(len, log.lines())) / 1000:.0f} KB")
+
+        def status(session: str) -> float:
+            began = time.perf_counter()
+            while "not stored yet" in (reply := dsh.memory(session, "status")):
+                pass
+            assert "could not be read" not in reply
+            return time.perf_counter() - began
+
+        for name in ("the first catch-up", "a start, until every secret is known again"):
+            with dsh:
+                dsh.change_settings(ROW, {"enabled": True, "lang": "en"})
+                print(f"{name}: {status(session := dsh.new_session()):.1f} s")
+                times = [dsh.turn(session, "Go on.") and status(session) for _ in range(REPEATS)]
+                print(f"a turn's capture and a command: median {statistics.median(times):.2f} s")
+        assert dsh.sql("SELECT count(*) FROM sightings") == [(int(sessions),)]
+    return 0
+
+
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    sys.exit(start(*sys.argv[2:]) if sys.argv[1:2] == ["start"] else main(*sys.argv[1:]))

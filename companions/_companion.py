@@ -15,32 +15,33 @@ def settings_of(package: str) -> dict[str, Any]:
     return dict(json.loads((files(package) / "settings.json").read_bytes()))
 
 
-def declare(
-    name: str, phrases: Phrasebook, settings: Mapping[str, Any], uses: Iterable[Any]
-) -> Plugin:
-    return Plugin(
-        name,
-        title=phrases.in_every_language("plugin.title"),
-        description=phrases.in_every_language("plugin.description"),
-        uses=uses,
-        settings=settings,
-        language_setting="lang",
-    )
+class Companion(Plugin):
+    def __init__(
+        self, name: str, phrases: Phrasebook, settings: Mapping[str, Any], uses: Iterable[Any]
+    ) -> None:
+        self.phrases, self.title = phrases, phrases.in_every_language("plugin.title")
+        self.purpose = phrases.in_every_language("plugin.command")
+        super().__init__(
+            name,
+            title=self.title,
+            description=phrases.in_every_language("plugin.description"),
+            uses=uses,
+            settings=settings,
+            language_setting="lang",
+        )
 
+    def chosen_language(self, call: Invocation, flags: Mapping[str, Any]) -> str | None:
+        """That of `--lang`, which is refused if it names none."""
+        return language_named(with_flags(self.settings, call.settings, [LANG], flags)["lang"])
 
-def chosen_language(call: Invocation, plugin: Plugin, flags: Mapping[str, Any]) -> str:
-    """That of `--lang`, which is refused if it names none, or else the usual one."""
-    chosen = with_flags(plugin.settings, call.settings, [LANG], flags)["lang"]
-    return language_named(chosen) or call.language
-
-
-@contextmanager
-def explaining(call: Invocation, t: Translator) -> Iterator[None]:
-    """End the handler with the words of any `Refusal` that is raised inside."""
-    try:
-        yield
-    except Refusal as refusal:
-        raise CommandError(explained(call, refusal, t)) from None
+    @contextmanager
+    def replying(self, call: Invocation, lang: str | None = None) -> Iterator[Translator]:
+        """End the handler with the words of any `Refusal` that is raised inside."""
+        t = self.phrases(lang or call.language)
+        try:
+            yield t
+        except Refusal as refusal:
+            raise CommandError(explained(call, refusal, t)) from None
 
 
 def explained(call: Invocation, refusal: Refusal, t: Translator) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from companions._companion import declare, explaining
+from companions._companion import Companion
 from companions.compass._checklist import checklist
 from companions.compass._load import read_load
 from companions.compass._model import Pressure, Tier, carrying_on
@@ -25,13 +25,12 @@ _TONES: dict[Tier, Tone] = {
     Tier.RED: "bad",
 }
 
-plugin = declare("trace-compass", PHRASES, SETTINGS, uses=["sessions", "meter"])
+plugin = Companion("trace-compass", PHRASES, SETTINGS, uses=["sessions", "meter"])
 
 
-@plugin.command("compass", description=PHRASES.in_every_language("plugin.command"), hint=_HINT)
+@plugin.command("compass", description=plugin.purpose, hint=_HINT)
 async def compass(call: Invocation) -> str:
-    t = PHRASES(typed_language(call.text.split()) or call.language)
-    with explaining(call, t):
+    with plugin.replying(call, typed_language(call.text.split())) as t:
         request = from_command(call.text, call.settings)
         if request.help:
             return t("help", hint=_HINT)
@@ -60,7 +59,7 @@ async def context_compass(call: Invocation, arguments: dict[str, Any]) -> dict[s
     Use it in a long task, at a natural break. On `suggest-switch`, tell the user, who decides.
     On `danger-zone`, a switch would lose work or decisions: get those written down first.
     """
-    with explaining(call, t := PHRASES(call.language)):
+    with plugin.replying(call) as t:
         if not (load := await read_load(call)):  # the provider reports no usage
             raise Refusal("blank")
         found = await survey_work(call, request := from_tool(arguments, call.settings))
@@ -75,7 +74,7 @@ async def context_compass(call: Invocation, arguments: dict[str, Any]) -> dict[s
 
 @plugin.badge(when="badge")
 async def badge(call: Invocation) -> Badge | None:
-    with explaining(call, t := PHRASES(call.language)):
+    with plugin.replying(call) as t:
         if not (load := await read_load(call)):
             return None
         request = replace(from_settings(call.settings), processes=False)

@@ -35,20 +35,11 @@ class Assessment:
         self.verdict = judge(load, work, settings["thresholds"], request.remaining)
         self.billed = load.billed(discount)
         self.cost = estimate_cost(load, settings["prices"], discount, datetime.now(UTC))
-
-    @property
-    def advice(self) -> str:
         advice, is_urgent = self.verdict.advice, self.verdict.pressure > Pressure.HIGH
         is_now = is_urgent and advice is Recommendation.SWITCH
-        return self._t("advice.switch-now" if is_now else f"advice.{advice}")
-
-    @property
-    def tier(self) -> str:
-        return self._t(f"tier.{self.verdict.tier}")
-
-    @property
-    def headline(self) -> str:
-        return self._t("headline", advice=self.advice, tier=self.tier)
+        self.advice = t("advice.switch-now" if is_now else f"advice.{advice}")
+        self.tier = t(f"tier.{self.verdict.tier}")
+        self.headline = t("headline", advice=self.advice, tier=self.tier)
 
     @property
     def badge(self) -> str:

@@ -50,7 +50,10 @@ async def survey_work(call: Invocation, request: CompassOptions) -> Survey:
     """All that the verdict rests on. The log is not read through."""
     checks = call.settings["checks"]
     is_here = await to_thread.run_sync(call.workspace.is_dir)
-    found = Survey(todos=await _open_todos(call) if checks["todos"] else _OFF)
+    found = Survey()
+    if checks["todos"]:
+        todos = [todo for each in await call.sessions.latest(TodoList, 1) for todo in each.todos]
+        found = Survey(todos=tuple(todo.text for todo in todos if not todo.done))
     if request.git:
         root = call.workspace / expand_path(checks["gitRoot"], call.home)
         found = replace(found, git=await read_git(root) if is_here else _ELSEWHERE)
@@ -80,11 +83,6 @@ async def survey_session(call: Invocation, found: Survey) -> Redacted[Survey]:
             status = await to_thread.run_sync(closing_status, session, abandon_on_cancel=True)
             found = replace(found, status=status)
     return redactor.protect(found)
-
-
-async def _open_todos(call: Invocation) -> tuple[str, ...]:
-    lists = await call.sessions.latest(TodoList, 1)
-    return tuple(todo.text for each in lists for todo in each.todos if not todo.done)
 
 
 async def _documents(call: Invocation, request: CompassOptions) -> Documents | Skipped:

@@ -25,6 +25,10 @@ _MOST_HIDDEN = 2000  # so many records that match only by a hidden term are pass
 _TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"  # as the index has it
 _TERM = "[REDACTED:TERM]"
 _KEYS_PER_MS = 2**18  # a record's key is its time and a counter, whenever it is stored
+# Until its segments are merged, the index only notes that a word is deleted.
+_PURGE_INDEX = "INSERT INTO search (search) VALUES ('optimize')"
+# `secure_delete` wipes a row, but not the copies left behind when its page was split.
+_PURGE_FILE = "VACUUM"
 _RECORDS = "SELECT id, session, seq, time, role, text FROM records"
 _HANDOFFS = "SELECT id, session, seq, time, applied FROM handoffs"
 _BESIDES = "WHERE session NOT IN (SELECT value FROM json_each(?))"
@@ -71,9 +75,9 @@ class MemoryStore:
                         changes.removed += self._forget(entry.id)
                         forgets = True
             if forgets:
-                self._purge_index()
+                self._db.execute(_PURGE_INDEX)
         if forgets:
-            self._purge_file()
+            self._db.execute(_PURGE_FILE)
         return changes
 
     def rewrite(
@@ -87,8 +91,8 @@ class MemoryStore:
             with transaction(self._db):
                 for key, text in changed.items():
                     self._set_text(key, text)
-                self._purge_index()
-            self._purge_file()
+                self._db.execute(_PURGE_INDEX)
+            self._db.execute(_PURGE_FILE)
 
     def mark_visited(self, session: str, revision: str) -> None:
         self._db.execute("REPLACE INTO visited VALUES (?, ?)", [session, revision])
@@ -156,14 +160,6 @@ class MemoryStore:
         sql = "DELETE FROM search WHERE rowid = (SELECT key FROM records WHERE id = ?)"
         self._db.execute(sql, [record_id])
         return self._db.execute("DELETE FROM records WHERE id = ?", [record_id]).rowcount
-
-    def _purge_index(self) -> None:
-        """Until its segments are merged, the index only notes that a word is deleted."""
-        self._db.execute("INSERT INTO search (search) VALUES ('optimize')")
-
-    def _purge_file(self) -> None:
-        """`secure_delete` wipes a row, but not the copies left behind when its page was split."""
-        self._db.execute("VACUUM")
 
     # Reading
 

@@ -4,7 +4,14 @@ import json
 from dataclasses import asdict
 
 from companions.payload._inspection import Inspection
-from companions.payload._model import Comparison, Difference, InspectedCall, Json
+from companions.payload._model import (
+    Comparison,
+    Difference,
+    InspectedCall,
+    Json,
+    SentMessage,
+    ToolSet,
+)
 from dsh_bridge.session import Usage
 
 _VERSION = 1
@@ -14,19 +21,10 @@ def turn_document(inspection: Inspection) -> str:
     """Written out in full, a turn's requests would grow with the square of their number."""
     turn = inspection.turn.value
     messages = [
-        {
-            "firstCall": message.first,
-            "lastCall": message.last,
-            "seq": message.seq,
-            "source": message.source,
-            "message": message.raw,
-        }
-        for message in turn.messages
+        _span(each) | {"seq": each.seq, "source": each.source, "message": each.message}
+        for each in turn.messages
     ]
-    tool_sets = [
-        {"firstCall": each.first, "lastCall": each.last, "tools": [t.raw for t in each.tools]}
-        for each in turn.tool_sets
-    ]
+    tool_sets = [_span(each) | {"tools": each.tools} for each in turn.tool_sets]
     calls = [_call(call) for call in turn.calls]
     return _written(inspection, calls=calls, messages=messages, toolSets=tool_sets)
 
@@ -34,9 +32,9 @@ def turn_document(inspection: Inspection) -> str:
 def call_document(inspection: Inspection) -> str:
     turn, number = inspection.turn.value, inspection.chosen
     call = turn.calls[number - 1]
-    request = {**call.parameters, "messages": [m.raw for m in turn.messages_of(number)]}
+    request = {**call.parameters, "messages": [m.message for m in turn.messages_of(number)]}
     if tools := turn.tools_of(number):  # dsh leaves out an empty list
-        request["tools"] = [tool.raw for tool in tools]
+        request["tools"] = tools
     return _written(inspection, call=_call(call), request=request)
 
 
@@ -47,6 +45,10 @@ def _written(inspection: Inspection, **content: object) -> str:
     text = json.dumps(document, ensure_ascii=False, indent=2)
     # A lone surrogate becomes the escape that it was in the log.
     return text.encode(errors="backslashreplace").decode() + "\n"
+
+
+def _span(item: SentMessage | ToolSet) -> Json:
+    return {"firstCall": item.first, "lastCall": item.last}
 
 
 def _call(call: InspectedCall) -> Json:

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from dsh_bridge.session import Usage
-from dsh_bridge.session.requests import Block, CallResult, Origin, Rewrite
+from dsh_bridge.session.requests import CallRecord, ContextEntry
 
 Json = dict[str, Any]
 
@@ -33,28 +32,14 @@ class ChangeKind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SentMessage:
+class SentMessage(ContextEntry):
     """Every call from `first` to `last` sent it, and no other call of the turn did."""
 
     first: int
     last: int
     carried: bool  # the last call of the turn before sent it too
-    seq: int
-    turn: int
-    origin: Origin
     source: TokenSource
-    name: str
-    rewrite: Rewrite | None
     tokens: int
-    blocks: tuple[Block, ...]
-    raw: Json
-
-
-@dataclass(frozen=True, slots=True)
-class OfferedTool:
-    name: str
-    description: str
-    raw: Json
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +49,7 @@ class ToolSet:
     first: int
     last: int
     tokens: int
-    tools: tuple[OfferedTool, ...]
+    tools: list[Json]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -94,24 +79,11 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class InspectedCall:
-    """One call. The turn holds its messages and tools."""
+class InspectedCall(CallRecord):
+    """The turn holds its messages and tools."""
 
-    number: int
-    step: int
-    seq: int
-    started: int
-    ended: int
-    parameters: Json
-    model: str
-    length: int
     tokens: dict[TokenSource, int]  # estimates, scaled to the provider's total where there is one
     comparison: Comparison | None  # None for a session's first call
-    result: CallResult
-    error: str
-    reply: Json | None
-    output: tuple[Block, ...]
-    usage: Usage | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,5 +99,5 @@ class InspectedTurn:
     def messages_of(self, call: int) -> list[SentMessage]:
         return [message for message in self.messages if message.first <= call <= message.last]
 
-    def tools_of(self, call: int) -> tuple[OfferedTool, ...]:
+    def tools_of(self, call: int) -> list[Json]:
         return next(each.tools for each in self.tool_sets if each.first <= call <= each.last)

@@ -9,8 +9,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import cache, partial
 from importlib.resources import files
-from itertools import accumulate, groupby
-from typing import NamedTuple
+from itertools import groupby
 
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
@@ -35,19 +34,6 @@ _BEFORE_DIFFERENCE, _AFTER_DIFFERENCE = 40, 160  # characters
 _NOTABLE_IDLE_MS = 5 * 60_000  # the shortest life of a cache at the common providers
 # What a browser would drop or obey. It is shown as a symbol, since the model did get it.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-class Excerpt(NamedTuple):
-    same: str
-    before: str
-    after: str
-
-
-class TokenShare(NamedTuple):
-    source: TokenSource
-    tokens: int
-    start: float  # percent
-    width: float
 
 
 def render_page(inspection: Inspection, t: Translator, *, panel_level: Level | None = None) -> str:
@@ -114,8 +100,8 @@ def _groups(messages: Sequence[SentMessage], turn: int) -> Iterator[tuple[bool, 
         yield calls is not None and len(run) >= _SHORTEST_FOLD, run
 
 
-def _excerpt(difference: Difference) -> Excerpt:
-    """The two texts around the place where they part."""
+def _excerpt(difference: Difference) -> list[str]:
+    """Around the place where the two texts part: what they share, and how each goes on."""
     before, after = difference.before, difference.after
     split = common_start(before, after)
     split -= len(re.split(r"[^A-Za-z0-9]", before[max(split - 20, 0) : split])[-1])  # whole words
@@ -126,17 +112,16 @@ def _excerpt(difference: Difference) -> Excerpt:
         end = outside_placeholder(text, split + _AFTER_DIFFERENCE)
         return text[split:end] + "…" * (end < len(text))
 
-    same, *rests = ("…" * (start > 0) + before[start:split], rest(before), rest(after))
-    return Excerpt(*(text.replace("\n", "↵") for text in (same, *rests)))
+    parts = ("…" * (start > 0) + before[start:split], rest(before), rest(after))
+    return [part.replace("\n", "↵") for part in parts]
 
 
-def _shares(call: InspectedCall) -> list[TokenShare]:
-    total = sum(call.tokens.values()) or 1
-    starts = accumulate(call.tokens.values(), initial=0)
-    return [
-        TokenShare(source, tokens, round(100 * start / total, 2), round(100 * tokens / total, 2))
-        for (source, tokens), start in zip(call.tokens.items(), starts, strict=False)
-    ]
+def _shares(call: InspectedCall) -> Iterator[tuple[TokenSource, int, float, float]]:
+    """Each source and its tokens, with its start and width on the bar, in percent."""
+    total, start = sum(call.tokens.values()) or 1, 0
+    for source, tokens in call.tokens.items():
+        yield source, tokens, round(100 * start / total, 2), round(100 * tokens / total, 2)
+        start += tokens
 
 
 def _preview(blocks: Sequence[Block]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import anyio
 
-from companions._companion import declare, explained, explaining
+from companions._companion import Companion, explained
 from companions.payload import _wording as wording
 from companions.payload._document import call_document, turn_document
 from companions.payload._inspection import CallAddress, Inspection, inspect
@@ -36,7 +36,7 @@ from narrator import Level, Policy, SessionError
 _EXIT_CODES = {SessionError: 3, LogError: 3, CannotWrite: 7}  # as the narrator's; all else is usage
 _PANEL = "payload"
 
-plugin = declare("trace-payload", PHRASES, SETTINGS, uses=["sessions", "fs"])
+plugin = Companion("trace-payload", PHRASES, SETTINGS, uses=["sessions", "fs"])
 
 
 @plugin.check_setting("outputDir")
@@ -50,7 +50,7 @@ async def check_folder(call: Invocation, value: str, language: str) -> str | Non
 
 @plugin.command(
     "payload",
-    description=PHRASES.in_every_language("plugin.command"),
+    description=plugin.purpose,
     hint="[TURN[.CALL]] [--format html|json] [--output DIR] [--redact LEVEL]",
     failure_mark="[exit 1]",
 )
@@ -74,13 +74,12 @@ async def payload(call: Invocation) -> str:
 
 @plugin.page(
     _PANEL,
-    title=PHRASES.in_every_language("plugin.title"),
+    title=plugin.title,
     reply_action=PHRASES.in_every_language("payload.action"),
     transient={"redact": Level.OFF.value},
 )
 async def panel(call: Invocation, parameters: dict[str, str]) -> str:
-    t = PHRASES(language_named(parameters.get("lang")) or call.language)
-    with explaining(call, t):
+    with plugin.replying(call, language_named(parameters.get("lang"))) as t:
         given = {f"--{name}": value for name, value in parameters.items()}
         settings = with_flags(SETTINGS, call.settings, FLAGS, given)
         target = CallAddress.parse(parameters.get("target", ""))

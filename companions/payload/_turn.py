@@ -3,20 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import fields, replace
 from itertools import accumulate, groupby, pairwise
+from typing import Any
 
 from companions.payload._compare import compare
 from companions.payload._model import (
     InspectedCall,
     InspectedTurn,
-    Json,
-    OfferedTool,
     SentMessage,
     TokenSource,
     ToolSet,
 )
 from dsh_bridge.kit import well_formed
-from dsh_bridge.session.requests import Call, ContextEntry, Origin
+from dsh_bridge.session.requests import Call, CallRecord, ContextEntry, Origin
 from narrator import estimate_tokens
 
 _SOURCES = {
@@ -75,18 +75,12 @@ def _messages(calls: Sequence[Call], previous: Call | None) -> tuple[SentMessage
     carried = set(previous.entries() if previous else ())
     return tuple(
         SentMessage(
+            **_values(replace(entry, unpruned=()), ContextEntry),
             first=first[entry],
             last=last.get(entry, len(calls)),
             carried=entry in carried,
-            seq=entry.seq,
-            turn=entry.turn,
-            origin=entry.origin,
             source=_source(entry, calls[0].turn),
-            name=entry.name,
-            rewrite=entry.rewrite,
             tokens=sum(_tokens(block.name + block.text) for block in entry.blocks),
-            blocks=entry.blocks,
-            raw=entry.message,
         )
         for entry in sorted(first, key=lambda entry: entry.place)
     )
@@ -101,11 +95,7 @@ def _tool_sets(calls: Sequence[Call]) -> Iterator[ToolSet]:
     for tools, run in groupby(calls, lambda call: call.tools):
         numbers = [call.number for call in run]
         tokens = sum(_tokens(json.dumps(tool, ensure_ascii=False)) for tool in tools)
-        yield ToolSet(numbers[0], numbers[-1], tokens, tuple(map(_tool, tools)))
-
-
-def _tool(raw: Json) -> OfferedTool:
-    return OfferedTool(raw["name"], raw.get("description", ""), raw)
+        yield ToolSet(numbers[0], numbers[-1], tokens, tools)
 
 
 def _tokens(text: str) -> int:
@@ -154,19 +144,11 @@ def _inspected(
     call: Call, before: Call | None, estimates: Counter[TokenSource], total: int
 ) -> InspectedCall:
     return InspectedCall(
-        number=call.number,
-        step=call.step,
-        seq=call.seq,
-        started=call.started,
-        ended=call.ended,
-        parameters=call.parameters,
-        model=str(call.parameters.get("model", "")),
-        length=call.length,
+        **_values(call, CallRecord),
         tokens=_scaled(estimates, total),
         comparison=compare(before, call) if before else None,
-        result=call.result,
-        error=call.error,
-        reply=call.reply,
-        output=call.output,
-        usage=call.usage,
     )
+
+
+def _values(item: object, base: type) -> dict[str, Any]:
+    return {field.name: getattr(item, field.name) for field in fields(base)}

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from anyio import to_thread
 
-from companions._companion import chosen_language, declare, explained, explaining, settings_of
+from companions._companion import Companion, explained, settings_of
 from companions.side import _wording as wording
 from companions.side._request import SideCommand, parse, split_flags
 from companions.side._sides import Sides
@@ -19,12 +19,12 @@ _PANEL = "sides"
 _PHRASES = Phrasebook("companions.side")
 _RECEIPT_CHARS = 3000
 
-plugin = declare("trace-side", _PHRASES, settings_of("companions.side"), ["chats", "sessions"])
+plugin = Companion("trace-side", _PHRASES, settings_of("companions.side"), ["chats", "sessions"])
 
 
 @plugin.command(
     "side",
-    description=_PHRASES.in_every_language("plugin.command"),
+    description=plugin.purpose,
     hint="[--fork] [message] | list | back [N] | close [N]",
 )
 async def side_command(call: Invocation) -> str:
@@ -32,7 +32,7 @@ async def side_command(call: Invocation) -> str:
     try:
         side = SideRegistry(call.home).side(call.session_id)
         arguments = split_flags(call.text)
-        t = _PHRASES(chosen_language(call, plugin, arguments.flags))
+        t = _PHRASES(plugin.chosen_language(call, arguments.flags) or call.language)
         command = parse(arguments)
         if command.verb == "help":
             return t("help")
@@ -48,9 +48,9 @@ async def side_command(call: Invocation) -> str:
     raise CommandError(why)
 
 
-@plugin.chat_panel(_PANEL, title=_PHRASES.in_every_language("plugin.title"))
+@plugin.chat_panel(_PANEL, title=plugin.title)
 async def side_panel(call: Invocation) -> ChatList:
-    with explaining(call, t := _PHRASES(call.language)):
+    with plugin.replying(call) as t:
         if side := SideRegistry(call.home).side(call.session_id):
             actions = [wording.back_action(side, t), wording.close_action(side, t)]
             note = t("panel.in-a-side", number=side.number)

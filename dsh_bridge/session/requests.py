@@ -19,6 +19,7 @@ from dsh_bridge.session._vocabulary import NEWEST_FORMAT
 __all__ = [
     "Block",
     "Call",
+    "CallRecord",
     "CallResult",
     "ContextEntry",
     "Origin",
@@ -71,8 +72,8 @@ class ContextEntry:
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Call:
-    """One request, and what came of it."""
+class CallRecord:
+    """One request's own part, and what came of it."""
 
     turn: int
     number: int  # within the turn, from 1, failed attempts included
@@ -81,16 +82,22 @@ class Call:
     started: int  # epoch milliseconds
     ended: int
     parameters: Json  # provider, model, limits and sampling
-    tools: list[Json]
+    length: int  # how many messages it sent
     result: CallResult
     error: str
     reply: Json | None
     reply_id: str
     output: tuple[Block, ...]  # the reply's, or what had arrived when the call failed
     usage: Usage | None
+
+
+@dataclass(frozen=True, slots=True, eq=False, kw_only=True)
+class Call(CallRecord):
+    """With the tools and messages, which it shares with other calls."""
+
+    tools: list[Json]
     # Calls share one growing list until a message is replaced, and each sent a prefix of it.
     _context: list[ContextEntry] = field(repr=False)
-    length: int
 
     def entries(self, start: int = 0) -> list[ContextEntry]:
         """The messages that were sent, from position `start` on."""

@@ -3,6 +3,7 @@
 import hashlib
 from contextlib import aclosing
 from copy import deepcopy
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -25,6 +26,7 @@ class Host:
 
     def __init__(self, path):
         self.path, self.logs, self.served, self.dies_at = path, {}, 0, None
+        self.numbers = count()
         sessions, settings = Sessions(self.channel(), ""), {"presets": []}
         self.call = SimpleNamespace(
             sessions=sessions, settings=settings, workspace=Path("/srv/shop")
@@ -36,7 +38,7 @@ class Host:
         self.project = ProjectMemory(database, "minimal")
 
     def new_log(self, name, **header):
-        self.logs[name] = Log(name, createdAt=START + 10**6 * len(self.logs), **header)
+        self.logs[name] = Log(name, createdAt=START + 10**6 * next(self.numbers), **header)
         return self.logs[name]
 
     def channel(self):

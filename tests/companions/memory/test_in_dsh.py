@@ -315,10 +315,10 @@ def test_killing_a_process_loses_and_repeats_nothing(host, llm):
 
 def test_a_password_that_only_a_subagent_saw_named_is_in_no_record_and_no_payload(host, llm):
     def respond(request):
-        first, everything = (json.dumps(request.body["messages"][:n]) for n in (2, None))
+        everything = json.dumps(request.body["messages"])
         if request.kind != "turn":
             return Reply("Mock title")
-        if "Read the file" in first:  # the subagent
+        if "Delegate it." not in everything:  # the subagent
             look = Reply(tool=("read", {"file_path": "config.ini"}))
             return Reply(f"Try {PASSWORD} now.") if PASSWORD in everything else look
         if "Read the file" not in everything:

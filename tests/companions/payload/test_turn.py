@@ -109,7 +109,7 @@ def test_an_offloaded_image_is_marked_only_in_later_requests(log):
     log.failed_request()
     log.event("image/offload", {"targets": [{"seq": log.first, "imageIndexes": [1]}]})
     assert next_call(log).comparison.differences[0].change == "offloaded"
-    before, after = (log.inspected().messages_of(n)[1].raw["content"][1:] for n in (1, 2))
+    before, after = (log.inspected().messages_of(n)[1].message["content"][1:] for n in (1, 2))
     assert (before, after) == (images, [images[0], images[1] | {"offloaded": True}])
 
 
