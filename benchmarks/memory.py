@@ -22,6 +22,8 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+import psutil
+
 from companions.memory._database import MIGRATIONS
 from companions.memory._model import Author, Forgotten, Record, make_id
 from companions.memory._search import search
@@ -115,7 +117,7 @@ def main(count: str = "100000") -> int:
     return int(slowest > TARGET_MS)
 
 
-def start(sessions: str = "200") -> int:
+def start(sessions: str = "60") -> int:
     with tempfile.TemporaryDirectory() as folder, MockLlm() as model:
         dsh, texts = MemoryDsh(folder, model.url), messages(10**9)
         for n in range(int(sessions)):
@@ -129,19 +131,26 @@ def start(sessions: str = "200") -> int:
             log.store(dsh.home)
         print(f"{sessions} sessions of {sum(map(len, log.lines())) / 1000:.0f} KB")
 
-        def status(session: str) -> float:
-            began = time.perf_counter()
+        def clocks() -> list[float]:
+            processes = [psutil.Process(dsh.process.pid), *dsh.sidecars()]
+            host, *ours = (sum(process.cpu_times()[:2]) for process in processes)
+            return [time.perf_counter(), host, sum(ours)]
+
+        def caught_up(session: str, turns: int = 0) -> str:
+            before = clocks()
+            for _ in range(turns):
+                dsh.turn(session, "Go on.")
             while "not stored yet" in (reply := dsh.memory(session, "status")):
                 pass
             assert "could not be read" not in reply
-            return time.perf_counter() - began
+            taken = ((b - a) / max(turns, 1) for a, b in zip(before, clocks(), strict=True))
+            return "{:.2f} s; CPU {:.2f} s in dsh, {:.2f} s in the plugin".format(*taken)
 
         for name in ("the first catch-up", "a start, until every secret is known again"):
             with dsh:
                 dsh.change_settings(ROW, {"enabled": True, "lang": "en"})
-                print(f"{name}: {status(session := dsh.new_session()):.1f} s")
-                times = [dsh.turn(session, "Go on.") and status(session) for _ in range(REPEATS)]
-                print(f"a turn's capture and a command: median {statistics.median(times):.2f} s")
+                print(f"{name}: {caught_up(session := dsh.new_session())}")
+                print(f"a turn, with its capture: {caught_up(session, REPEATS)}")
         assert dsh.sql("SELECT count(*) FROM sightings") == [(int(sessions),)]
     return 0
 
