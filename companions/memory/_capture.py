@@ -17,7 +17,7 @@ from companions.memory._store import MemoryStore
 from dsh_bridge import Invocation, SessionOutline
 from dsh_bridge.kit import Refusal
 from dsh_bridge.session import Compaction, LogError, Message, Reply, Speaker
-from dsh_bridge.session.stretches import Bookmark, Landmark, Stretch
+from dsh_bridge.session.stretches import Bookmark, Landmark, LogStretch
 
 Progress = Callable[[int, int], Awaitable[None]]
 
@@ -119,7 +119,7 @@ async def _read_on(call: Invocation, project: ProjectMemory, session: str, is_ch
             return min(studied, Bookmark(stored.seq, stored.time)) if stored else None
         return studied
 
-    def take(store: MemoryStore, stretches: list[Stretch]) -> None:
+    def take(store: MemoryStore, stretches: list[LogStretch]) -> None:
         project.secrets.study(store, session, stretches)
         landmarks = {each.last: each.landmark for each in stretches if each.landmark}
         if landmarks and is_chosen:

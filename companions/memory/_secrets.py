@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from companions.memory._model import Record, Sighting, StoredItem
 from companions.memory._store import MemoryStore
-from dsh_bridge.session.stretches import Stretch
+from dsh_bridge.session.stretches import LogStretch
 from narrator import LastingRedactor
 
 
@@ -20,7 +20,7 @@ class ProjectSecrets:
         self._sighted: set[str] = set()  # their values
         self._redactor = LastingRedactor(level, project)
 
-    def study(self, store: MemoryStore, session: str, stretches: Sequence[Stretch]) -> None:
+    def study(self, store: MemoryStore, session: str, stretches: Sequence[LogStretch]) -> None:
         new, sighted = [], set(self._sighted)
         for stretch in stretches:
             if self._redactor.learn(stretch.content) - sighted and (
@@ -40,7 +40,7 @@ class ProjectSecrets:
         self.has_news |= not all(scrubbed.values())
         return [sighting for sighting in scrubbed if sighting not in self.sightings]
 
-    def relearn(self, _: MemoryStore, stretches: Sequence[Stretch]) -> None:
+    def relearn(self, _: MemoryStore, stretches: Sequence[LogStretch]) -> None:
         for stretch in stretches:
             self._sighted |= self._redactor.learn(stretch.content)
 
@@ -54,6 +54,6 @@ class ProjectSecrets:
         texts = iter(self._redactor.redact_all(i.text for i in items if isinstance(i, Record)))
         return [replace(i, text=next(texts)) if isinstance(i, Record) else i for i in items]
 
-    def _named_in(self, stretch: Stretch) -> set[str]:
+    def _named_in(self, stretch: LogStretch) -> set[str]:
         """What it would teach a process that knew nothing. A bare value teaches nothing."""
         return LastingRedactor(self.level).learn(stretch.content)

@@ -24,7 +24,7 @@ from dsh_bridge.session._fields import count, is_subagent, moment, usage
 from dsh_bridge.session._json import Json
 from dsh_bridge.session._subagents import Relatives
 from dsh_bridge.session.requests import Call, RequestBuilder
-from dsh_bridge.session.stretches import LANDMARK_EVENTS, Bookmark, Stretch, bookmark, stretches
+from dsh_bridge.session.stretches import LANDMARK_EVENTS, Bookmark, LogStretch, bookmark, stretches
 
 _S = TypeVar("_S", TurnStart, TodoList, ToolCall)
 
@@ -129,7 +129,7 @@ class Sessions:
     async def follow(
         self,
         session_id: str,
-        take: Callable[[list[Stretch]], Awaitable[object]],
+        take: Callable[[list[LogStretch]], Awaitable[object]],
         after: Bookmark | None = None,
         until: Bookmark | None = None,
     ) -> None:
@@ -211,7 +211,7 @@ async def _build(log: RawLog, *observers: Callable[[Json], None]) -> Session:
 async def _follow(
     log: RawLog,
     events: list[Json],
-    take: Callable[[list[Stretch]], Awaitable[object]],
+    take: Callable[[list[LogStretch]], Awaitable[object]],
     after: Bookmark | None,
     until: Bookmark | None,
 ) -> None:

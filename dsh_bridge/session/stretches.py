@@ -8,7 +8,7 @@ from dsh_bridge.session._builder import SessionBuilder
 from dsh_bridge.session._json import Json
 from dsh_bridge.session._model import Session, Step
 
-__all__ = ["LANDMARK_EVENTS", "Bookmark", "Landmark", "Stretch"]
+__all__ = ["LANDMARK_EVENTS", "Bookmark", "Landmark", "LogStretch"]
 
 _COMPACTING = ("compaction/start", "compaction/summary")
 LANDMARK_EVENTS = ("user/message", "assistant/message", *_COMPACTING)
@@ -33,7 +33,7 @@ class Landmark:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Stretch:
+class LogStretch:
     """The events up to a landmark or the log's end. So a tool's call and result stay together."""
 
     after: Bookmark | None  # the event before it
@@ -48,7 +48,7 @@ def bookmark(event: Json) -> Bookmark:
 
 def stretches(
     header: Json, inherited: int, events: Sequence[Json], after: Bookmark | None
-) -> Iterator[Stretch]:
+) -> Iterator[LogStretch]:
     builder = SessionBuilder(header, 0)
     for event in events:
         builder.add(event)
@@ -56,7 +56,7 @@ def stretches(
             content, last = builder.build(), bookmark(event)
             parent = header.get("parentSession", "") if last.seq < inherited else ""
             landmark = _landmark(event, content, parent)
-            yield Stretch(after=after, last=last, content=content, landmark=landmark)
+            yield LogStretch(after=after, last=last, content=content, landmark=landmark)
             builder, after = SessionBuilder(header, 0), last
 
 
