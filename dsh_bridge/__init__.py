@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from dsh_bridge._services.llm import Delta, Model
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
+    from dsh_bridge._services.sessions import RequestSize, SessionOutline
     from dsh_bridge._services.web import Page
     from dsh_bridge._widgets import Action, Badge, Chat, ChatList, Tone
     from dsh_bridge.session._chat import ChatState, ChatTurn
@@ -41,11 +42,15 @@ __all__ = [
     "ModelError",
     "Page",
     "Plugin",
+    "RequestSize",
     "ServiceUnavailable",
+    "SessionOutline",
     "Tone",
 ]
 
-_SERVICES = (f"_services.{name}" for name in ("web", "questions", "meter", "llm", "chats"))
+_SERVICES = (
+    f"_services.{name}" for name in ("web", "questions", "meter", "llm", "chats", "sessions")
+)
 _HOMES = ("_errors", "_widgets", *_SERVICES, "_plugin")  # the quickest to import first
 
 
