@@ -9,8 +9,7 @@ import pytest
 from tests.support.answers import summary, summary_reply
 from tests.support.logs import Log
 from tests.support.model_server import Reply
-from tests.support.sessions import generated_log, short_log
-from tests.support.shared import needs_shared, shared_module
+from tests.support.sessions import short_log
 
 
 def random_text(seed, length=36):
@@ -23,7 +22,7 @@ def token(seed):
 
 def everything_that_left(cli, llm, https, runs):
     files = [path for path in cli.folder.rglob("*") if path.is_file()]
-    made = [path for path in files if path.name not in ("session.jsonl", "plants.json")]
+    made = [path for path in files if path.name != "session.jsonl"]
     return "\n".join(
         [
             *(request.text for request in llm.requests),
@@ -45,27 +44,44 @@ def run_every_way(cli, source, https, *flags):
     return [cli.report(source, "--yes", *way, *flags) for way in [*ways, ["--upload", https.url]]]
 
 
-@needs_shared
+def planted_log():
+    """Twelve turns. Three have a secret in every place: at its start, its middle or its end."""
+    log, planted = Log(), []
+
+    def text(place, lines=1):
+        filler = [f"Line {n} of the {place} in turn {turn}." for n in range(lines * 2)]
+        if turn in (2, 7, 12):
+            planted.append(token(f"{turn}{place}"))
+            filler.insert({2: 0, 7: lines, 12: lines * 2}[turn], planted[-1])
+        return ("\n" if lines > 1 else " ").join(filler)
+
+    for turn in range(1, 13):
+        log.prompt(text("prompt", 5))
+        log.title(text("title"))
+        log.message(text("context", 40), source="runtime-context")
+        log.todos(pending=[text("todo")], reasoning=text("reasoning", 20))
+        log.read("cart.py", text("file", 80), say=text("aside"))
+        log.shell(f"pytest -k '{text('command')}'", f"{text('failure', 80)}\n1 failed in 0.1s", 1)
+        log.tool("fetch", {"query": text("argument")}, text("error", 5), error=True)
+        log.edit("cart.py", text("old", 10), text("new", 10))
+        log.create(f"test_{turn}.py", text("content", 40))
+        log.shell("pytest", f"{text('result', 80)}\n1 passed in 0.1s")
+        log.reply(text("answer", 5))
+    return log, planted
+
+
 @pytest.mark.parametrize("budget", [3000, 100_000])
 def test_no_planted_secret_leaves(cli, llm, https, budget):
-    places = shared_module("logs/make_session.py").PLACES
-    plants = [
-        {"turn": turn, "place": place, "at": at, "text": f" {token(f'{turn}{place}')} "}
-        for turn, at in ((2, 0.0), (7, 0.5), (12, 1.0))
-        for place in places
-    ]
-    (cli.folder / "plants.json").write_text(json.dumps(plants))
-    generated_log("session.jsonl", "--turns", 12, "--scale", 0.2, "--plants", "plants.json")
-    assert all(
-        plant["text"].strip() in (cli.folder / "session.jsonl").read_text() for plant in plants
-    )
+    log, plants = planted_log()
+    written = log.write(cli.folder / "session.jsonl").read_text()
+    assert [plant in written for plant in plants] == [True] * 16 * 3
     llm.respond = lambda _: summary_reply(title=token("title"), key_steps=[token("step")])
 
     runs = run_every_way(cli, "session.jsonl", https, "--token-budget", budget)
 
     assert [run.code for run in runs] == [0] * 4
     left = everything_that_left(cli, llm, https, runs)
-    assert_gone([*(plant["text"].strip()[4:] for plant in plants), random_text("title")], left)
+    assert_gone([*(plant[4:] for plant in plants), random_text("title")], left)
     assert left.count("[REDACTED:API_KEY:") > len(plants)
 
 

@@ -7,15 +7,12 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from dsh_bridge.session import read_session
-from narrator._facts import establish_facts
 from narrator._report import Trace
 from narrator._schema.find import BUILT_IN, built_in
 from narrator._summary.briefing import Briefing, Limits
 from narrator._summary.tokens import clip, estimate
-from tests.support.logs import Log
-from tests.support.sessions import generated_log, long_log, short_log, trace_of
-from tests.support.shared import needs_shared
+from tests.support.logs import Log, text_blocks
+from tests.support.sessions import long_log, short_log, trace_of
 
 
 def briefing_of(log, budget=12000, calls=8, schema="summary", lang="en"):
@@ -79,7 +76,7 @@ def log_of(script, repeats):
     for kind, text in script * repeats:
         text = text[: 60_000 // repeats]
         {
-            "prompt": log.user,
+            "prompt": log.prompt,
             "steer": log.message,
             "reply": lambda text: log.reply(text, end=False),
             "ok": lambda text: log.shell(text, text),
@@ -203,13 +200,22 @@ def test_the_merge_gets_the_facts_and_the_events_that_the_notes_cite():
     assert numbers("PROMPT", merge) == {1, 77, 120}
 
 
-@needs_shared
-@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(
+    "asks",
+    [
+        "`part{n}` drops the last row. Find the cause and fix it.",
+        "`part{n}` 漏掉了最后一行。请找出原因并修复。",
+    ],
+    ids=["en", "zh"],
+)
 @pytest.mark.parametrize(("turns", "calls"), [(200, 8), (40, 1)])
-def test_every_prompt_of_a_generated_session_reaches_the_model(tmp_path, lang, turns, calls):
-    generated_log(tmp_path / "log.jsonl", "--turns", turns, "--lang", lang, "--seed", turns)
-    session = read_session(tmp_path / "log.jsonl")
-    requests = requests_of(briefing_of(Trace(session, establish_facts(session)), calls=calls))
+def test_every_prompt_of_a_long_session_reaches_the_model_whole(asks, turns, calls):
+    log = long_log(turns)
+    said = (event["data"] for event in log.events if event["type"] == "user/message")
+    for n, message in enumerate(said):
+        message["content"] = text_blocks(asks.format(n=n))
+    session = log.session()
+    requests = requests_of(briefing_of(log, calls=calls))
     text = "".join(request.user for request in requests)
     prompts = [step for step in session.steps if getattr(step, "speaker", "") == "user"]
     assert len(prompts) >= turns

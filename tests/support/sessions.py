@@ -1,14 +1,12 @@
 """Sessions that several tests use."""
 
 import copy
-import subprocess
-import sys
 
 from narrator._facts import establish_facts
 from narrator._report import Trace
 from narrator._report.selection import conversation
 from tests.support.logs import Log
-from tests.support.shared import REPOSITORY, SHARED
+from tests.support.shared import REPOSITORY
 
 EXAMPLE = REPOSITORY / "examples" / "session.jsonl"
 
@@ -36,12 +34,6 @@ def long_log(turns, *, words=60):
         log.shell("pytest", "1 passed in 0.1s")
         log.reply(f"ANSWER-{n}. It works now.")
     return log
-
-
-def generated_log(path, *arguments):
-    """Run the shared generator. Returns what it prints: the true counts, as JSON."""
-    command = [sys.executable, SHARED / "logs" / "make_session.py", "-o", path, *arguments]
-    return subprocess.run(list(map(str, command)), capture_output=True, check=True).stdout
 
 
 def two_writers(**header):
