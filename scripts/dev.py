@@ -1,7 +1,7 @@
 """Run the example or the tests, on a machine that has only Python 3.11+ and pip.
 
     python scripts/dev.py example [FLAGS]    write a report of examples/session.jsonl
-    python scripts/dev.py test [ARGUMENTS]   run the tests, real dsh included
+    python scripts/dev.py test [ARGUMENTS]   run the tests, real dsh included; -n0 for one at a time
     python scripts/dev.py bench              measure speed and memory
     python scripts/dev.py setup              only install the development tools
 
@@ -19,9 +19,17 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 PROGRAMS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 EXAMPLE = ["report", "examples/session.jsonl", "--no-llm", "--lang", "en"]
+# A file's tests share a dsh, and so do a folder's browser tests: so whole files, in their order.
+# Each worker runs a dsh or two and a browser, so more than four would need too much memory.
+PARALLEL = [
+    "--numprocesses=logical",
+    "--maxprocesses=4",
+    "--dist=loadfile",
+    "--no-loadscope-reorder",
+]
 TASKS = {
     "example": (".", ["dsh-narrator", *EXAMPLE]),
-    "test": (".[dev]", ["python", "-m", "pytest"]),
+    "test": (".[dev]", ["python", "-m", "pytest", *PARALLEL]),
     "bench": (".[dev]", ["python", "-m", "benchmarks"]),
     "setup": (".[dev]", []),
 }

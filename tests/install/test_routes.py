@@ -37,6 +37,7 @@ def users_variables(*programs):
     folders += [str(Path(program).parent) for program in programs]
     wanted = re.compile(r"PIP_.*|UV_.*|.*_PROXY|SSL_CERT_.*|XDG_.*|SYSTEMROOT", re.IGNORECASE)
     return {
+        "PIP_COMPILE": "0",  # most of the modules never run
         "XDG_CACHE_HOME": str(Path.home() / ".cache"),
         "XDG_CONFIG_HOME": str(Path.home() / ".config"),
         **{name: value for name, value in os.environ.items() if wanted.fullmatch(name)},
