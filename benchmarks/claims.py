@@ -12,8 +12,8 @@ from typing import Any
 import anyio
 
 import narrator
-from tests.render import example
-from tests.support.logs import Log
+from testbed import example
+from testbed.logs import Log
 
 _SCHEMA = {"type": "object", "properties": {"outcome": {"type": "string"}}}
 _CITATION = re.compile(r"\[#\d+\]")

@@ -13,8 +13,8 @@ from typing import Any
 import psutil
 import zstandard
 
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import MockLlm
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import MockLlm
 
 _ROOT = Path(__file__).parent.parent
 

@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 from typing import Any
 
-from tests.support.logs import Log
+from testbed.logs import Log
 
 _THOUGHTS = (
     "The caller checks the length first, so an empty list never gets this far.",

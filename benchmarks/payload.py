@@ -14,7 +14,7 @@ from companions.payload._document import turn_document
 from companions.payload._inspection import redacted_turn
 from companions.payload._page import render_page
 from companions.payload._wording import PHRASES
-from tests.companions.payload.support import RequestLog, tool
+from testbed.request_logs import RequestLog, tool
 
 _EARLIER_TURNS = 70
 _SETTINGS = {"redact": "strict", "hideTerms": (), "keepTerms": ()}

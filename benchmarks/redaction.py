@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks.redaction_cases import FRAMES, cases, fill
 from narrator._redaction import PLACEHOLDER, Kind, Redactor
+from testbed.redaction_cases import FRAMES, cases, fill
 
 CREDENTIALS = (Kind.PRIVATE_KEY, Kind.API_KEY, Kind.PASSWORD, Kind.SECRET)
 AWKWARD = [

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from tests.support.answers import summary_reply
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import MockLlm, Reply
+from testbed.answers import summary_reply
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import MockLlm, Reply
 
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES = 10

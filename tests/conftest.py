@@ -4,10 +4,10 @@ import sys
 import pytest
 from hypothesis import settings
 
+from testbed.dsh import MODEL_KEY, UPLOAD_TOKEN, Dsh, dsh_executable
+from testbed.model_server import MockLlm
 from tests.support.cli import Cli
-from tests.support.dsh import MODEL_KEY, UPLOAD_TOKEN, Dsh, dsh_executable
 from tests.support.https_server import HttpsServer
-from tests.support.model_server import MockLlm
 from tests.support.shared import REPOSITORY, SHARED, needs_shared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)

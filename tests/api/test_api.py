@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import narrator
-from tests.support.answers import summary, summary_reply
+from testbed.answers import summary, summary_reply
 from tests.support.sessions import EXAMPLE, short_log
 from tests.support.shared import REPOSITORY
 

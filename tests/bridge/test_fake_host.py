@@ -8,8 +8,8 @@ import pytest
 from dsh_bridge import Answer, CommandError, HostError, ModelError, Plugin
 from dsh_bridge.session import LogError
 from dsh_bridge.testing import FakeHost
+from testbed.logs import Log
 from tests.bridge.plugins.sample import plugin
-from tests.support.logs import Log
 
 
 async def test_settings_arrive_with_their_defaults():

@@ -17,9 +17,9 @@ from dsh_bridge import (
 )
 from dsh_bridge.session import Usage
 from dsh_bridge.testing import FakeHost
+from testbed.logs import Log
 from tests.bridge.plugins import hooked
 from tests.in_browser.plugins import pantry
-from tests.support.logs import Log
 
 GAUGE = Gauge(
     context_tokens=1,

@@ -10,10 +10,10 @@ from dsh_bridge import Plugin
 from dsh_bridge._install.generate import bundle_files
 from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import Reply
+from testbed.processes import descendants, wait_until
 from tests.bridge.plugins import hooked
-from tests.bridge.support import descendants, wait_until
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.dsh
 

@@ -10,11 +10,11 @@ from dsh_bridge._install.generate import bundle_files
 from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
 from dsh_bridge._peer import MAX_FRAME_BYTES
+from testbed.answers import summary_reply
+from testbed.dsh import MODEL_KEY, Dsh, dsh_executable
+from testbed.model_server import Reply
+from testbed.processes import assert_all_end, descendants, wait_until
 from tests.bridge.plugins import broken, sample
-from tests.bridge.support import assert_all_end, descendants, wait_until
-from tests.support.answers import summary_reply
-from tests.support.dsh import MODEL_KEY, Dsh, dsh_executable
-from tests.support.model_server import Reply
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

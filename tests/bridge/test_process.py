@@ -11,8 +11,8 @@ import pytest
 from dsh_bridge._install.scaffold import scaffold_files
 from dsh_bridge._manifest import PROTOCOL, describe
 from dsh_bridge._peer import MAX_FRAME_BYTES
+from testbed.processes import assert_all_end, wait_until
 from tests.bridge.plugins import broken, sample
-from tests.bridge.support import assert_all_end, wait_until
 from tests.support.shared import REPOSITORY
 
 SECRET = "hunter2" * 2

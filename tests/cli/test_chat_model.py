@@ -8,8 +8,8 @@ from dsh_bridge import ModelError
 from dsh_bridge.session import Usage
 from narrator._summary.chat_model import ChatModel
 from narrator._summary.model import Prompt
+from testbed.model_server import Reply
 from tests.support.https_server import Response
-from tests.support.model_server import Reply
 
 REQUEST = Prompt("Be brief.", "Hello?", 300)
 EVENTS = {"content-type": "text/event-stream"}

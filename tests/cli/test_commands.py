@@ -3,7 +3,7 @@
 import pytest
 
 from narrator._app.cli import _COMMANDS
-from tests.support.logs import Log
+from testbed.logs import Log
 
 TOKEN = "ghp_" + "aB3dE5gH7jK9" * 3
 

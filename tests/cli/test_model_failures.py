@@ -19,9 +19,9 @@ from narrator import PHRASES
 from narrator._summary.caller import TimeLimits
 from narrator._summary.narrate import Narrator
 from narrator._summary.tokens import estimate
-from tests.support.answers import summary, summary_reply
-from tests.support.logs import Log
-from tests.support.model_server import Reply
+from testbed.answers import summary, summary_reply
+from testbed.logs import Log
+from testbed.model_server import Reply
 from tests.support.sessions import long_log, short_log
 
 VALID = json.dumps(summary())

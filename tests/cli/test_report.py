@@ -7,10 +7,10 @@ import webbrowser
 
 import pytest
 
-from tests.support.answers import summary_reply
-from tests.support.dsh import MODEL_KEY
-from tests.support.logs import Log
-from tests.support.model_server import MockLlm, Reply
+from testbed.answers import summary_reply
+from testbed.dsh import MODEL_KEY
+from testbed.logs import Log
+from testbed.model_server import MockLlm, Reply
 from tests.support.sessions import EXAMPLE, long_log, short_log
 
 

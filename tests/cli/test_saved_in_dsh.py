@@ -9,10 +9,10 @@ import pytest
 from dsh_bridge import ModelError
 from dsh_bridge.home import saved_setting
 from narrator._app.cli.model_choice import connect
-from tests.support.answers import summary_reply
-from tests.support.dsh import MODEL_KEY
-from tests.support.logs import Log
-from tests.support.model_server import MockLlm
+from testbed.answers import summary_reply
+from testbed.dsh import MODEL_KEY
+from testbed.logs import Log
+from testbed.model_server import MockLlm
 from tests.support.sessions import short_log
 
 WEB = "profiles/web/cordis.patch.yml"

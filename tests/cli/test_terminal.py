@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.answers import summary_reply
-from tests.support.model_server import Reply
+from testbed.answers import summary_reply
+from testbed.model_server import Reply
 from tests.support.sessions import EXAMPLE, short_log
 
 PROGRAM = Path(sysconfig.get_path("scripts"), "dsh-narrator")

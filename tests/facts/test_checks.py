@@ -4,7 +4,7 @@
 import pytest
 
 from narrator._facts import establish_facts
-from tests.support.logs import Log
+from testbed.logs import Log
 
 PASSING, FAILING = "3 passed in 0.07s\n", "1 failed, 2 passed in 0.08s\n"
 

@@ -9,7 +9,7 @@ from narrator._facts import LineKind, diff_lines, establish_facts
 from narrator._facts.model import Status
 from narrator._refs import Ref
 from narrator._report.selection import select_turns
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.shared import REPOSITORY
 
 

@@ -7,7 +7,7 @@ import pytest
 from narrator._facts import establish_facts
 from narrator._facts.model import Status
 from narrator._refs import Ref
-from tests.support.logs import Log
+from testbed.logs import Log
 
 
 @pytest.fixture

@@ -12,10 +12,10 @@ from dsh_bridge import Plugin
 from dsh_bridge._install.generate import bundle_files
 from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import Reply
 from tests.in_browser.plugins import greeter, oven, pantry
 from tests.support.browser import open_browser, open_ui
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import Reply
 from tests.support.shared import REPOSITORY
 
 UNBUILT_PROJECT = """\

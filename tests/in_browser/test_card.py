@@ -6,9 +6,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from testbed.answers import summary_reply
+from testbed.model_server import Reply
 from tests.in_browser.plugins.greeter import SMILES
-from tests.support.answers import summary_reply
-from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.browser
 

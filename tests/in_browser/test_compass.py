@@ -5,8 +5,8 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from testbed.model_server import Reply
 from tests.companions.compass.support import compaction_point, grow
-from tests.support.model_server import Reply
 
 pytestmark = pytest.mark.browser
 

@@ -4,8 +4,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.companions.payload.support import RequestLog
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
+from testbed.request_logs import RequestLog
 
 pytestmark = pytest.mark.browser
 

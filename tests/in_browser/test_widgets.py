@@ -7,8 +7,8 @@ import socket
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.answers import summary_reply
-from tests.support.model_server import Reply
+from testbed.answers import summary_reply
+from testbed.model_server import Reply
 
 pytestmark = pytest.mark.browser
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
 
 
 @pytest.fixture

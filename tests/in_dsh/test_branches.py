@@ -2,9 +2,9 @@
 
 import json
 
+from testbed.answers import summary_reply
+from testbed.model_server import Reply
 from tests.in_dsh.support import report, send, written
-from tests.support.answers import summary_reply
-from tests.support.model_server import Reply
 from tests.support.sessions import two_writers
 
 PASSWORD = "Xk9" + "mQ2vLp7"

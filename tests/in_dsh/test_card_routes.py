@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 import pytest
 
+from testbed.model_server import Reply
 from tests.support.https_server import Response
-from tests.support.model_server import Reply
 
 
 def call(dsh, route, auth=True, **query):

@@ -7,11 +7,11 @@ import time
 import pytest
 
 from narrator._app.cli import main
+from testbed.answers import summary_reply
+from testbed.dsh import UPLOAD_TOKEN
+from testbed.model_server import Reply
 from tests.in_dsh.support import report, send, written
-from tests.support.answers import summary_reply
-from tests.support.dsh import UPLOAD_TOKEN
 from tests.support.https_server import Response
-from tests.support.model_server import Reply
 
 KEY = "sk-ant-api03-" + "Qm7xT2vLp9Rk4Wd8" * 5
 

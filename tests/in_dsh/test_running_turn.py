@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
 
 
 def test_a_running_turn_is_not_interrupted_and_every_format_says_that_it_runs(dsh, llm, session):

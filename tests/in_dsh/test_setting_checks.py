@@ -9,7 +9,7 @@ from companions.payload._plugin import plugin as payload
 from dsh_bridge import CommandError, Plugin
 from dsh_bridge.testing import FakeHost
 from narrator._app.dsh.plugin import plugin
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from dsh_bridge._install.generate import bundle_files
 from dsh_bridge._install.project import write_files
 from dsh_bridge._manifest import describe
 from dsh_bridge.home import saved_setting
-from tests.support.answers import summary_reply
-from tests.support.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
+from testbed.answers import summary_reply
+from testbed.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

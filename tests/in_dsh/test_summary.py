@@ -2,11 +2,11 @@
 
 import pytest
 
+from testbed.answers import summary_reply
+from testbed.model_server import Reply
 from tests.cli.test_model_failures import with_context
 from tests.in_dsh.test_command import KEY, assert_exit, report, send, written
 from tests.summary.test_narrate import diligent, wants_notes
-from tests.support.answers import summary_reply
-from tests.support.model_server import Reply
 
 
 def test_a_dry_run_writes_the_request_and_sends_nothing(dsh, llm, session):

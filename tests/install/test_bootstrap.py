@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from dsh_bridge._runtime.bootstrap import Environments, interpreter, uv_variables
-from tests.bridge.support import assert_all_end, wait_until
+from testbed.processes import assert_all_end, wait_until
 from tests.install.tiny import UV
 
 

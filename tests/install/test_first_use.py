@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.bridge.support import assert_all_end, descendants, wait_until
+from testbed.dsh import MODEL_KEY, Dsh, dsh_executable
+from testbed.processes import assert_all_end, descendants, wait_until
 from tests.install.tiny import MIRROR_PASSWORD, UV
-from tests.support.dsh import MODEL_KEY, Dsh, dsh_executable
 
 pytestmark = pytest.mark.dsh
 

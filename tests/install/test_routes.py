@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from dsh_bridge._runtime.bootstrap import interpreter
+from testbed.dsh import Dsh, dsh_executable
 from tests.install.tiny import UV
-from tests.support.dsh import Dsh, dsh_executable
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

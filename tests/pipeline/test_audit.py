@@ -9,7 +9,7 @@ import pytest
 
 from narrator import prepare
 from narrator._app.audit import AuditLine, AuditLog
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.sessions import short_log
 
 REPORT = prepare(short_log().session())

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 from dsh_bridge.session import Compaction, FailedRequest, Message, TurnEnd, read_session
 from narrator._facts import establish_facts
 from narrator._refs import walk
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.shared import REPOSITORY
 
 SCHEMA = json.loads((REPOSITORY / "schemas" / "report.json").read_bytes())

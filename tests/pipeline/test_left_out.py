@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.logs import Log, text_blocks
+from testbed.logs import Log, text_blocks
 from tests.support.sessions import short_log, two_writers
 
 PASSWORD = "Xk9" + "mQ2vLp7"

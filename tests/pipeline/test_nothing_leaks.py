@@ -6,9 +6,9 @@ import string
 
 import pytest
 
-from tests.support.answers import summary, summary_reply
-from tests.support.logs import Log
-from tests.support.model_server import Reply
+from testbed.answers import summary, summary_reply
+from testbed.logs import Log
+from testbed.model_server import Reply
 from tests.support.sessions import short_log
 
 

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from benchmarks.redaction_cases import FRAMES, cases
 from narrator import Redactor
+from testbed.redaction_cases import FRAMES, cases
 from tests.support.shared import needs_shared, shared_module
 
 SEED = 0

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.redaction_cases import fill
 from dsh_bridge.session import (
     Message,
     Outcome,
@@ -26,6 +25,7 @@ from narrator._redaction import (
     protect,
 )
 from narrator._refs import Ref, walk
+from testbed.redaction_cases import fill
 
 TOKEN = fill("‹h32›", random.Random(0))
 

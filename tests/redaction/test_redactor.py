@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.redaction_cases import cases, fill
 from narrator import Redactor
 from narrator._redaction import PLACEHOLDER
 from narrator._refs import CITATION
+from testbed.redaction_cases import cases, fill
 
 
 def fake(template):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.redaction_cases import Case, fill
 from narrator import Redactor
 from narrator._redaction import rules
 from narrator._redaction.scan import Rule, Scanner, hides
+from testbed.redaction_cases import Case, fill
 
 RULES = rules.all_rules()
 

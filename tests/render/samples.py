@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.shared import REPOSITORY
 
 HOSTILE = (

@@ -18,9 +18,10 @@ from narrator._redaction import PLACEHOLDER, Kind
 from narrator._redaction.cutting import one_line, shorten
 from narrator._report import Reading, SummaryStatus
 from narrator._report.labels import kind_label
-from tests.render import example, samples
+from testbed import example
+from testbed.logs import Log
+from tests.render import samples
 from tests.render.reports import report_of
-from tests.support.logs import Log
 from tests.support.shared import REPOSITORY
 
 GOLDEN = Path(__file__).parent / "golden"

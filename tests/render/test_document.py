@@ -6,9 +6,10 @@ from jsonschema import Draft202012Validator
 from dsh_bridge.session import read_session
 from narrator import render
 from narrator._report import Reading, SummaryStatus
-from tests.render import example, samples
+from testbed import example
+from testbed.logs import Log
+from tests.render import samples
 from tests.render.reports import report_of
-from tests.support.logs import Log
 from tests.support.shared import REPOSITORY, SHARED, needs_shared
 
 SCHEMA = json.loads((REPOSITORY / "schemas" / "report.json").read_bytes())

@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 from dsh_bridge.session import ToolCall
 from narrator import render
 from narrator._render.escaping import cell, inline
-from tests.render import example, samples
+from testbed import example
+from tests.render import samples
 from tests.render.reports import report_of
 from tests.support.sessions import long_log
 

@@ -9,9 +9,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from narrator import render
 from narrator._report import SummaryStatus
-from tests.render import example, samples
+from testbed import example
+from testbed.logs import Log
+from tests.render import samples
 from tests.render.reports import report_of
-from tests.support.logs import Log
 
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no chromium on PATH, and CHROMIUM is unset")

@@ -6,8 +6,8 @@ from jsonschema import Draft202012Validator
 from narrator._schema import find
 from narrator._schema.conform import faults, without_extras
 from narrator._schema.vet import vetted
+from testbed.model_server import Reply
 from tests.support.https_server import Response
-from tests.support.model_server import Reply
 from tests.support.sessions import EXAMPLE
 from tests.support.shared import REPOSITORY
 

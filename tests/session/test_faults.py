@@ -10,7 +10,7 @@ import zstandard
 
 from dsh_bridge.session import LogError, Problem, _limits, read_session
 from narrator._facts import establish_facts
-from tests.support.logs import Log
+from testbed.logs import Log
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from dsh_bridge.session import (
     list_sessions,
     read_session,
 )
-from tests.support.logs import Log
+from testbed.logs import Log
 
 
 def chat(session_id="session-test", **options):

@@ -19,7 +19,7 @@ from dsh_bridge.session import (
     Usage,
     read_session,
 )
-from tests.support.logs import Log, text_blocks
+from testbed.logs import Log, text_blocks
 
 
 @pytest.fixture

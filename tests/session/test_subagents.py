@@ -4,7 +4,7 @@ import pytest
 
 from dsh_bridge.session import Subagent, read_session
 from narrator._refs import walk
-from tests.support.logs import Log
+from testbed.logs import Log
 
 
 @pytest.fixture

@@ -18,7 +18,7 @@ from dsh_bridge.session import (
     read_session,
 )
 from dsh_bridge.session._rows import Rows
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.sessions import short_log, two_writers
 
 

@@ -11,7 +11,7 @@ from narrator._report import Trace
 from narrator._schema.find import BUILT_IN, built_in
 from narrator._summary.briefing import Briefing, Limits
 from narrator._summary.tokens import clip, estimate
-from tests.support.logs import Log, text_blocks
+from testbed.logs import Log, text_blocks
 from tests.support.sessions import long_log, short_log, trace_of
 
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from narrator._report import Schema
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.sessions import short_log, trace_of
 
 

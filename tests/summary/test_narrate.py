@@ -19,8 +19,8 @@ from narrator._summary.chat_model import ChatModel
 from narrator._summary.model import Prompt
 from narrator._summary.narrate import Narrator
 from narrator._summary.tokens import estimate
-from tests.support.answers import summary, summary_reply
-from tests.support.model_server import Reply
+from testbed.answers import summary, summary_reply
+from testbed.model_server import Reply
 from tests.support.sessions import long_log, short_log, trace_of
 
 VALID = json.dumps(summary())

@@ -5,7 +5,7 @@ import copy
 from narrator._facts import establish_facts
 from narrator._report import Trace
 from narrator._report.selection import conversation
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.shared import REPOSITORY
 
 EXAMPLE = REPOSITORY / "examples" / "session.jsonl"

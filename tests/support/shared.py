@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-REPOSITORY = Path(__file__).resolve().parents[2]
+from testbed import REPOSITORY
+
 SHARED = REPOSITORY.parent / "shared"
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="no reference data in ../shared")

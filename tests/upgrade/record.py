@@ -6,10 +6,10 @@ import subprocess
 import sys
 import tempfile
 
+from testbed.dsh import Dsh, dsh_executable
+from testbed.memory import ids_in, is_compaction
+from testbed.model_server import MockLlm, Reply
 from tests.companions.side.support import ASKED_TO_SUMMARISE, Main, latest
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.memory import ids_in, is_compaction
-from tests.support.model_server import MockLlm, Reply
 from tests.upgrade.homes import PASSWORD, folder_for, pack
 
 SETTINGS = {

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import pytest
 from jsonschema import Draft202012Validator
 
-from tests.bridge.support import wait_until
+from testbed.dsh import Dsh, dsh_executable
+from testbed.memory import ids_in
+from testbed.processes import wait_until
 from tests.companions.side.support import context, events
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.memory import ids_in
 from tests.support.shared import REPOSITORY
 from tests.upgrade.homes import PASSWORD, folder_for, unpack
 from tests.upgrade.record import SETTINGS, respond

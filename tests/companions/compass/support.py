@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
 
 _IDENTITY = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from testbed.dsh import MODEL_KEY
+from testbed.model_server import Reply
 from tests.companions.compass.support import (
     compaction_point,
     git,
@@ -12,8 +14,6 @@ from tests.companions.compass.support import (
     repository,
     sized,
 )
-from tests.support.dsh import MODEL_KEY
-from tests.support.model_server import Reply
 
 HAND_OFF = "/trace-narrate --schema handoff"
 

@@ -28,7 +28,7 @@ from dsh_bridge.kit import LANGUAGES, Refusal, with_defaults
 from dsh_bridge.testing import FakeHost
 from narrator._facts.model import Status
 from narrator._redaction import Redactor, protect
-from tests.support.dsh import MODEL_KEY
+from testbed.dsh import MODEL_KEY
 
 DEFAULTS = with_defaults(SETTINGS, {"lang": "en"})
 

@@ -12,7 +12,7 @@ from companions.memory._project import Project
 from companions.memory._store import open_store
 from dsh_bridge import ConnectionLost
 from dsh_bridge._services.sessions import RawLog
-from tests.support.logs import START, Log
+from testbed.logs import START, Log
 
 PASSWORD, OTHER = "Zq7" + "vK2m" + "Xw9pL", "Hn4" + "tR8c" + "Ye3bD"
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from benchmarks.memory_kills import Trial
 from companions.side._store import Store as SideStore
-from tests.bridge.support import wait_until
-from tests.support.memory import ROW, MemoryDsh, ids_in, is_compaction
-from tests.support.model_server import Reply
+from testbed.kills import Trial
+from testbed.memory import ROW, MemoryDsh, ids_in, is_compaction
+from testbed.model_server import Reply
+from testbed.processes import wait_until
 
 pytestmark = pytest.mark.dsh
 

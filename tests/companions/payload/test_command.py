@@ -11,7 +11,7 @@ from companions.payload._document import turn_document
 from companions.payload._plugin import plugin
 from dsh_bridge import CommandError, HostError
 from dsh_bridge.testing import FakeHost
-from tests.companions.payload.support import RequestLog, tool
+from testbed.request_logs import RequestLog, tool
 
 PASSWORD = "Kp4" + "w9Qz" * 3
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import Reply
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import Reply
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

@@ -8,7 +8,7 @@ from companions.payload._model import Source
 from companions.payload._wording import PHRASES, verdict
 from dsh_bridge.session import LogError
 from dsh_bridge.session.requests import RequestBuilder
-from tests.companions.payload.support import RequestLog, tool
+from testbed.request_logs import RequestLog, tool
 
 
 @pytest.fixture

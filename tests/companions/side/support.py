@@ -6,8 +6,8 @@ import threading
 import uuid
 
 from companions.side._store import Store
-from tests.bridge.support import wait_until
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
+from testbed.processes import wait_until
 
 ASKED_TO_SUMMARISE = "reply with the summary alone"
 

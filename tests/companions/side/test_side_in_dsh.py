@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.bridge.support import wait_until
+from testbed.model_server import Reply
+from testbed.processes import wait_until
 from tests.companions.side.support import (
     ASKED_TO_SUMMARISE,
     Main,
@@ -16,7 +17,6 @@ from tests.companions.side.support import (
     prompt,
     snapshot,
 )
-from tests.support.model_server import Reply
 
 SECRET = "ghp_" + "a1B2c3D4e" * 4
 

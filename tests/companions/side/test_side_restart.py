@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from tests.bridge.support import descendants, wait_until
+from testbed.dsh import Dsh, dsh_executable
+from testbed.processes import descendants, wait_until
 from tests.companions.side.support import Main, command, context, prompt
-from tests.support.dsh import Dsh, dsh_executable
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

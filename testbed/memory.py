@@ -10,8 +10,8 @@ from contextlib import closing
 import psutil
 import zstandard
 
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.shared import REPOSITORY
+from testbed import REPOSITORY
+from testbed.dsh import Dsh, dsh_executable
 
 ROW = "trace-memory"
 # Small enough for a test to fill. Both versions then compact by themselves below 90,000 tokens.

@@ -1,7 +1,7 @@
 """Summaries of examples/session.jsonl, written by a model that had read all of it."""
 
 from dsh_bridge.session import read_session
-from tests.support.shared import REPOSITORY
+from testbed import REPOSITORY
 
 SESSION = read_session(REPOSITORY / "examples" / "session.jsonl")
 

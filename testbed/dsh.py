@@ -20,7 +20,7 @@ from urllib.parse import urlsplit
 
 from websockets.sync.client import connect
 
-from tests.support.wheel_fixes import wheel_fixes
+from testbed.wheel_fixes import wheel_fixes
 
 # Gets the request's `questions`; returns an option label, a full answer item, or None to dismiss.
 Answerer = Callable[[list[dict]], "str | dict | None"]

@@ -5,7 +5,7 @@ from companions.payload._page import render_page
 from companions.payload._turn import inspect_turn
 from companions.payload._wording import PHRASES
 from dsh_bridge.session.requests import RequestBuilder
-from tests.support.logs import Log, text_blocks
+from testbed.logs import Log, text_blocks
 
 
 def tool(name, description="Does its job."):

@@ -1,4 +1,4 @@
-"""The model-labelled cases in tests/redaction/cases, with fake secrets drawn at run time.
+"""The model-labelled cases in testbed/redaction, with fake secrets drawn at run time.
 
 A line is one case. ⟦…⟧ marks what must be hidden, and all else must stay. ⏎ is a line break.
 ‹a32› is 32 random characters of an alphabet below, and ‹pw› one of the shapes; a slot that ends
@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-FOLDER = Path(__file__).resolve().parents[1] / "tests" / "redaction" / "cases"
+FOLDER = Path(__file__).with_name("redaction")
 _ALNUM = string.ascii_letters + string.digits
 _ALPHABETS = {
     "a": _ALNUM,

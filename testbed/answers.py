@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.model_server import Reply
+from testbed.model_server import Reply
 
 
 def summary(**fields):
