@@ -15,7 +15,7 @@ from companions.payload._inspection import redacted_turn
 from companions.payload._page import render_page
 from companions.payload._wording import PHRASES
 from narrator import Level, Policy
-from tests.companions.payload.support import RequestLog, tool
+from testbed.request_logs import RequestLog, tool
 
 _EARLIER_TURNS = 70
 

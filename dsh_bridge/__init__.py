@@ -48,10 +48,9 @@ __all__ = [
     "Tone",
 ]
 
-_SERVICES = (
-    f"_services.{name}" for name in ("web", "questions", "meter", "llm", "chats", "sessions")
-)
-_HOMES = ("_errors", "_widgets", *_SERVICES, "_plugin")  # the quickest to import first
+_SERVICES = ("web", "questions", "meter", "llm", "chats", "sessions")
+# The quickest to import first.
+_HOMES = ("_errors", "_widgets", *(f"_services.{name}" for name in _SERVICES), "_plugin")
 
 
 def __getattr__(name: str) -> object:

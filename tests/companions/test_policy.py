@@ -5,7 +5,7 @@ import pytest
 from companions.payload._plugin import plugin
 from dsh_bridge import CommandError
 from dsh_bridge.testing import FakeHost
-from tests.companions.payload.support import RequestLog
+from testbed.request_logs import RequestLog
 
 WORDS = ["Orion", "Orion-docs", "Lyra", "Lyra-docs", "ada@acme.io", "help@acme.io"]
 

@@ -7,9 +7,9 @@ import pytest
 
 from dsh_bridge.home import saved_setting
 from dsh_bridge.kit import Phrasebook
-from tests.bridge.support import descendants
-from tests.support.answers import summary_reply
-from tests.support.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
+from testbed.answers import summary_reply
+from testbed.dsh import MODEL_KEY, Dsh, RpcError, dsh_executable
+from testbed.processes import descendants
 from tests.support.shared import REPOSITORY
 
 pytestmark = pytest.mark.dsh

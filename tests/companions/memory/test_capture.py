@@ -16,7 +16,7 @@ from companions.memory._store import MemoryStore
 from dsh_bridge import ConnectionLost, HostError
 from dsh_bridge._services.sessions import Sessions
 from dsh_bridge.kit import Database
-from tests.support.logs import START, Log
+from testbed.logs import START, Log
 
 PASSWORD, OTHER = "Zq7" + "vK2m" + "Xw9pL", "Hn4" + "tR8c" + "Ye3bD"
 
