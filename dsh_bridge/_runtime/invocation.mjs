@@ -19,12 +19,14 @@ let nextHandle = 1
 
 export class Invocation {
   #controller = new AbortController()
-  #cursors = new Map()
-  #nextCursor = 1
+  cursors = new Map()
+  written = new Map() // by the path that the plugin was told: where the file is, its size and hash
 
   /** Only a command has a `card`, and a session that is not open has no `agent`. */
-  constructor({ ctx, row, session, agent, settings, signal }) {
-    Object.assign(this, { ctx, row, session, agent, settings })
+  constructor(plugin, session, signal) {
+    const { ctx, row, settings } = plugin
+    Object.assign(this, { plugin, ctx, row, session, settings: settings.read() })
+    this.agent = ctx.get('agents')?.get(session.id)
     this.handle = nextHandle++
     this.signal = AbortSignal.any([signal, this.#controller.signal])
     this.workspace = session.header.cwd ?? process.cwd()
@@ -43,32 +45,9 @@ export class Invocation {
 
   /** Throw unless the plugin declared `use` and this dsh provides it. */
   require(use) {
-    if (!this.row.uses.includes(use)) {
-      throw new HostError('NOT_DECLARED', `add "${use}" to the plugin's uses`)
-    }
-    if (!this.services.includes(use)) throw new Unavailable(use)
-  }
-
-  addCursor(cursor) {
-    if (this.signal.aborted) {
-      cursor.close()
-      throw new HostError('COMMAND_ENDED')
-    }
-    this.#cursors.set(this.#nextCursor, cursor)
-    return this.#nextCursor++
-  }
-
-  async nextPage(id) {
-    const cursor = this.#cursors.get(id)
-    if (!cursor) throw new HostError('NO_SUCH_CURSOR')
-    const page = await cursor.next()
-    if (cursor.done) this.closeCursor(id)
-    return page
-  }
-
-  closeCursor(id) {
-    this.#cursors.get(id)?.close()
-    this.#cursors.delete(id)
+    if (this.services.includes(use)) return
+    if (this.row.uses.includes(use)) throw new Unavailable(use)
+    throw new HostError('NOT_DECLARED', `add "${use}" to the plugin's uses`)
   }
 
   cancel(reason) {
@@ -77,7 +56,6 @@ export class Invocation {
 
   end() {
     this.cancel()
-    for (const id of this.#cursors.keys()) this.closeCursor(id)
     running.delete(this.handle)
   }
 }

@@ -11,7 +11,7 @@ from narrator._facts.checks.recognise import recognise
 from narrator._facts.checks.reports import prepared, reports
 from narrator._facts.checks.runners import runners
 from narrator._facts.shell.planner import plan
-from tests.support.logs import Log
+from testbed.logs import Log
 
 PASSING, FAILING = "3 passed in 0.07s\n", "1 failed, 2 passed in 0.08s\n"
 

@@ -11,7 +11,7 @@ from narrator._facts.checks import Ledger
 from narrator._facts.model import CheckKind, Status
 from narrator._facts.shell import Shells
 from narrator._refs import Ref
-from tests.support.logs import Log
+from testbed.logs import Log
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.bridge.support import descendants, wait_until
+from testbed.dsh import Dsh, dsh_executable
+from testbed.model_server import Reply
+from testbed.processes import descendants, wait_until
 from tests.in_dsh.support import report, written
-from tests.support.dsh import Dsh, dsh_executable
-from tests.support.model_server import Reply
 from tests.support.shared import REPOSITORY
 
 pytestmark = [pytest.mark.dsh, pytest.mark.skipif(not shutil.which("git"), reason="needs git")]

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import narrator
-from tests.support.logs import Log
+from testbed.logs import Log
 
 RED, GREEN = "1 failed, 4 passed in 0.2s", "5 passed in 0.2s"
 REJECTED = " ! [rejected]  main -> main (fetch first)\nerror: failed to push some refs to 'origin'"
