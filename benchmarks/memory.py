@@ -32,9 +32,9 @@ from companions.memory._store import MemoryStore
 from companions.memory._transfer import export_to, import_from
 from dsh_bridge.kit import Database
 from narrator import Policy
-from tests.support.logs import START, Log
-from tests.support.memory import ROW, MemoryDsh
-from tests.support.model_server import MockLlm
+from testbed.logs import START, Log
+from testbed.memory import ROW, MemoryDsh
+from testbed.model_server import MockLlm
 
 TARGET_MS = 50
 REPEATS = 15

@@ -1,68 +1,46 @@
 // Paging. A stored log and a model's live stream are both pulled through a cursor.
 
+import { addAbortListener } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { HostError } from './errors.mjs'
 import { Raw } from './peer.mjs'
 
 const PAGE_CHARS = 2 ** 20
 const GATHER_MS = 25 // a round trip for each token would cost more than the token
+let nextId = 1
 
-function page(items, done) {
-  return new Raw(`{"items":[${items.join(',')}],"done":${done}}`)
+/** Its id. `release` is called once: at the last item, on request, or when the handler ends. */
+export function openCursor({ cursors, signal }, iterator, release) {
+  const id = nextId++
+  function close() {
+    if (!cursors.delete(id)) return
+    ending[Symbol.dispose]()
+    release()
+    iterator.return?.().catch(() => {}) // nobody is left to tell
+  }
+  cursors.set(id, { iterator, close })
+  const ending = addAbortListener(signal, close)
+  return id
 }
 
-export class ArrayCursor {
-  #items
-  #position = 0
-
-  constructor(items, release) {
-    this.#items = items
-    this.close = release
-  }
-
-  next() {
-    const items = []
-    for (let size = 0; this.#position < this.#items.length; this.#position++) {
-      const json = JSON.stringify(this.#items[this.#position])
-      size += json.length
-      if (size > PAGE_CHARS && items.length) break
-      items.push(json)
-    }
-    this.done = this.#position === this.#items.length
-    return page(items, this.done)
-  }
-}
-
-export class StreamCursor {
-  #iterator
-  #pending
-  #abort
-
-  constructor(stream, abort) {
-    this.#iterator = stream[Symbol.asyncIterator]()
-    this.#abort = abort
-  }
-
+export const cursor = {
   /** Wait for one item, then briefly for more. */
-  async next() {
+  async next({ cursors }, { cursor: id }) {
+    const open = cursors.get(id)
+    if (!open) throw new HostError('NO_SUCH_CURSOR')
     const items = []
-    let size = 0
-    let deadline
-    while (size < PAGE_CHARS) {
-      this.#pending ??= this.#iterator.next()
-      const step = await (deadline ? Promise.race([deadline, this.#pending]) : this.#pending)
-      if (!step) break
-      this.#pending = undefined
-      this.done = step.done === true
-      if (this.done) break
+    let step
+    for (let size = 0, deadline; size < PAGE_CHARS; deadline ??= sleep(GATHER_MS)) {
+      open.pending ??= open.iterator.next()
+      step = await (deadline ? Promise.race([deadline, open.pending]) : open.pending)
+      if (!step || step.done) break
+      open.pending = undefined
       items.push(JSON.stringify(step.value))
       size += items.at(-1).length
-      deadline ??= sleep(GATHER_MS)
     }
-    return page(items, this.done === true)
-  }
+    if (step?.done) open.close()
+    return new Raw(`{"items":[${items.join(',')}],"done":${Boolean(step?.done)}}`)
+  },
 
-  close() {
-    this.#abort()
-    this.#iterator.return?.().catch(() => {}) // nobody is left to tell
-  }
+  close: ({ cursors }, { cursor: id }) => cursors.get(id)?.close(),
 }

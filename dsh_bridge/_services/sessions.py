@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from dsh_bridge._errors import HostError
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge.session import (
     LogError,
     Problem,
@@ -58,11 +58,7 @@ class RequestSize(NamedTuple):
     after_cut: bool  # the context was compacted or pruned since the request before
 
 
-class Sessions:
-    def __init__(self, channel: Channel, current: str) -> None:
-        self._channel = channel
-        self._current = current
-
+class Sessions(HostService):
     async def ids(self, workspace: Path | None = None) -> list[str]:
         """The id of every session, or of those in one directory, newest first."""
         headers = await self._channel.call("sessions/list")
@@ -162,7 +158,11 @@ class Sessions:
             saved: First have dsh write the events to disk. Before you store a cursor this is a
                 must: after a crash, dsh gives an unsaved event's `seq` to another.
         """
-        wanted = {"sessionId": session_id or self._current, "start": start, "types": types}
+        wanted = {
+            "sessionId": session_id or self._channel.session_id,
+            "start": start,
+            "types": types,
+        }
         try:
             log = await self._channel.call("sessions/open", **wanted, last=last, saved=saved)
             async with self._channel.pages(log["cursor"]) as pages:
