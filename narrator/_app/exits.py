@@ -16,6 +16,7 @@ class Exit(IntEnum):
     SCHEMA = 6
     WRITE = 7
     UPLOAD = 8
+    ATTENTION = 9
 
 
 class Declined(Refusal):

@@ -39,3 +39,10 @@ TERMINAL_FLAGS = (
     Flag("--api-key-env", "NAME"),
     Flag("--auth-env", "NAME"),
 )
+CHECK_FLAGS = (
+    Flag("--fail-on", "KIND,…"),
+    Flag("--format", "text|json"),
+    AGENT,
+    *REDACTION_FLAGS,
+    LANG,
+)

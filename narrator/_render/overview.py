@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from narrator._render import screen
+from narrator._render.caveats import notices
 from narrator._render.diffs import change_totals, changed_files
 from narrator._render.effects import tally
 from narrator._render.entries import Entry
@@ -17,9 +18,10 @@ class Overview:
     status: str
     tone: str  # good, bad, warn or plain
     proof: tuple[str, ...]
-    attention: tuple[str, ...]
+    attention: tuple[str, ...]  # one for each of the report's items
     claims: tuple[str, ...]  # of the last answer, one a topic, less those that need attention
     changes: tuple[str, ...]
+    notices: tuple[str, ...]  # what the log lacks, and the like
 
 
 def overview(report: Report) -> Overview:
@@ -46,4 +48,5 @@ def overview(report: Report) -> Overview:
         tuple(f"{joined(a.text, a.command)} #{a.ref}" for a in screen.alerts(source)),
         tuple(say("claim.line", quote=c.quote, verdict=c.verdict) for c in claims.values()),
         tuple(filter(None, changes)),
+        tuple(notice.text for notice in notices(source)),
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from testbed.answers import summary_reply
+from testbed.logs import Log
 from testbed.model_server import Reply
 from tests.support.sessions import EXAMPLE, short_log
 
@@ -157,3 +158,13 @@ def test_the_draft_of_a_killed_run_goes_with_the_next_run(cli):
 def test_any_dash_means_stdout(cli, dash):
     assert cli.report(EXAMPLE, "--no-llm", "--output", dash).out.startswith("{")
     assert not (cli.folder / dash).exists()
+
+
+def test_check_has_colour_in_a_terminal(terminal, cli, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    log = Log()
+    log.prompt("Test it")
+    log.shell("pytest", "1 failed in 0.1s", 1)
+    process = terminal.start("check", log.write(cli.folder / "session.jsonl"))
+    terminal.wait_for("\x1b[1;31m! failing")
+    assert process.wait(30) == 9

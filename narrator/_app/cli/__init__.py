@@ -24,7 +24,7 @@ from dsh_bridge.kit import (
 )
 from narrator._app.cli.terminal import show, tell
 from narrator._app.exits import Exit, exit_code
-from narrator._app.flags import AGENT, REDACTION_FLAGS, REPORT_FLAGS, TERMINAL_FLAGS
+from narrator._app.flags import AGENT, CHECK_FLAGS, REDACTION_FLAGS, REPORT_FLAGS, TERMINAL_FLAGS
 
 
 class _Subcommand(NamedTuple):
@@ -35,6 +35,7 @@ class _Subcommand(NamedTuple):
 
 _COMMANDS = {
     "report": _Subcommand("report", (*REPORT_FLAGS, *TERMINAL_FLAGS), operand=True),
+    "check": _Subcommand("check", CHECK_FLAGS, operand=True),
     "list": _Subcommand("listing", (AGENT, Flag("--all"), LANG)),
     "redact": _Subcommand("redact", (*REDACTION_FLAGS, LANG), operand=True),
     "install": _Subcommand("install", (Flag("--profile", "NAME"), Flag("--remove"), LANG)),

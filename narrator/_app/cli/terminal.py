@@ -5,11 +5,13 @@ import os
 import re
 import signal
 import sys
+from collections.abc import Iterable
 
 from dsh_bridge.kit import CannotWrite
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLEAR_LINE = "\r\x1b[K"
+_STYLES = {"good": "1;32", "bad": "1;31", "warn": "33", "plain": "1", "quiet": "2"}
 
 
 def printable(text: str) -> str:
@@ -31,13 +33,28 @@ def show(line: str) -> None:
     print_document(f"{line}\n")
 
 
+def show_styled(lines: Iterable[tuple[str, str]]) -> None:
+    """Each line after its tone, which gives its colour in a terminal that takes any."""
+    is_wanted = _is_watched() and not os.environ.get("NO_COLOR")
+    styles = _STYLES if is_wanted and os.environ.get("TERM") != "dumb" else {}
+    for tone, line in lines:
+        text = printable(line)
+        _write(f"\x1b[{styles[tone]}m{text}\x1b[0m\n" if tone in styles else f"{text}\n")
+
+
 def print_document(text: str) -> None:
     """Exactly, unless it goes to a terminal."""
+    _write(printable(text.replace("\r\n", "\n")) if _is_watched() else text)
+
+
+def _is_watched() -> bool:
+    return bool(sys.stdout and sys.stdout.isatty())
+
+
+def _write(text: str) -> None:
     show_progress("")
     if sys.stdout is None:  # it was closed
         raise CannotWrite(OSError(errno.EBADF, ""), "write.stdout")
-    if sys.stdout.isatty():
-        text = printable(text.replace("\r\n", "\n"))
     try:
         sys.stdout.buffer.write(text.encode(errors="surrogateescape"))
         sys.stdout.buffer.flush()
