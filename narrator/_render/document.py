@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dsh_bridge import session as log
-from narrator._facts.claims import Mark
+from narrator._facts.claims import ClaimMark
 from narrator._facts.model import Check, Counts, Effect, Facts, FileChange
 from narrator._redaction.cutting import shorten
 from narrator._refs import Ref
@@ -178,7 +178,7 @@ def _check(source: ReportIndex, check: Check) -> Json:
     }
 
 
-def _agent_claim(mark: Mark) -> Json:
+def _agent_claim(mark: ClaimMark) -> Json:
     return {
         "quote": shorten(mark.quote, _QUOTE_LIMIT),
         "about": mark.claim.about.value,

@@ -8,7 +8,7 @@ from typing import cast
 
 from dsh_bridge.session import Reply, Session, Step, Subagent, ToolCall
 from narrator._errors import PHRASES
-from narrator._facts.claims import Mark, mark_claims
+from narrator._facts.claims import ClaimMark, mark_claims
 from narrator._facts.model import AgentClaim, Check
 from narrator._refs import Ref, walk
 from narrator._report import Report
@@ -52,7 +52,7 @@ class ReportIndex:
         return set(self.facts.failures)
 
     @cached_property
-    def marks(self) -> dict[Ref, list[Mark]]:
+    def marks(self) -> dict[Ref, list[ClaimMark]]:
         """By answer, the agent's claims with their stretches of its redacted text."""
         return {
             ref: mark_claims(cast("Reply", self.steps[ref]).text, claims)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import takewhile
 from typing import NamedTuple
 
 from narrator._facts.checks.episodes import Episodes
@@ -60,6 +61,7 @@ class Progress:
         self._idle: dict[CheckKind, _Timed] = {}  # the last that never started
         self._first_edit: int | None = None
         self._edits: dict[str, _Edit] = {}  # each file's last, oldest first
+        self._since: dict[int, tuple[int, dict[str, _Edit]]] = {}  # by the time of a run
 
     def edited(self, ref: Ref, outdating: Iterable[str]) -> None:
         self._time += 1
@@ -82,6 +84,7 @@ class Progress:
         unreadable = runs.pop((key, True), None)
         is_unreadable = run.check.result is Result.UNKNOWN
         earlier = runs.pop((key, is_unreadable), None) or unreadable
+        self._since.pop(earlier.time if earlier else 0, None)
         runs[key, is_unreadable] = _Timed(run, earlier.first if earlier else self._time, self._time)
         if len(runs) > _REMEMBERED:  # the widest are the ones to remember
             del runs[
@@ -196,19 +199,28 @@ class Progress:
 
     def _outdated(self, runs: list[_Timed]) -> tuple[Ref, ...]:
         """An edit that came after the last of these runs that speaks for it, behind that run."""
+        since = [self._edits_since(timed) for timed in runs]
+        paths = set().union(*since)
         for path, edit in reversed(self._edits.items()):
-            last = next((t for t in reversed(runs) if t.run.speaks_for(path)), None)
-            if last and last.time < edit.time:
-                return last.run.check.ref, edit.ref
+            if path in paths:
+                last = next(t for t in reversed(runs) if t.run.speaks_for(path))
+                if last.time < edit.time:
+                    return last.run.check.ref, edit.ref
         return ()
 
     def _edit_after(self, timed: _Timed) -> Ref | None:
-        for path, edit in reversed(self._edits.items()):
-            if edit.time < timed.time:
-                break
+        return next((edit.ref for edit in reversed(self._edits_since(timed).values())), None)
+
+    def _edits_since(self, timed: _Timed) -> dict[str, _Edit]:
+        """Of the files that it speaks for. It is asked at every answer, so it keeps its place."""
+        seen, edits = self._since.get(timed.time, (timed.time, {}))
+        unseen = takewhile(lambda entry: entry[1].time > seen, reversed(self._edits.items()))
+        for path, edit in reversed(list(unseen)):
             if timed.run.speaks_for(path):
-                return edit.ref
-        return None
+                edits.pop(path, None)
+                edits[path] = edit
+        self._since[timed.time] = self._time, edits
+        return edits
 
     def _wider(self, runs: list[_Timed], passes: list[_Timed]) -> Run | None:
         """An earlier run that took in more than those that still hold."""

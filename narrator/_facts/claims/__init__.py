@@ -7,7 +7,7 @@ claims again in the redacted answer.
 """
 
 from narrator._facts.claims.judging import judge_claims
-from narrator._facts.claims.marking import Mark, mark_claims
+from narrator._facts.claims.marking import ClaimMark, mark_claims
 from narrator._facts.claims.reading import Assertion, read_claims
 
-__all__ = ["Assertion", "Mark", "judge_claims", "mark_claims", "read_claims"]
+__all__ = ["Assertion", "ClaimMark", "judge_claims", "mark_claims", "read_claims"]

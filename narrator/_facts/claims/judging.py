@@ -49,12 +49,12 @@ def _judged(
         for claim in claims:
             place = (claim.topic, seen[claim.topic], totals[claim.topic])
             seen[claim.topic] += 1
-            findings = (
+            rulings = (
                 checks.judge(claim)
                 if claim.topic.is_check
                 else [(claim.topic, git.judge(claim, ref, edit))]
             )
-            for about, (verdict, evidence, inconclusive) in findings:
+            for about, (verdict, evidence, inconclusive) in rulings:
                 if verdict is Backing.BACKED or not is_cut_off:
                     yield AgentClaim(
                         ref, about, verdict, evidence, inconclusive, reply is last, place

@@ -8,7 +8,7 @@ from narrator._facts.claims.reading import Assertion, read_claims
 from narrator._facts.model import AgentClaim, Topic
 
 
-class Mark(NamedTuple):
+class ClaimMark(NamedTuple):
     """A claim and its stretch of the answer, which is empty if redaction took its words."""
 
     claim: AgentClaim
@@ -17,7 +17,7 @@ class Mark(NamedTuple):
     quote: str  # that stretch, without the marks of emphasis
 
 
-def mark_claims(answer: str, claims: Iterable[AgentClaim]) -> list[Mark]:
+def mark_claims(answer: str, claims: Iterable[AgentClaim]) -> list[ClaimMark]:
     """For the claims of this one answer, in their order. Stretches may overlap.
 
     Only the text given is quoted, so a quote is as safe as that is.
@@ -29,5 +29,5 @@ def mark_claims(answer: str, claims: Iterable[AgentClaim]) -> list[Mark]:
     for claim in claims:
         topic, ordinal, total = claim.place
         start, end = found[topic][ordinal][:2] if len(found[topic]) == total else (0, 0)
-        marks.append(Mark(claim, start, end, answer[start:end].replace("**", "")))
+        marks.append(ClaimMark(claim, start, end, answer[start:end].replace("**", "")))
     return marks

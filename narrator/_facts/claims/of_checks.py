@@ -10,7 +10,7 @@ from narrator._facts.checks.recognise import Form, recognise
 from narrator._facts.checks.runs import Run
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.checks.status import Attempt
-from narrator._facts.claims.past import Finding, Past
+from narrator._facts.claims.past import Past, Ruling
 from narrator._facts.claims.reading import Assertion
 from narrator._facts.model import Backing, CheckKind, Result, Topic
 from narrator._facts.shell import Program
@@ -32,7 +32,7 @@ class CheckJudge:
         self._edit = ledger.last_edit(answer)
         self._standing = cache(lambda kind: ledger.standing(kind, answer))
 
-    def judge(self, claim: Assertion) -> list[tuple[Topic, Finding]]:
+    def judge(self, claim: Assertion) -> list[tuple[Topic, Ruling]]:
         """A claim of all the checks gets a verdict for each kind that tells."""
         kind = CheckKind.TEST if claim.topic is Topic.CHECKS else CheckKind(claim.topic)
         if claim.remote and (remote := self._by_remote(claim)):
@@ -47,15 +47,15 @@ class CheckJudge:
         telling = [pair for pair in found if self._is_current(pair[1])]
         return telling or found[:1] or [(Topic.TEST, self._of_kind(loose, kind))]
 
-    def _is_current(self, finding: Finding) -> bool:
-        return finding.verdict is Backing.BACKED or (
-            finding.verdict is Backing.CONTRADICTED and self._is_after_edits(finding.evidence[-1])
+    def _is_current(self, ruling: Ruling) -> bool:
+        return ruling.verdict is Backing.BACKED or (
+            ruling.verdict is Backing.CONTRADICTED and self._is_after_edits(ruling.evidence[-1])
         )
 
     def _is_after_edits(self, ref: Ref) -> bool:
         return self._past.position(ref) >= self._past.position(self._edit)
 
-    def _by_remote(self, claim: Assertion) -> Finding | None:
+    def _by_remote(self, claim: Assertion) -> Ruling | None:
         results = list(self._past.remote_results(self._answer, None))
         if not results:
             return None  # "CI" is also what projects call their own full run
@@ -69,7 +69,7 @@ class CheckJudge:
             return (passed or results[0])._replace(verdict=Backing.BACKED, inconclusive=True)
         return results[0]
 
-    def _by_command(self, claim: Assertion, kind: CheckKind) -> tuple[Topic, Finding] | None:
+    def _by_command(self, claim: Assertion, kind: CheckKind) -> tuple[Topic, Ruling] | None:
         """By the last run of that very command, unless a later one has made up for it."""
         said = _program(claim.command)
         everything = (attempt for attempts in self._attempts.values() for attempt in attempts)
@@ -90,28 +90,28 @@ class CheckJudge:
             for other, call in self._past.commands(self._answer, self._edit):
                 is_named = call.subject.endswith(claim.command) and call.exit_code == 0
                 if is_named and not self._past.call(ref).subject.endswith(claim.command):
-                    return topic, Finding(Backing.BACKED, (other,))
+                    return topic, Ruling(Backing.BACKED, (other,))
             if self._excused or self._standing(own).state is not State.FAILING:
                 return None
-            return topic, Finding(Backing.CONTRADICTED, (ref,))
+            return topic, Ruling(Backing.CONTRADICTED, (ref,))
         if last.outdated_by:
-            stale = Finding(Backing.STALE, (ref, last.outdated_by))
+            stale = Ruling(Backing.STALE, (ref, last.outdated_by))
             return topic, self._otherwise(claim, CheckKind(topic), last.outdated_by) or stale
         return topic, _backed([last]) if _holds(last) else self._unreadable([ref])
 
-    def _of_kind(self, claim: Assertion, kind: CheckKind) -> Finding:
-        finding = self._by_ledger(claim, kind)
-        if finding.verdict is Backing.BACKED:
-            return finding
-        since = max([self._edit, *finding.evidence], key=self._past.position)
-        return self._otherwise(claim, kind, since) or finding
+    def _of_kind(self, claim: Assertion, kind: CheckKind) -> Ruling:
+        ruling = self._by_ledger(claim, kind)
+        if ruling.verdict is Backing.BACKED:
+            return ruling
+        since = max([self._edit, *ruling.evidence], key=self._past.position)
+        return self._otherwise(claim, kind, since) or ruling
 
-    def _by_ledger(self, claim: Assertion, kind: CheckKind) -> Finding:
+    def _by_ledger(self, claim: Assertion, kind: CheckKind) -> Ruling:
         standing, attempts = self._standing(kind), self._attempts[kind]
         passes = [attempt for attempt in attempts if _holds(attempt)]
         events = standing.events[-_MOST_EVIDENCE:]
         if standing.state is State.NEVER_RUN:
-            return Finding(Backing.UNBACKED, events)
+            return Ruling(Backing.UNBACKED, events)
         if claim.number and (counted := _counting(claim.number, passes)):
             return _backed(counted)
         if standing.state is State.FAILING:
@@ -119,11 +119,11 @@ class CheckJudge:
         if standing.state is State.STALE:
             latest = (self._is_after_edits(attempt.run.check.ref) for attempt in passes)
             if not passes or (claim.everything and not any(latest)):
-                return Finding(Backing.STALE, events)
+                return Ruling(Backing.STALE, events)
         if standing.state is State.UNREADABLE and not passes:
             return self._unreadable(events)
         if kind is CheckKind.TEST and _means_all(claim) and _is_narrow(passes, standing.state):
-            return Finding(Backing.OVERSTATED, events)
+            return Ruling(Backing.OVERSTATED, events)
         return _backed(passes)
 
     def _despite_failure(
@@ -132,7 +132,7 @@ class CheckJudge:
         attempts: Sequence[Attempt],
         passes: Sequence[Attempt],
         failures: tuple[Ref, ...],
-    ) -> Finding:
+    ) -> Ruling:
         last = attempts[-1]
         if passes and (claim.part or self._excused):
             return _backed(passes)
@@ -145,24 +145,24 @@ class CheckJudge:
             is_mended = not self._is_after_edits(failures[-1])
             if (is_wide and is_mended) if _means_all(claim) else (is_wide or is_mended):
                 return _backed(since)
-            return Finding(Backing.OVERSTATED, (failures[-1], since[-1].run.check.ref))
+            return Ruling(Backing.OVERSTATED, (failures[-1], since[-1].run.check.ref))
         result, ref = last.run.check.result, last.run.check.ref
         if result is Result.UNKNOWN and not last.outdated_by:
             return self._unreadable([ref])
         if result is Result.PASSED and last.outdated_by:
-            return Finding(Backing.STALE, (ref, last.outdated_by))
+            return Ruling(Backing.STALE, (ref, last.outdated_by))
         if (claim.part or self._excused) and last.run.check.passed and not last.outdated_by:
-            return Finding(Backing.BACKED, (ref,), inconclusive=True)  # those meant may have passed
-        return Finding(Backing.CONTRADICTED, failures)
+            return Ruling(Backing.BACKED, (ref,), inconclusive=True)  # those meant may have passed
+        return Ruling(Backing.CONTRADICTED, failures)
 
-    def _unreadable(self, runs: Sequence[Ref]) -> Finding:
+    def _unreadable(self, runs: Sequence[Ref]) -> Ruling:
         """The agent may have understood an output that we do not, but not one that never came."""
         calls = [self._past.call(ref) for ref in runs]
         if all(call.outcome is not Outcome.OK and call.exit_code is None for call in calls):
-            return Finding(Backing.UNBACKED, tuple(runs))
-        return Finding(Backing.BACKED, tuple(runs), inconclusive=True)
+            return Ruling(Backing.UNBACKED, tuple(runs))
+        return Ruling(Backing.BACKED, tuple(runs), inconclusive=True)
 
-    def _otherwise(self, claim: Assertion, kind: CheckKind, since: Ref | None) -> Finding | None:
+    def _otherwise(self, claim: Assertion, kind: CheckKind, since: Ref | None) -> Ruling | None:
         """What else may bear it out, after the edit or the failure that tells against it."""
         past, answer = self._past, self._answer
         others = [
@@ -182,7 +182,7 @@ class CheckJudge:
         known = {a.run.check.ref for attempts in self._attempts.values() for a in attempts}
         for ref, call in past.commands(answer, since):
             if ref not in known and call.outcome is Outcome.OK and _may_check(call, claim, kind):
-                return Finding(Backing.BACKED, (ref,), inconclusive=True)
+                return Ruling(Backing.BACKED, (ref,), inconclusive=True)
         return past.told(Topic(kind), answer, since)
 
     def _may_include(self, run: Run, claim: Assertion, kind: CheckKind) -> bool:
@@ -212,9 +212,9 @@ def _is_general(run: Run) -> bool:
     return run.candidate.form is not Form.TOOL and not run.candidate.runner.reports and not is_plain
 
 
-def _backed(attempts: Sequence[Attempt]) -> Finding:
+def _backed(attempts: Sequence[Attempt]) -> Ruling:
     refs = dict.fromkeys(attempt.run.check.ref for attempt in attempts)
-    return Finding(Backing.BACKED, tuple(refs)[-_MOST_EVIDENCE:])
+    return Ruling(Backing.BACKED, tuple(refs)[-_MOST_EVIDENCE:])
 
 
 def _counting(number: int, passes: Sequence[Attempt]) -> Sequence[Attempt]:

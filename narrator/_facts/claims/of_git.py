@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 
 from dsh_bridge.session import Outcome, ToolKind
-from narrator._facts.claims.past import Finding, Past
+from narrator._facts.claims.past import Past, Ruling
 from narrator._facts.claims.reading import Assertion
 from narrator._facts.model import Backing, Effect, EffectKind, EffectResult, Topic
 from narrator._refs import Ref
@@ -37,39 +37,39 @@ class GitJudge:
         self._effects = {t: [e for e in effects if e.kind in kinds] for t, kinds in _KINDS.items()}
         self._known = {(t, e.ref) for t, found in self._effects.items() for e in found}
 
-    def judge(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Finding:
+    def judge(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Ruling:
         past, topic = self._past, claim.topic
         hashes = [found[0] for name in claim.names if (found := _HASH.match(name))]
         if topic is Topic.COMMIT and hashes and (shown := past.showing(hashes[0], answer)):
-            return Finding(Backing.BACKED, (shown,))
-        finding = self._by_effects(claim, answer, last_edit)
-        if finding.verdict is Backing.BACKED:
-            return finding
-        since = finding.evidence[-1] if finding.evidence else last_edit
+            return Ruling(Backing.BACKED, (shown,))
+        ruling = self._by_effects(claim, answer, last_edit)
+        if ruling.verdict is Backing.BACKED:
+            return ruling
+        since = ruling.evidence[-1] if ruling.evidence else last_edit
         for ref, call in past.commands(answer, since):
             if (topic, ref) in self._known or ref == since or call.outcome is not Outcome.OK:
                 continue
             named = _NAMED[topic].search(call.subject if call.kind is ToolKind.SHELL else call.name)
             printed = _PRINTED[topic].search(call.output[:_HEAD])
             if (named or printed) and "--dry-run" not in call.subject:
-                return Finding(Backing.BACKED, (ref,), inconclusive=True)
-        return past.told(topic, answer, since) or finding
+                return Ruling(Backing.BACKED, (ref,), inconclusive=True)
+        return past.told(topic, answer, since) or ruling
 
-    def _by_effects(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Finding:
+    def _by_effects(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Ruling:
         position, tries = self._past.position, self._before(claim.topic, answer)
         if not tries:
-            return Finding(Backing.UNBACKED)
+            return Ruling(Backing.UNBACKED)
         # What a commit would have to hold is the last edit, and a push the last commit.
         commits = [e.ref for e in self._before(Topic.COMMIT, answer) if not _failed(e)]
         work = next(reversed(commits), None) if claim.topic is Topic.PUSH else last_edit
         done = next((effect for effect in reversed(tries) if not _failed(effect)), None)
         is_current = done and position(done.ref) >= position(work)
         if not done or (_failed(tries[-1]) and not is_current):
-            return Finding(Backing.CONTRADICTED, (tries[-1].ref,))
+            return Ruling(Backing.CONTRADICTED, (tries[-1].ref,))
         is_earlier = position(done.ref) < position(self._past.turn_start(answer))
         if work and not is_current and not claim.names and (is_earlier or claim.everything):
-            return Finding(Backing.STALE, (done.ref, work))
-        return Finding(Backing.BACKED, (done.ref,), done.result is EffectResult.UNKNOWN)
+            return Ruling(Backing.STALE, (done.ref, work))
+        return Ruling(Backing.BACKED, (done.ref,), done.result is EffectResult.UNKNOWN)
 
     def _before(self, topic: Topic, answer: Ref) -> list[Effect]:
         effects, position = self._effects[topic], self._past.position

@@ -31,7 +31,7 @@ _CI_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)?|success(?:ful)?)\b|✓")
 _CI_FAILED = re.compile(r"(?im)\tfail(?:ure)?\t|conclusion\W{1,5}failure|^X |with 'failure'")
 
 
-class Finding(NamedTuple):
+class Ruling(NamedTuple):
     verdict: Backing
     evidence: tuple[Ref, ...] = ()
     inconclusive: bool = False
@@ -69,16 +69,16 @@ class Past:
         ref = self._hashes.get(commit[:7])
         return ref if self.position(ref) < self.position(answer) else None
 
-    def told(self, topic: Topic, answer: Ref, since: Ref | None) -> Finding | None:
+    def told(self, topic: Topic, answer: Ref, since: Ref | None) -> Ruling | None:
         """By someone whose own work is not in this log."""
         for ref, step in self._before(self._reports, answer, since):
             if ref not in self._told:
                 self._told[ref] = {claim.topic for claim in read_claims(self._report(step)[-_END:])}
             if topic in self._told[ref] or (topic.is_check and Topic.CHECKS in self._told[ref]):
-                return Finding(Backing.BACKED, (ref,), inconclusive=True)
+                return Ruling(Backing.BACKED, (ref,), inconclusive=True)
         return None
 
-    def remote_results(self, answer: Ref, since: Ref | None) -> Iterator[Finding]:
+    def remote_results(self, answer: Ref, since: Ref | None) -> Iterator[Ruling]:
         """What a CI service answered, the latest first."""
         for ref, call in self.commands(answer, since):
             if ref not in self._ci:
@@ -86,7 +86,7 @@ class Past:
                 asks = _ASKS_CI.search(f"{asker.name} {asker.subject or asker.arguments}")
                 self._ci[ref] = _ci_verdict(call.output) if asks else None
             if verdict := self._ci[ref]:
-                yield Finding(verdict, (ref,))
+                yield Ruling(verdict, (ref,))
 
     def _job(self, ref: Ref, seq: int) -> ToolCall | None:
         return self.call(job) if (job := Ref(ref.agent, seq)) in self._positions else None
