@@ -15,13 +15,14 @@ from dsh_bridge.session._home import (
     similar_ids,
 )
 from dsh_bridge.session._json import Json, loads, without_lone_surrogates
-from dsh_bridge.session._lines import Lines, open_lines
+from dsh_bridge.session._kept_changes import with_kept_changes
+from dsh_bridge.session._lines import LogLines, open_lines
 from dsh_bridge.session._model import (
     Approval,
-    Change,
     ChangedPath,
     Compaction,
     Edit,
+    EditKind,
     Ending,
     FailedRequest,
     Message,
@@ -50,15 +51,15 @@ from dsh_bridge.session._tools import read_arguments
 
 __all__ = [
     "Approval",
-    "Change",
     "ChangedPath",
     "Compaction",
     "Edit",
+    "EditKind",
     "Ending",
     "FailedRequest",
     "Json",
-    "Lines",
     "LogError",
+    "LogLines",
     "Message",
     "Outcome",
     "Problem",
@@ -95,6 +96,7 @@ __all__ = [
     "read_session",
     "read_steps",
     "similar_ids",
+    "with_kept_changes",
     "with_relatives",
     "without_lone_surrogates",
 ]

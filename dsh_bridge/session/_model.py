@@ -59,7 +59,7 @@ class RefusedBy(StrEnum):
     SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
 
 
-class Change(StrEnum):
+class EditKind(StrEnum):
     CREATED = "created"
     MODIFIED = "modified"  # also where the log does not say whether the file was there before
     DELETED = "deleted"
@@ -95,7 +95,7 @@ class Edit:
     path: str
     old: str
     new: str
-    change: Change = Change.MODIFIED
+    change: EditKind = EditKind.MODIFIED
     moved_from: str = ""
 
 
@@ -104,6 +104,7 @@ class ChangedPath:
     path: str  # from the workspace
     added: int
     removed: int
+    edits: tuple[Edit, ...] = ()  # only from a dsh that has not restarted since
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,6 +130,7 @@ class TurnStart(Step):
 class TurnEnd(Step):
     ending: Ending
     error: str = ""
+    active_ms: int = 0  # by the host's own clock, which stops while it waits for a person
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -236,10 +238,11 @@ class Compaction(Step):
 class WorkspaceChange(Step):
     """dsh saw this turn change files. A later one of the same turn replaces it, and may mean none.
 
-    The log does not say which files, so `files` is empty unless a running dsh was asked.
+    The log does not say which files, so `files` is empty unless the list was kept.
     """
 
     files: tuple[ChangedPath, ...] = ()
+    unlisted: int = 0  # files beyond the most that dsh lists
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -119,6 +119,10 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             }
             for commit in facts.commits
         ],
+        "attention": [
+            {"kind": item.kind.value, "events": _events(item.refs)}
+            for item in source.report.attention
+        ],
         "agentClaims": [_agent_claim(mark) for marks in source.marks.values() for mark in marks],
         "effects": [_effect(source, effect) for effect in facts.effects],
         "failures": _events(facts.failures),

@@ -1,6 +1,6 @@
 """Short sessions, written as lists of steps."""
 
-from tests.support.logs import Log
+from testbed.logs import Log
 
 WINDOWS = "C:\\work\\shop"
 

@@ -9,7 +9,7 @@ from narrator._facts import LineKind, diff_lines, establish_facts
 from narrator._facts.model import Status
 from narrator._refs import Ref
 from narrator._report.selection import select_turns
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.shared import REPOSITORY
 
 
@@ -31,9 +31,9 @@ def changes(log):
 def test_files_come_from_every_agent_and_from_code_mode(log):
     log.create("a.py", "one\ntwo\n")
     log.edit("./src/../a.py", "one\ntwo", "one\n2\n3")
-    log.code(("write", {"file_path": "/srv/shopping/c.py", "content": "c"}, "Created"))
+    log.code(("write", {"file_path": "/srv/shop/c.py", "content": "c"}, "Created"))
     log.subagent("Help").edit("b.py", "x", "")
-    assert changes(log) == [("a.py", 4, 1), ("/srv/shopping/c.py", 1, 0), ("b.py", 0, 1)]
+    assert changes(log) == [("a.py", 4, 1), ("c.py", 1, 0), ("b.py", 0, 1)]
     counts = facts(log).counts
     assert (counts.tool_calls, counts.nested_tool_calls) == (4, 1)
 

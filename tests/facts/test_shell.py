@@ -5,7 +5,7 @@ import pytest
 
 from dsh_bridge.session import ToolCall
 from narrator._facts.shell import Shells, is_known
-from tests.support.logs import Log
+from testbed.logs import Log
 
 WINDOWS = "C:\\work\\shop"
 

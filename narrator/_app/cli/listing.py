@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from dsh_bridge.kit import Arguments, Translator, format_size
-from narrator import Redactor, list_sessions, protect, session_homes
+from narrator import Redactor, list_sessions, session_homes
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
@@ -18,12 +18,12 @@ def run(arguments: Arguments, t: Translator) -> int:
     sessions = [s for s in list_sessions(agent=agent) if wants_all or not s.is_subagent]
     if not sessions:
         terminal.tell(
-            t("list.empty", path=t("list-separator").join(map(str, session_homes(agent).values())))
+            t("list.empty", path=t("list-separator").join(map(str, session_homes(agent))))
         )
         return Exit.OK
     # A title is often the start of a prompt, key and all.
     redactor = Redactor("minimal", hide=stored_settings()["hideTerms"])
-    texts = protect(redactor, [(s.id, s.cwd, s.title) for s in sessions]).value
+    texts = redactor.protect([(s.id, s.cwd, s.title) for s in sessions]).value
     rows = [
         (
             _cell(session_id),

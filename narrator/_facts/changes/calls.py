@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from dsh_bridge.session import Change, ToolCall, ToolKind, read_arguments
+from dsh_bridge.session import EditKind, ToolCall, ToolKind, read_arguments
 from narrator._facts.changes import places
 from narrator._facts.changes.scripts import by_script
 from narrator._facts.changes.touches import Act, Touch, touch
@@ -19,7 +19,7 @@ from narrator._facts.paths import resolve
 from narrator._facts.rules import Rule, Table, is_rehearsal, pattern, rows
 from narrator._facts.shell import Answer, Execution, Program, is_known
 
-_ACTS = {Change.CREATED: Act.CREATE, Change.DELETED: Act.DELETE, Change.MOVED: Act.MOVE}
+_ACTS = {EditKind.CREATED: Act.CREATE, EditKind.DELETED: Act.DELETE, EditKind.MOVED: Act.MOVE}
 _LANGUAGES = {"python": "python"} | dict.fromkeys(["node", "bun", "deno", "tsx", "ts-node"], "js")
 _STARTERS = (*_LANGUAGES, "bash", "sh", "zsh", "pwsh", "powershell")
 _SHELL_FILES = (".sh", ".ps1")

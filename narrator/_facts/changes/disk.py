@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
-from dsh_bridge.session import Change, ToolCall, ToolKind
+from dsh_bridge.session import EditKind, ToolCall, ToolKind
 from narrator._facts.changes import places
 from narrator._facts.changes.files import File, Files, Mark, Moment, ancestry, key
 from narrator._facts.changes.mentions import Mention, Mentions
@@ -45,7 +45,7 @@ class Disk:
         first, file = call.edits[touch.edits[0]], self.files.at(touch.path)
         is_command = call.kind is ToolKind.SHELL and "apply_patch" not in call.subject
         by = Witness.HOST if is_command else Witness.TOOL
-        change = Change.CREATED if touch.source else first.change
+        change = EditKind.CREATED if touch.source else first.change
         if own := [mark for mark in file.marks[-_RECENT:] if mark.at.ref == at.ref]:
             own[-1].edits, own[-1].by = edits, by  # the command says more exactly when
             own[0].change = change
@@ -53,7 +53,7 @@ class Disk:
         if any(mark.undone and mark.undone.ref == at.ref for mark in file.history[-_RECENT:]):
             return
         if touch.source:
-            self.files.mark(touch.source, Mark(at, Change.DELETED, by))
+            self.files.mark(touch.source, Mark(at, EditKind.DELETED, by))
         self.files.mark(touch.path, Mark(at, change, by, edits))
         text = self.scripts.pop(touch.path, "")
         for edit in edits.values() if language_of(touch.path) in ("python", "js") else ():
@@ -77,7 +77,7 @@ class Disk:
         is_new = is_new and (
             touch.act is Act.CREATE or file.was_made or not self._was_found(touch.path)
         )
-        change = Change.CREATED if is_new else Change.MODIFIED
+        change = EditKind.CREATED if is_new else EditKind.MODIFIED
         mark = Mark(at, change, Witness.SHELL, harmless=touch.by_product, staged=_is_git(program))
         if touch.guessed:
             self.witnesses.guess(mark)
@@ -86,7 +86,7 @@ class Disk:
         return self.files.mark(touch.path, mark)
 
     def _remove(self, path: str, at: Moment) -> None:
-        self.files.mark(path, Mark(at, Change.DELETED, Witness.SHELL, staged=_is_git(at.program)))
+        self.files.mark(path, Mark(at, EditKind.DELETED, Witness.SHELL, staged=_is_git(at.program)))
 
     def _delete(self, touch: Touch, at: Moment) -> None:
         path, known = touch.path, self.files.under(touch.path)

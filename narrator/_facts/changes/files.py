@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from dsh_bridge.session import Change, Edit
+from dsh_bridge.session import Edit, EditKind
 from narrator._facts.diffs import added_and_removed
 from narrator._facts.model import FileChange, Witness
 from narrator._facts.paths import is_within
@@ -26,7 +26,7 @@ class Mark:
     """One change of one file."""
 
     at: Moment
-    change: Change
+    change: EditKind
     by: Witness
     edits: dict[int, Edit] = field(default_factory=dict)  # by their indexes in the call
     lines: tuple[int, int] | None = None  # added and removed, where the host counted them
@@ -51,15 +51,15 @@ class File:
 
     @property
     def is_new(self) -> bool:
-        return bool(self.marks) and self.marks[0].change is Change.CREATED
+        return bool(self.marks) and self.marks[0].change is EditKind.CREATED
 
     @property
     def is_gone(self) -> bool:
-        return bool(self.marks) and self.marks[-1].change is Change.DELETED
+        return bool(self.marks) and self.marks[-1].change is EditKind.DELETED
 
     @property
     def was_made(self) -> bool:
-        return bool(self.history) and self.history[0].change is Change.CREATED
+        return bool(self.history) and self.history[0].change is EditKind.CREATED
 
     @property
     def exists(self) -> bool:
@@ -89,7 +89,11 @@ class File:
         witnesses = {mark.by for mark in self.marks}
         return FileChange(
             path,
-            Change.CREATED if self.is_new else Change.DELETED if self.is_gone else Change.MODIFIED,
+            EditKind.CREATED
+            if self.is_new
+            else EditKind.DELETED
+            if self.is_gone
+            else EditKind.MODIFIED,
             by=next(witness for witness in Witness if witness in witnesses),
             added=sum(added for added, _ in lines),
             removed=sum(removed for _, removed in lines),
@@ -163,5 +167,5 @@ def fits(path: str, spec: str) -> bool:
 
 def _reverts(mark: Mark, last: Mark) -> bool:
     made = [(edit.old, edit.new) for edit in last.edits.values()]
-    is_whole = last.change is mark.change is Change.MODIFIED and all(map(any, made))
+    is_whole = last.change is mark.change is EditKind.MODIFIED and all(map(any, made))
     return is_whole and made == [(edit.new, edit.old) for edit in mark.edits.values()]

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from enum import Enum, auto
 
-from dsh_bridge.session import Change, ToolCall, ToolKind
+from dsh_bridge.session import EditKind, ToolCall, ToolKind
 from narrator._facts.checks.recognise import recognise
 from narrator._facts.shell import Execution
 
@@ -42,7 +42,9 @@ class Mentions:
 
     def after(self, call: ToolCall, line: Execution | None) -> None:
         if call.kind is ToolKind.EDIT:
-            self._add("".join(e.new for e in call.edits if e.change is Change.CREATED), Mention.OWN)
+            self._add(
+                "".join(e.new for e in call.edits if e.change is EditKind.CREATED), Mention.OWN
+            )
         elif line and any(program.stdin or recognise(program) for program in line.programs):
             self._add(f"{call.subject}\n{line.output[:_LENGTH]}", Mention.OWN)
         elif call.kind is ToolKind.READ or (line and not _ABSENT.search(line.output[:_LENGTH])):

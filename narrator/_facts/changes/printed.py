@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dsh_bridge.session import Change
+from dsh_bridge.session import EditKind
 from narrator._facts.git import Git, git_of
 from narrator._facts.shell import Answer, Execution, Program
 
@@ -23,8 +23,8 @@ _RENAME = re.compile(r"(?:(.*)\{)?(.*) => ([^}]*)\}?(.*)")
 _ONLY_NAME = re.compile(r"^[\w./@\[\]-]+\.\w+(?=\r?$)", re.MULTILINE)
 _HEADINGS = ("Changes ", "Untracked files", "Unmerged paths", "要提交", "尚未暂存", "未跟踪")
 _CHANGES = {
-    **dict.fromkeys(["?", "A", "", "new", "new file", "create", "新文件"], Change.CREATED),
-    **dict.fromkeys(["D", "deleted", "delete", "删除"], Change.DELETED),
+    **dict.fromkeys(["?", "A", "", "new", "new file", "create", "新文件"], EditKind.CREATED),
+    **dict.fromkeys(["D", "deleted", "delete", "删除"], EditKind.DELETED),
 }
 # These print the same shapes of other people's changes.
 _HISTORY = ("log", "show", "diff", "pull", "merge", "rebase", "diff-tree", "stash")
@@ -33,7 +33,7 @@ _CUT = re.compile(r"truncated|omitted|\[\.\.\.\]")
 
 class Entry(NamedTuple):
     path: str  # as git gave it: a folder ends in `/`, and a shortened one starts with `.../`
-    change: Change | None  # None if this kind of listing does not say
+    change: EditKind | None  # None if this kind of listing does not say
 
 
 class Listing(NamedTuple):
@@ -124,8 +124,10 @@ def _counted(path: str) -> Iterator[Entry]:
 
 def _entries(label: str, old: str | None, path: str) -> Iterator[Entry]:
     if old:
-        yield Entry(_unquoted(old), Change.DELETED)
-    yield Entry(_unquoted(path), Change.CREATED if old else _CHANGES.get(label, Change.MODIFIED))
+        yield Entry(_unquoted(old), EditKind.DELETED)
+    yield Entry(
+        _unquoted(path), EditKind.CREATED if old else _CHANGES.get(label, EditKind.MODIFIED)
+    )
 
 
 def _unquoted(path: str) -> str:

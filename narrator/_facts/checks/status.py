@@ -46,7 +46,7 @@ class _Timed(NamedTuple):
     time: int
 
 
-class _Edit(NamedTuple):
+class _LastEdit(NamedTuple):
     time: int
     ref: Ref
 
@@ -60,15 +60,15 @@ class Progress:
         self._runs: dict[CheckKind, dict[object, _Timed]] = {kind: {} for kind in CheckKind}
         self._idle: dict[CheckKind, _Timed] = {}  # the last that never started
         self._first_edit: int | None = None
-        self._edits: dict[str, _Edit] = {}  # each file's last, oldest first
-        self._since: dict[int, tuple[int, dict[str, _Edit]]] = {}  # by the time of a run
+        self._edits: dict[str, _LastEdit] = {}  # each file's last, oldest first
+        self._since: dict[int, tuple[int, dict[str, _LastEdit]]] = {}  # by the time of a run
 
     def edited(self, ref: Ref, outdating: Iterable[str]) -> None:
         self._time += 1
         self._first_edit = self._first_edit or self._time
         for path in outdating:
             self._edits.pop(path, None)
-            self._edits[path] = _Edit(self._time, ref)
+            self._edits[path] = _LastEdit(self._time, ref)
         self.episodes.edited(ref)
 
     def ran(self, run: Run) -> None:
@@ -211,7 +211,7 @@ class Progress:
     def _edit_after(self, timed: _Timed) -> Ref | None:
         return next((edit.ref for edit in reversed(self._edits_since(timed).values())), None)
 
-    def _edits_since(self, timed: _Timed) -> dict[str, _Edit]:
+    def _edits_since(self, timed: _Timed) -> dict[str, _LastEdit]:
         """Of the files that it speaks for. It is asked at every answer, so it keeps its place."""
         seen, edits = self._since.get(timed.time, (timed.time, {}))
         unseen = takewhile(lambda entry: entry[1].time > seen, reversed(self._edits.items()))

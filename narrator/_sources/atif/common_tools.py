@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from dsh_bridge.session import (
-    Change,
     Edit,
+    EditKind,
     Json,
     Outcome,
     Shell,
@@ -48,7 +48,14 @@ class CommonTools:
 
     def user(self, content: Any) -> None:
         self._log.start_turn()
-        self._log.say(Speaker.USER, text_of(content), attachments_of(content))
+        text = text_of(content)
+        # Terminus puts its instructions before the task, and the screen after it.
+        instructions, _, rest = text.partition("\nTask Description:\n")
+        task, heading, screen = rest.rpartition("\nCurrent terminal state:")
+        if heading:
+            self._log.say(Speaker.CONTEXT, instructions + heading + screen)
+            text = task.strip()
+        self._log.say(Speaker.USER, text, attachments_of(content))
 
     def call(self, call_id: object, name: str, arguments: object) -> None:
         log = self._log
@@ -110,7 +117,7 @@ def _edits(call: ToolCall, arguments: Json) -> tuple[Edit, ...]:
     old = _first(arguments, "old_str", "old_string", "oldString")
     new = _first(arguments, "new_str", "new_string", "newString", "file_text", "content")
     is_new = arguments.get("command") == "create"
-    return (Edit(call.subject, old, new, Change.CREATED if is_new else Change.MODIFIED),)
+    return (Edit(call.subject, old, new, EditKind.CREATED if is_new else EditKind.MODIFIED),)
 
 
 def _first(arguments: Json, *names: str) -> str:
