@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from dsh_bridge.session import Edit, ToolCall
+from dsh_bridge.session import Edit, Subagent, ToolCall
 from narrator._facts import LineKind, diff_lines
 from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
 
-_MOST_EVENTS = 8
+_MOST_STEPS = 5
 _SIGNS = {LineKind.ADDED: "+", LineKind.REMOVED: "-", LineKind.CONTEXT: " "}
 
 
@@ -67,7 +67,17 @@ def remarks(source: ReportIndex) -> list[str]:
         said.append(source.say("changes.none"))
     if outside := facts.files_elsewhere:
         said.append(source.say("changes.elsewhere", count=len(outside)))
-    if unlisted := facts.files_unlisted:
-        events = " ".join(f"#{ref}" for ref in unlisted[-_MOST_EVENTS:])
-        said.append(source.say("changes.incomplete", events=events))
+    if facts.files_unlisted:
+        said.append(source.say("changes.incomplete", count=len(facts.files_unlisted)))
     return said
+
+
+def unlisted(source: ReportIndex) -> list[tuple[Ref, str]]:
+    """The latest steps that make the list incomplete, each as its command, or else its turn."""
+    named = []
+    for ref in source.facts.files_unlisted[-_MOST_STEPS:]:
+        step = source.steps[ref]
+        command = step.subject or step.name if isinstance(step, ToolCall) else ""
+        label = step.label if isinstance(step, Subagent) else command
+        named.append((ref, one_line(label, 120) or source.turn_name(source.turn_of(ref))))
+    return named

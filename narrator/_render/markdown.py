@@ -7,7 +7,7 @@ from typing import NamedTuple
 from narrator._redaction.cutting import GAP, in_true_order, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, templates
-from narrator._render.diffs import changed_files, remarks
+from narrator._render.diffs import changed_files, remarks, unlisted
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
 from narrator._render.index import ReportIndex
@@ -198,6 +198,7 @@ class _Writer:
         lines = [f"{code(f.path)} {f.note or f'+{f.added} −{f.removed}'}" for f in changed]
         yield self._first(most, lines)
         yield from remarks(self._source)
+        yield self._first(None, [code(text) for _, text in unlisted(self._source)])
         for file in changed:
             if file.diffs:
                 yield f"{'#' * (level + 1)} {code(file.path)}"

@@ -10,7 +10,7 @@ from narrator._redaction.cutting import GAP, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, templates
 from narrator._render.chart import draw_chart
-from narrator._render.diffs import changed_files, remarks
+from narrator._render.diffs import changed_files, remarks, unlisted
 from narrator._render.entries import Entry
 from narrator._render.index import ReportIndex
 from narrator._render.replies import reply_html
@@ -55,6 +55,7 @@ def render_page(source: ReportIndex) -> str:
         chart=draw_chart(source),
         changed=changed,
         change_remarks=remarks(source),
+        unlisted=unlisted(source),
         unfold_diffs=diff_lines <= _UNFOLDED_DIFF_LINES,
         last_runs=last_runs,
         episodes=episodes[:_UNFOLDED_EPISODES],

@@ -167,7 +167,10 @@ def test_a_whole_status_completes_the_list():
 
 def test_files_outside_the_workspace_are_kept_apart():
     found = facts("/srv/shopping/a.py", "/tmp/b.py", "node_modules/c/d.js")
-    assert (found.files, [file.path for file in found.files_elsewhere]) == ((), ["/srv/shopping/a.py"])
+    assert (found.files, [file.path for file in found.files_elsewhere]) == (
+        (),
+        ["/srv/shopping/a.py"],
+    )
 
 
 def test_a_session_with_no_workspace_keeps_its_paths_whole():
@@ -226,9 +229,10 @@ def test_dshs_own_list_names_and_counts_the_files():
 
 
 @pytest.mark.parametrize("form", ["html", "md", "json"])
-def test_a_report_shows_files_with_no_diff_and_not_dshs_event(form):
+def test_a_report_shows_files_with_no_diff_and_what_it_may_lack(form):
     log = worked(("rm gone.py", ""), later_turn(("make generate", "")))
     text = narrator.render(narrator.prepare(log.session(), lang="en"), form)
     assert "gone.py" in text
     assert "deleted" in text
     assert "incomplete" in text.lower()
+    assert "make generate" in text

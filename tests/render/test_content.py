@@ -116,7 +116,7 @@ def test_a_report_owns_up_to_what_the_log_lacks(kind):
     assert "in the middle of a write" in text
     assert "One subagent’s log is missing" in text
     assert "4 of an unknown type" in text
-    assert "Edits made by shell commands are not seen" in text
+    assert "The list may be incomplete" in text
 
 
 @readable_formats
