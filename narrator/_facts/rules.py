@@ -25,7 +25,7 @@ from narrator._facts.shell import Program
 
 _REHEARSAL = re.compile(r"(?<!\S)(?:--dry-?run(?!=(?:false|none))\S*|--help|-whatif)(?!\S)")
 _LEADING_OPTIONS = r"(?:[-+]\S+ (?:[^-+\s]\S* )??)*?"
-_LONGEST_WORD = 400
+_LONGEST_WORD, _MOST_WORDS = 400, 200
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
@@ -95,6 +95,8 @@ def _line(program: Program) -> str:
         words = (git.verb, *git.arguments)
     elif named := program.parameters.items():
         words = tuple(word.lower() for name, values in named for word in (f"-{name}", *values))
+    if len(words) > _MOST_WORDS:  # the middle of so long a list is paths
+        words = words[: _MOST_WORDS // 2] + words[-_MOST_WORDS // 2 :]
     return " ".join(w if len(w) < _LONGEST_WORD and len(w.split()) == 1 else "…" for w in words)
 
 

@@ -105,6 +105,7 @@ class Files:
     def __init__(self) -> None:
         self._files: dict[str, File] = {}
         self._folders: dict[str, list[File]] = {}  # all that lie under each
+        self.uncommitted: dict[File, None] = {}  # those whose changes git may still have to take
 
     def __iter__(self) -> Iterator[File]:
         return iter(self._files.values())
@@ -133,7 +134,7 @@ class Files:
         is_reverted = bool(mark.edits and file.marks) and _reverts(mark, file.marks[-1])
         file.marks.append(mark)
         file.history.append(mark)
-        file.copy_of = None
+        file.copy_of = self.uncommitted[file] = None
         if file.is_new and file.is_gone:
             file.undo(mark.at)
         elif is_reverted:

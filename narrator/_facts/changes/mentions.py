@@ -52,7 +52,7 @@ class Mentions:
         spellings = {name, name.replace("/", "\\")}
         for text, mention in self._texts:
             for spelling in spellings:
-                if (end := _end_of(spelling, text)) is not None:
+                if spelling in text and (end := _end_of(spelling, text)) is not None:
                     # A listing has it at the end of a line or a column. Else it is in some code.
                     return mention if end in ("", "\n", "\r", ":", "/", "\t", " ") else Mention.OWN
         return Mention.NONE

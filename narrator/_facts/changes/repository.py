@@ -56,12 +56,13 @@ class Repository:
         return [spec.replace("*", "**") for spec in specs] or [self.top(git.directory)]
 
     def _within(self, specs: Iterable[str]) -> list[File]:
-        return [
-            file
-            for spec in specs
-            for file in self._files.under(spec)
-            if file.marks and worktree_of(file.path) == worktree_of(spec)
-        ]
+        """Those with changes that no commit holds."""
+        pending, found = self._files.uncommitted, []
+        for spec in specs:
+            named, worktree = self._files.get(spec), worktree_of(spec)
+            files = [named] if named else (file for file in pending if fits(file.path, spec))
+            found += [f for f in files if f.marks and worktree_of(f.path) == worktree]
+        return found
 
     def _takes_own(self, specs: Sequence[str], untracked: bool | None) -> bool | None:
         """Of tracked files, of untracked ones, or (None) of both. Foreign ones are then clean."""
@@ -87,12 +88,13 @@ class Repository:
         self.commits += not (git.has("--amend") and self.commits)
         named = git.words + git.paths
         for file in self._within(self._specs(git, named)):
-            takes_all = bool(named) or (git.has("-a", "--all") and not file.is_new)
+            is_tracked = not file.is_new or file.marks[0].staged
+            takes_all = bool(named) or (git.has("-a", "--all") and is_tracked)
             for mark in file.marks:
-                if not mark.commit and (
-                    mark.staged or takes_all or (file.marks[0].commit and git.has("-a"))
-                ):
+                if not mark.commit and (mark.staged or takes_all):
                     mark.staged, mark.commit = True, self.commits
+            if file.marks[-1].commit:
+                self._files.uncommitted.pop(file, None)
 
     def _checkout(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         if git.has("-b", "-B", "-c", "-C", "--orphan"):
@@ -151,8 +153,9 @@ class Repository:
         steps = len(back[2] or "") or int(back[1] or 1) if back else 0
         is_foreign = steps > self.commits or (not back and target not in ("", "HEAD"))
         self.commits = max(self.commits - steps, 0)
-        for mark in (mark for file in self._files for mark in file.marks) if steps else ():
-            mark.commit *= mark.commit <= self.commits
+        for file in self._files if steps else ():
+            for mark in (mark for mark in file.marks if mark.commit > self.commits):
+                mark.commit, self._files.uncommitted[file] = 0, None
         if git.has("--hard"):
             outcome = self._restored(git, at, (), is_other=False, keeps_staged=False)
             return outcome._replace(own_work=outcome.own_work and None) if is_foreign else outcome
@@ -197,6 +200,7 @@ class Repository:
         if verb != "drop":
             for file, marks in stash.marks:
                 file.redo(marks)
+                self._files.uncommitted[file] = None
             self._stashes[index] = _Stash([], own_work=True)  # dropping it now loses nothing
         if verb != "apply" and not is_kept:
             del self._stashes[index]
