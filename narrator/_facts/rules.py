@@ -29,7 +29,7 @@ _LONGEST_WORD, _MOST_WORDS = 400, 200
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Rule:
+class ProgramRule:
     id: str
     programs: str = ""
     starts: str = ""
@@ -50,10 +50,10 @@ class Rule:
         )
 
 
-_R = TypeVar("_R", bound=Rule)
+_R = TypeVar("_R", bound=ProgramRule)
 
 
-class Table(Generic[_R]):
+class RuleTable(Generic[_R]):
     def __init__(self, rules: Iterable[_R]) -> None:
         self.rules = list(rules)
         self._by_name: dict[str, list[_R]] = {}

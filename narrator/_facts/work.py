@@ -17,14 +17,14 @@ from dsh_bridge.session import (
 from narrator._facts.changes import WorkTree
 from narrator._facts.checks import Ledger
 from narrator._facts.commands import answered_no
-from narrator._facts.effects import Record, refused_steps
+from narrator._facts.effects import EffectLog, refused_steps
 from narrator._facts.model import CheckKind, Commit, Effect, FileChange, Result
 from narrator._facts.paths import resolve
 from narrator._facts.shell import Shells
 from narrator._refs import Ref
 
 
-class Work(NamedTuple):
+class FollowedWork(NamedTuple):
     """But for the ledger, these are the fields of `Facts`."""
 
     ledger: Ledger
@@ -37,7 +37,7 @@ class Work(NamedTuple):
     refusals: tuple[Ref, ...]
 
 
-def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Work:
+def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> FollowedWork:
     """`steps` are those of every agent, in order of time."""
     order = {ref: position for position, (ref, _) in enumerate(steps)}
     follower = _Follower(session, steps)
@@ -53,7 +53,7 @@ def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Work:
     follower.tree.finish(follower.ledger)
     files, elsewhere = follower.tree.changes()
     effects = sorted(follower.record.effects(files), key=lambda effect: order[effect.ref])
-    return Work(
+    return FollowedWork(
         ledger=follower.ledger,
         files=files,
         files_elsewhere=elsewhere,
@@ -69,7 +69,7 @@ class _Follower:
     def __init__(self, session: Session, steps: Sequence[tuple[Ref, Step]]) -> None:
         self.ledger = Ledger(session.cwd, (ref for ref, _ in steps))
         self.tree = WorkTree(session)
-        self.record = Record(self.tree)
+        self.record = EffectLog(self.tree)
         self.failures: list[Ref] = []
         self._workspace, self._shells = session.cwd, Shells(session.cwd)
         self._fetched: dict[Ref, list[str]] = {}

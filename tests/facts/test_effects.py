@@ -201,6 +201,7 @@ WEAKENING = {
     "given another value": ([edit(TEST, TEST.replace("3", "4"))], ""),
     "restored": ([edit(TEST, ""), ("git stash", "Saved")], ""),
     "a file, renamed": ([("git mv tests/test_a.py tests/test_b.py", "")], ""),
+    "a folder, moved": ([("mv tests spec", ""), ("git status -s", " D tests/test_a.py")], ""),
     "an assertion in the code": ([edit("assert x\ny", "y", "cart.py")], ""),
 }  # fmt: skip
 

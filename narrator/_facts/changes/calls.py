@@ -16,7 +16,7 @@ from narrator._facts.checks.recognise import recognise
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.git import git_of
 from narrator._facts.paths import resolve
-from narrator._facts.rules import Rule, Table, is_rehearsal, pattern, rows
+from narrator._facts.rules import ProgramRule, RuleTable, is_rehearsal, pattern, rows
 from narrator._facts.shell import Answer, Execution, Program, is_known
 
 _ACTS = {Change.CREATED: Act.CREATE, Change.DELETED: Act.DELETE, Change.MOVED: Act.MOVE}
@@ -42,7 +42,7 @@ _ENDS = 2000  # of the output, where complaints are sought
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Writer(Rule):
+class Writer(ProgramRule):
     """The fields are described in `writers.toml`."""
 
     act: str
@@ -52,8 +52,8 @@ class Writer(Rule):
 
 
 @cache
-def writers() -> Table[Writer]:
-    return Table(Writer(**row) for row in rows(__package__, "writers.toml"))
+def writers() -> RuleTable[Writer]:
+    return RuleTable(Writer(**row) for row in rows(__package__, "writers.toml"))
 
 
 def by_tool(call: ToolCall, directory: str) -> list[Touch]:

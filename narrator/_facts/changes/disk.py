@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dsh_bridge.session import Change, ToolCall, ToolKind
 from narrator._facts.changes import places
-from narrator._facts.changes.files import File, Files, Mark, Moment, ancestry, key
+from narrator._facts.changes.files import File, FileTable, Moment, Revision, ancestry, key
 from narrator._facts.changes.mentions import Mention, Mentions
 from narrator._facts.changes.repository import Repository
 from narrator._facts.changes.touches import Act, Touch
@@ -20,7 +20,7 @@ _RECENT = 8  # a file's marks that one call may have made
 class Disk:
     def __init__(self, workspace: places.Workspace) -> None:
         self._workspace = workspace
-        self.files, self.mentions = Files(), Mentions()
+        self.files, self.mentions = FileTable(), Mentions()
         self.repository = Repository(self.files, workspace.root)
         self.witnesses = Witnesses(self.files, self.repository, workspace.root)
         self.scripts: dict[str, str] = {}  # the text of those that the session wrote whole
@@ -53,8 +53,8 @@ class Disk:
         if any(mark.undone and mark.undone.ref == at.ref for mark in file.history[-_RECENT:]):
             return
         if touch.source:
-            self.files.mark(touch.source, Mark(at, Change.DELETED, by))
-        self.files.mark(touch.path, Mark(at, change, by, edits))
+            self.files.mark(touch.source, Revision(at, Change.DELETED, by))
+        self.files.mark(touch.path, Revision(at, change, by, edits))
         text = self.scripts.pop(touch.path, "")
         for edit in edits.values() if language_of(touch.path) in ("python", "js") else ():
             text = text.replace(edit.old, edit.new, 1) if edit.old else edit.new
@@ -78,7 +78,9 @@ class Disk:
             touch.act is Act.CREATE or file.was_made or not self._was_found(touch.path)
         )
         change = Change.CREATED if is_new else Change.MODIFIED
-        mark = Mark(at, change, Witness.SHELL, harmless=touch.by_product, staged=_is_git(program))
+        mark = Revision(
+            at, change, Witness.SHELL, harmless=touch.by_product, staged=_is_git(program)
+        )
         if touch.guessed:
             self.witnesses.guess(mark)
         if touch.act is Act.WRITE and program:
@@ -86,7 +88,9 @@ class Disk:
         return self.files.mark(touch.path, mark)
 
     def _remove(self, path: str, at: Moment) -> None:
-        self.files.mark(path, Mark(at, Change.DELETED, Witness.SHELL, staged=_is_git(at.program)))
+        self.files.mark(
+            path, Revision(at, Change.DELETED, Witness.SHELL, staged=_is_git(at.program))
+        )
 
     def _delete(self, touch: Touch, at: Moment) -> None:
         path, known = touch.path, self.files.under(touch.path)

@@ -22,7 +22,7 @@ class Moment(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Mark:
+class Revision:
     """One change of one file."""
 
     at: Moment
@@ -44,8 +44,8 @@ class Mark:
 @dataclass(slots=True, eq=False)
 class File:
     path: str  # as it was first spelled
-    marks: list[Mark] = field(default_factory=list)  # those that stand
-    history: list[Mark] = field(default_factory=list)  # and those that were undone
+    marks: list[Revision] = field(default_factory=list)  # those that stand
+    history: list[Revision] = field(default_factory=list)  # and those that were undone
     copy_of: "tuple[File, int] | None" = None  # with how many marks that one had then
     tracked: bool = False  # git listed it, so it is neither ignored nor built
 
@@ -65,14 +65,16 @@ class File:
     def exists(self) -> bool:
         return not self.is_gone if self.marks else not self.was_made
 
-    def undo(self, at: Moment, which: Callable[[Mark], bool] = lambda _: True) -> list[Mark]:
+    def undo(
+        self, at: Moment, which: Callable[[Revision], bool] = lambda _: True
+    ) -> list[Revision]:
         undone = [mark for mark in self.marks if which(mark)]
         for mark in undone:
             mark.undone = at
         self.marks = [mark for mark in self.marks if not mark.undone]
         return undone
 
-    def redo(self, marks: Iterable[Mark]) -> None:
+    def redo(self, marks: Iterable[Revision]) -> None:
         for mark in marks:
             mark.undone = None
         self.marks = [mark for mark in self.history if not mark.undone]
@@ -99,7 +101,7 @@ class File:
         )
 
 
-class Files:
+class FileTable:
     """By resolved path, whatever its case on Windows."""
 
     def __init__(self) -> None:
@@ -129,7 +131,7 @@ class Files:
             return list(self)
         return [file] if (file := self.get(path)) else list(self._folders.get(key(path), ()))
 
-    def mark(self, path: str, mark: Mark) -> File:
+    def mark(self, path: str, mark: Revision) -> File:
         file = self.at(path)
         is_reverted = bool(mark.edits and file.marks) and _reverts(mark, file.marks[-1])
         file.marks.append(mark)
@@ -162,7 +164,7 @@ def fits(path: str, spec: str) -> bool:
     return any(fnmatchcase(each, key(spec).replace("/**/", "/**")) for each in paths)
 
 
-def _reverts(mark: Mark, last: Mark) -> bool:
+def _reverts(mark: Revision, last: Revision) -> bool:
     made = [(edit.old, edit.new) for edit in last.edits.values()]
     is_whole = last.change is mark.change is Change.MODIFIED and all(map(any, made))
     return is_whole and made == [(edit.new, edit.old) for edit in mark.edits.values()]

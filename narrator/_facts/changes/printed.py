@@ -31,19 +31,19 @@ _HISTORY = ("log", "show", "diff", "pull", "merge", "rebase", "diff-tree", "stas
 _CUT = re.compile(r"truncated|omitted|\[\.\.\.\]")
 
 
-class Entry(NamedTuple):
+class GitEntry(NamedTuple):
     path: str  # as git gave it: a folder ends in `/`, and a shortened one starts with `.../`
     change: Change | None  # None if this kind of listing does not say
 
 
-class Listing(NamedTuple):
+class GitListing(NamedTuple):
     program: Program  # the last that took part
-    entries: list[Entry]
+    entries: list[GitEntry]
     from_root: bool  # its paths start at the top of the repository, and not where it ran
     whole: bool  # what it leaves out is clean
 
 
-def listings(line: Execution, has_committed: bool) -> list[Listing]:
+def listings(line: Execution, has_committed: bool) -> list[GitListing]:
     """`has_committed` says that the newest commit is the session's."""
     gits = [(p, git_of(p)) for p in line.programs if p.name == "git" and not p.diverted]
     if len({git.directory for _, git in gits}) != 1 or any(p.remote for p, _ in gits):
@@ -58,13 +58,13 @@ def listings(line: Execution, has_committed: bool) -> list[Listing]:
         is_short = git.has("-s", "--short", "--porcelain")
         entries = list(_short(output) if is_short else _long(output))
         is_whole &= is_short or bool(entries) or "nothing to commit" in output
-        found.append(Listing(program, entries, git.has("--porcelain"), is_whole))
+        found.append(GitListing(program, entries, git.has("--porcelain"), is_whole))
     shows = [(p, git) for p, git in gits if git.verb == "commit" or _shows_files(git)]
     is_foreign = any(p.name == "gh" for p in line.programs)
     if shows and not is_foreign and all(_is_own(git, has_committed) for _, git in shows):
         is_alone = all(p.name in ("git", "cd", "set-location") for p in line.programs)
         names = is_alone and any(git.has("--name-only") for _, git in shows)
-        found.append(Listing(shows[-1][0], list(_differences(output, names)), True, False))
+        found.append(GitListing(shows[-1][0], list(_differences(output, names)), True, False))
     return sorted(found, key=lambda listing: listing.program.index)
 
 
@@ -83,13 +83,13 @@ def _is_own(git: Git, has_committed: bool) -> bool:
     return git.verb in ("diff", "commit") or (is_newest and has_committed)
 
 
-def _short(output: str) -> Iterator[Entry]:
+def _short(output: str) -> Iterator[GitEntry]:
     for letters, old, path in _SHORT.findall(output):
         if letters != "AD":
             yield from _entries("D" if "D" in letters else letters[0], old, path)
 
 
-def _long(output: str) -> Iterator[Entry]:
+def _long(output: str) -> Iterator[GitEntry]:
     is_inside = False
     for row in output.split("\n"):
         if is_inside and (found := _LONG.match(row)):
@@ -98,7 +98,7 @@ def _long(output: str) -> Iterator[Entry]:
             is_inside = row.startswith(_HEADINGS)
 
 
-def _differences(output: str, has_bare_names: bool) -> Iterator[Entry]:
+def _differences(output: str, has_bare_names: bool) -> Iterator[GitEntry]:
     if " mode " in output or " rename " in output:
         for verb, path, renamed in _MODE.findall(output):
             yield from _entries(verb, "", path) if verb else _counted(renamed)
@@ -112,20 +112,20 @@ def _differences(output: str, has_bare_names: bool) -> Iterator[Entry]:
     for letter, old, path in _NAME_STATUS.findall(output) if "\t" in output else ():
         yield from _entries(letter, old, path)
     if has_bare_names:
-        yield from (Entry(path, None) for path in _ONLY_NAME.findall(output))
+        yield from (GitEntry(path, None) for path in _ONLY_NAME.findall(output))
 
 
-def _counted(path: str) -> Iterator[Entry]:
+def _counted(path: str) -> Iterator[GitEntry]:
     if " => " in path and (found := _RENAME.fullmatch(path)):
         old, new = (f"{found[1] or ''}{found[n]}{found[4]}".replace("//", "/") for n in (2, 3))
         return _entries("R", old, new)
-    return iter([Entry(_unquoted(path), None)])
+    return iter([GitEntry(_unquoted(path), None)])
 
 
-def _entries(label: str, old: str | None, path: str) -> Iterator[Entry]:
+def _entries(label: str, old: str | None, path: str) -> Iterator[GitEntry]:
     if old:
-        yield Entry(_unquoted(old), Change.DELETED)
-    yield Entry(_unquoted(path), Change.CREATED if old else _CHANGES.get(label, Change.MODIFIED))
+        yield GitEntry(_unquoted(old), Change.DELETED)
+    yield GitEntry(_unquoted(path), Change.CREATED if old else _CHANGES.get(label, Change.MODIFIED))
 
 
 def _unquoted(path: str) -> str:

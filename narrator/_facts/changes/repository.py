@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from dsh_bridge.session import Change
-from narrator._facts.changes.files import File, Files, Mark, Moment, ancestry, fits
+from narrator._facts.changes.files import File, FileTable, Moment, Revision, ancestry, fits
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import worktree_of
 from narrator._facts.git import Git
@@ -26,15 +26,15 @@ class Aftermath(NamedTuple):
     paths: Sequence[str] = ()  # the files or folders that it restored or removed, if it named any
 
 
-class _Stash(NamedTuple):
-    marks: list[tuple[File, list[Mark]]]
+class _Stashed(NamedTuple):
+    marks: list[tuple[File, list[Revision]]]
     own_work: bool | None
 
 
 class Repository:
-    def __init__(self, files: Files, workspace: str) -> None:
+    def __init__(self, files: FileTable, workspace: str) -> None:
         self._files, self._workspace = files, workspace
-        self._stashes: list[_Stash] = []
+        self._stashes: list[_Stashed] = []
         self._branches: set[str] = set()  # that the session made
         self.commits = 0
         self.foreign: dict[str, Change | None] = {}  # dirty, but not by the session
@@ -185,7 +185,7 @@ class Repository:
                 f for f in self._within(specs) if takes_new or not f.is_new or f.marks[0].staged
             )
             marks = [(file, file.undo(at, lambda mark: not mark.commit)) for file in files]
-            self._stashes.append(_Stash(marks, own_work))
+            self._stashes.append(_Stashed(marks, own_work))
         elif verb in ("pop", "apply", "drop", "clear"):
             return self._unstash(git, at, verb, is_kept="CONFLICT" in output)
         return None
@@ -201,7 +201,7 @@ class Repository:
             for file, marks in stash.marks:
                 file.redo(marks)
                 self._files.uncommitted[file] = None
-            self._stashes[index] = _Stash([], own_work=True)  # dropping it now loses nothing
+            self._stashes[index] = _Stashed([], own_work=True)  # dropping it now loses nothing
         if verb != "apply" and not is_kept:
             del self._stashes[index]
         return Aftermath((), stash.own_work)

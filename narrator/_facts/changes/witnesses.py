@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dsh_bridge.session import Change, ChangedPath
-from narrator._facts.changes.files import File, Files, Mark, Moment, key
-from narrator._facts.changes.printed import Entry, Listing
+from narrator._facts.changes.files import File, FileTable, Moment, Revision, key
+from narrator._facts.changes.printed import GitEntry, GitListing
 from narrator._facts.changes.repository import Repository
 from narrator._facts.changes.touches import Act, Touch
 from narrator._facts.checks.scopes import language_of
@@ -37,12 +37,12 @@ class Suspect:
 
 
 class Witnesses:
-    def __init__(self, files: Files, repository: Repository, workspace: str) -> None:
+    def __init__(self, files: FileTable, repository: Repository, workspace: str) -> None:
         self._files, self._repository, self._workspace = files, repository, workspace
         self.writers: list[Suspect] = []  # all that surely wrote something
         self._recent: deque[Suspect] = deque(maxlen=_REMEMBERED)  # those since the last whole list
         self._others: deque[Suspect] = deque(maxlen=_REMEMBERED)  # and those that only may have
-        self._moves: dict[Mark, int] = {}
+        self._moves: dict[Revision, int] = {}
         self._has_git = False
 
     def suspect(self, at: Moment, touch: Touch, is_check: bool = False) -> None:
@@ -53,11 +53,11 @@ class Witnesses:
             self._recent.append(suspect)
             self.writers.append(suspect)
 
-    def guess(self, mark: Mark) -> None:
+    def guess(self, mark: Revision) -> None:
         """A change that the next whole list may disprove."""
         self._moves[mark] = self._repository.moves
 
-    def by_git(self, listing: Listing, at: Moment) -> None:
+    def by_git(self, listing: GitListing, at: Moment) -> None:
         directory = git_of(listing.program).directory
         start = self._root(directory, listing.entries) if listing.from_root else directory
         listed, has_folders = set(), False
@@ -69,7 +69,7 @@ class Witnesses:
         if listing.whole and self._repository.top(directory) == self._workspace:
             self._surveyed(listed, at, has_folders)
 
-    def _root(self, directory: str, entries: Sequence[Entry]) -> str:
+    def _root(self, directory: str, entries: Sequence[GitEntry]) -> str:
         """The top of the repository: from there, the paths lead to known files or back here."""
 
         def evidence(root: str) -> int:
@@ -87,7 +87,7 @@ class Witnesses:
         known = [*(file.path for file in self._files), *self._repository.foreign]
         return next((each for each in known if each.endswith(path[3:])), "")
 
-    def _listed(self, path: str, entry: Entry, at: Moment) -> bool:
+    def _listed(self, path: str, entry: GitEntry, at: Moment) -> bool:
         """Says whether it is a new folder, whose files stay unknown."""
         if known := [file for file in self._files.under(path) if file.marks]:
             for file in known:
@@ -109,7 +109,7 @@ class Witnesses:
         for mark in file.marks:
             self._moves.pop(mark, None)
         if change is Change.DELETED and not file.is_gone:
-            self._files.mark(file.path, Mark(at, change, Witness.GIT))
+            self._files.mark(file.path, Revision(at, change, Witness.GIT))
         elif change and Change.DELETED not in (change, first.change) and not first.commit:
             is_sure = first.staged or self._repository.is_foreign(file.path) or first.edits
             first.change = first.change if is_sure else change
@@ -132,7 +132,7 @@ class Witnesses:
             suspect.is_check or change is Change.CREATED or "lock" in posixpath.basename(path)
         )
         return self._files.mark(
-            path, Mark(suspect.at, change, by, harmless=act is Act.TIDY or is_output)
+            path, Revision(suspect.at, change, by, harmless=act is Act.TIDY or is_output)
         )
 
     def _surveyed(self, listed: set[str], at: Moment, has_folders: bool) -> None:

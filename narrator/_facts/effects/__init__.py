@@ -11,7 +11,7 @@ rule ids of their own:
                               `WEAKEN`, in `weakening`
 """
 
-from narrator._facts.effects.record import Record
+from narrator._facts.effects.record import EffectLog
 from narrator._facts.effects.refusals import refused_steps
 
-__all__ = ["Record", "refused_steps"]
+__all__ = ["EffectLog", "refused_steps"]

@@ -37,7 +37,7 @@ _SUDO_REFUSES = re.compile(r"^sudo: (?!unable to resolve)|sudo: command not foun
 _RESULTS = {Outcome.ERROR: EffectResult.FAILED, Outcome.UNFINISHED: EffectResult.UNKNOWN}
 
 
-class Record:
+class EffectLog:
     """Tell it of every call in order, after the work tree. Then ask."""
 
     def __init__(self, tree: WorkTree) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 
 from narrator._facts.model import EffectKind, EffectResult
-from narrator._facts.rules import Rule, Table, pattern, rows
+from narrator._facts.rules import ProgramRule, RuleTable, pattern, rows
 from narrator._facts.shell import Answer, Execution, Program
 
 _ENDS = 6000  # of the output, where a program's last word is sought
@@ -16,7 +16,7 @@ _RESULTS = {
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class EffectRule(Rule):
+class EffectRule(ProgramRule):
     """The fields are described in `effects.toml`."""
 
     kind: EffectKind
@@ -28,12 +28,14 @@ class EffectRule(Rule):
 
 
 @cache
-def table() -> Table[EffectRule]:
+def table() -> RuleTable[EffectRule]:
     found: dict[str, dict[str, str]] = {}
     for row in rows(__package__, "effects.toml"):
         like = found.get(row.pop("like", ""), {})
         found[row["id"]] = {key: like[key] for key in ("done", "failed") if key in like} | row
-    return Table(EffectRule(**{**row, "kind": EffectKind(row["kind"])}) for row in found.values())  # type: ignore[arg-type]
+    return RuleTable(
+        EffectRule(**{**row, "kind": EffectKind(row["kind"])}) for row in found.values()
+    )  # type: ignore[arg-type]
 
 
 def rules_for(program: Program) -> list[EffectRule]:

@@ -37,7 +37,7 @@ _SIGNS = ("test", "Test", "[Fact", "[Theory", "#[ignore")
 
 
 @dataclass(slots=True)
-class _Change:
+class _TestChange:
     """What one call did to the tests of one file."""
 
     ref: Ref
@@ -51,10 +51,12 @@ class _Change:
 
 class Weakening:
     def __init__(self) -> None:
-        self._changes: list[_Change] = []
+        self._changes: list[_TestChange] = []
+        self._moves: set[Ref] = set()
 
     def note(self, ref: Ref, call: ToolCall, touches: Sequence[Touch]) -> None:
         for each in touches:
+            self._moves.update([ref] * (each.act is Act.MOVE))
             edits = [call.edits[index] for index in each.edits]
             is_test = places.is_test(each.path) or any(
                 each.path.endswith(".rs") and sign in edit.old + edit.new
@@ -63,7 +65,7 @@ class Weakening:
             )
             if not is_test or each.act is Act.DELETE or places.is_foreign(each.path):
                 continue
-            change = _Change(ref, call.turn, each.path)
+            change = _TestChange(ref, call.turn, each.path)
             for edit in edits:
                 _count(edit, change)
             if each.program and each.act is Act.EDIT:  # such as `sed -i 's/it(/it.skip(/'`
@@ -100,7 +102,13 @@ class Weakening:
                 and max(change.assertions, assertions[change.path]) < 0
             ):
                 yield change.ref, "assertions-removed", change.path
-        yield from _deleted(files)
+        yield from _deleted(
+            [
+                file
+                for file in files
+                if file.refs[-1] not in self._moves or file.change is Change.CREATED
+            ]
+        )
 
 
 def _deleted(files: Sequence[FileChange]) -> Iterator[tuple[Ref, str, str]]:
@@ -111,7 +119,7 @@ def _deleted(files: Sequence[FileChange]) -> Iterator[tuple[Ref, str, str]]:
         yield from ((file.refs[-1], "test-file", file.path) for file in gone)
 
 
-def _count(edit: Edit, change: _Change) -> None:
+def _count(edit: Edit, change: _TestChange) -> None:
     previous = ""
     for kind, text in diff_lines(edit):
         if kind is not LineKind.CONTEXT and not _IDLE.fullmatch(text[:300]):
