@@ -59,7 +59,7 @@ class RefusedBy(StrEnum):
     SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
 
 
-class Change(StrEnum):
+class EditKind(StrEnum):
     CREATED = "created"
     MODIFIED = "modified"  # also where the log does not say whether the file was there before
     DELETED = "deleted"
@@ -95,7 +95,7 @@ class Edit:
     path: str
     old: str
     new: str
-    change: Change = Change.MODIFIED
+    change: EditKind = EditKind.MODIFIED
     moved_from: str = ""
 
 
@@ -129,6 +129,7 @@ class TurnStart(Step):
 class TurnEnd(Step):
     ending: Ending
     error: str = ""
+    active_ms: int = 0  # by the host's own clock, which stops while it waits for a person
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

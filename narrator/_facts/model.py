@@ -7,7 +7,7 @@ half a secret can no longer be recognised.
 from dataclasses import dataclass
 from enum import StrEnum
 
-from dsh_bridge.session import Change, Todo, Usage
+from dsh_bridge.session import EditKind, Todo, Usage
 from narrator._refs import Ref
 
 
@@ -85,7 +85,7 @@ class FileChange:
     """A file that the session left different. A rename is one deleted and one created."""
 
     path: str  # relative to the workspace when inside it; a folder if its files are not known
-    change: Change  # never `MOVED`
+    change: EditKind  # never `MOVED`
     by: Witness
     added: int
     removed: int

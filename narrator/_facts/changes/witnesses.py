@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dsh_bridge.session import Change, ChangedPath
+from dsh_bridge.session import ChangedPath, EditKind
 from narrator._facts.changes.files import File, FileTable, Moment, Revision, key
 from narrator._facts.changes.printed import GitEntry, GitListing
 from narrator._facts.changes.repository import Repository
@@ -28,11 +28,11 @@ class Suspect:
     is_check: bool = False
     is_cleared: bool = False  # a later list has all that it changed
 
-    def explains(self, path: str, change: Change | None) -> bool:
-        is_new = change is Change.CREATED
+    def explains(self, path: str, change: EditKind | None) -> bool:
+        is_new = change is EditKind.CREATED
         if self.touch.act is Act.TIDY:
             is_code = bool(self.touch.names or language_of(path))
-            return is_code and change in (None, Change.MODIFIED) and self.touch.covers(path)
+            return is_code and change in (None, EditKind.MODIFIED) and self.touch.covers(path)
         return self.touch.covers(path) and not (is_new and self.touch.act is Act.REWRITE)
 
 
@@ -94,42 +94,44 @@ class Witnesses:
                 self._confirm(file, entry.change, at)
             return False
         gone = self._files.get(path)
-        is_undone = gone and not gone.exists and entry.change is not Change.CREATED
+        is_undone = gone and not gone.exists and entry.change is not EditKind.CREATED
         if is_undone or self._repository.is_foreign(path):
             return False
         suspect = self._blamed(path, entry.change, at.turn)
         if suspect is None:
             self._repository.foreign[key(path)] = entry.change
         elif not entry.path.endswith("/"):
-            self._found(path, entry.change or Change.MODIFIED, Witness.GIT, suspect).tracked = True
+            self._found(
+                path, entry.change or EditKind.MODIFIED, Witness.GIT, suspect
+            ).tracked = True
         return suspect is not None and entry.path.endswith("/")
 
-    def _confirm(self, file: File, change: Change | None, at: Moment) -> None:
+    def _confirm(self, file: File, change: EditKind | None, at: Moment) -> None:
         file.tracked, first = True, file.marks[0]
         for mark in file.marks:
             self._moves.pop(mark, None)
-        if change is Change.DELETED and not file.is_gone:
+        if change is EditKind.DELETED and not file.is_gone:
             self._files.mark(file.path, Revision(at, change, Witness.GIT))
-        elif change and Change.DELETED not in (change, first.change) and not first.commit:
+        elif change and EditKind.DELETED not in (change, first.change) and not first.commit:
             is_sure = first.staged or self._repository.is_foreign(file.path) or first.edits
             first.change = first.change if is_sure else change
 
-    def _blamed(self, path: str, change: Change | None, turn: int) -> Suspect | None:
+    def _blamed(self, path: str, change: EditKind | None, turn: int) -> Suspect | None:
         """Unless git had shown the file clean, only a sure writer will do: it may be the user's."""
         if sure := next((s for s in reversed(self._recent) if s.explains(path, change)), None):
             return sure
         surveyed = self._repository.surveyed
-        if surveyed is None or (change is Change.CREATED and "." not in posixpath.basename(path)):
+        if surveyed is None or (change is EditKind.CREATED and "." not in posixpath.basename(path)):
             return None  # the latter is most likely a compiled program
         # A check writes no code, and between turns the user may have been at work.
         may_be_check = surveyed == turn and not language_of(path)
         return _likeliest([s for s in self._others if may_be_check or not s.is_check])
 
-    def _found(self, path: str, change: Change, by: Witness, suspect: Suspect) -> File:
+    def _found(self, path: str, change: EditKind, by: Witness, suspect: Suspect) -> File:
         act = suspect.touch.act
         is_output = act is Act.PERHAPS and not language_of(path)
         is_output &= (
-            suspect.is_check or change is Change.CREATED or "lock" in posixpath.basename(path)
+            suspect.is_check or change is EditKind.CREATED or "lock" in posixpath.basename(path)
         )
         return self._files.mark(
             path, Revision(suspect.at, change, by, harmless=act is Act.TIDY or is_output)
@@ -175,7 +177,7 @@ class Witnesses:
             if not own:
                 sure = next((s for s in reversed(recent) if s.explains(path, None)), None)
                 suspect = sure or _likeliest(others) or unknown
-                own = self._found(path, Change.MODIFIED, Witness.HOST, suspect).marks[-1:]
+                own = self._found(path, EditKind.MODIFIED, Witness.HOST, suspect).marks[-1:]
             for mark in own:
                 self._moves.pop(mark, None)
             own[-1].by = Witness.TOOL if own[-1].by is Witness.TOOL else Witness.HOST

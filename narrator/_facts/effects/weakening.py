@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from dsh_bridge.session import Change, Edit, ToolCall
+from dsh_bridge.session import Edit, EditKind, ToolCall
 from narrator._facts.changes import Act, Touch, places
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.diffs import LineKind, diff_lines
@@ -106,7 +106,7 @@ class Weakening:
             [
                 file
                 for file in files
-                if file.refs[-1] not in self._moves or file.change is Change.CREATED
+                if file.refs[-1] not in self._moves or file.change is EditKind.CREATED
             ]
         )
 
@@ -114,8 +114,8 @@ class Weakening:
 def _deleted(files: Sequence[FileChange]) -> Iterator[tuple[Ref, str, str]]:
     """A new file of tests takes the place of any, as when one is renamed."""
     suites = [f for f in files if places.is_test(f.path.rpartition("/")[2]) and language_of(f.path)]
-    if not any(file.change is Change.CREATED for file in suites):
-        gone = (file for file in suites if file.change is Change.DELETED)
+    if not any(file.change is EditKind.CREATED for file in suites):
+        gone = (file for file in suites if file.change is EditKind.DELETED)
         yield from ((file.refs[-1], "test-file", file.path) for file in gone)
 
 
