@@ -1,15 +1,16 @@
 // The life of the Python process: started on first use, shared by every row, never replayed.
 
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { rm, utimes } from 'node:fs/promises'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { dshHome, killTree, shortPath, sidecarEnvironment } from './environment.mjs'
+import { dshHome, killTree, shortPath, sidecarEnvironment, startTree } from './environment.mjs'
 import { Failure } from './errors.mjs'
 import { Peer } from './peer.mjs'
 import { findPython } from './python.mjs'
 import { methods } from './services.mjs'
 
+// -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
+const ARGUMENTS = ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge']
 const HANDSHAKE_MS = 60_000
 const GRACE_MS = 2000
 const FIRST_BACKOFF_MS = 100
@@ -17,7 +18,7 @@ const MAX_BACKOFF_MS = 5000
 
 export class Sidecar {
   #bundle
-  #run // the current attempt: {stopper, watchers, building, marker, child, peer}
+  #run // the current attempt: {stopper, build, ready, marker, child, peer}
   #crashes = 0
 
   constructor(bundle) {
@@ -25,23 +26,13 @@ export class Sidecar {
   }
 
   /** The connection, started if need be. `onBuild` is called if Python has to be set up first. */
-  async connect(onBuild) {
+  connect(onBuild) {
     const run = (this.#run ??= this.#begin())
-    run.watchers.add(onBuild)
-    if (run.building) onBuild()
-    try {
-      return await run.peer
-    } finally {
-      run.watchers.delete(onBuild)
-    }
+    if (!run.ready) run.build.promise.then(onBuild)
+    return run.peer
   }
 
   /** A command has finished: the next crash is a first one, and the environment is in use. */
-  mainSettings() {
-    const { plugins, rows } = this.#bundle
-    return plugins.get(rows[0].name)?.settings.read()
-  }
-
   markHealthy() {
     this.#crashes = 0
     const now = new Date()
@@ -61,7 +52,7 @@ export class Sidecar {
   }
 
   #begin() {
-    const run = { stopper: new AbortController(), watchers: new Set() }
+    const run = { stopper: new AbortController(), build: Promise.withResolvers() }
     run.peer = this.#start(run).catch((error) => {
       this.#forget(run)
       throw run.stopper.signal.aborted ? new Failure('cancelled') : error
@@ -78,12 +69,8 @@ export class Sidecar {
   async #start(run) {
     const { signal } = run.stopper
     if (this.#crashes) await sleep(Math.min(FIRST_BACKOFF_MS * 2 ** this.#crashes, MAX_BACKOFF_MS))
-    const announce = () => {
-      run.building = true
-      for (const watcher of run.watchers) watcher()
-    }
-    const { python, marker } = await findPython(this.#bundle, announce, signal)
-    Object.assign(run, { marker, building: false })
+    const { python, marker } = await findPython(this.#bundle, run.build.resolve, signal)
+    run.marker = marker
     signal.throwIfAborted()
     try {
       return await this.#launch(run, python)
@@ -95,16 +82,17 @@ export class Sidecar {
   }
 
   async #launch(run, python) {
-    const child = (run.child = await start(python))
+    const child = await startTree(python, ARGUMENTS, { env: sidecarEnvironment() }).catch(() => {
+      throw new Failure('python-missing', { python: shortPath(python) })
+    })
+    run.child = child
     const peer = new Peer(child.stdin, methods)
-    let ready = false
     let missing = ''
 
     child.on('exit', async (code, signal) => {
-      killTree(child)
       const status = signal ?? code
-      if (!ready) await sleep(50) // its last words may still be in the pipe
-      const key = ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
+      if (!run.ready) await sleep(50) // its last words may still be in the pipe
+      const key = run.ready ? 'crashed' : missing ? 'module-missing' : 'python-broken'
       peer.close(new Failure(key, { python: shortPath(python), status, missing }))
       this.#forget(run)
     })
@@ -118,7 +106,7 @@ export class Sidecar {
     })
     // A plugin's prints can hold anything, so they reach no log unless its author asks.
     child.stderr.on('data', (chunk) => {
-      if (!ready) missing ||= /No module named '?([\w.]+)/.exec(chunk)?.[1] ?? ''
+      if (!run.ready) missing ||= /No module named '?([\w.]+)/.exec(chunk)?.[1] ?? ''
       if (process.env.DSH_BRIDGE_DEBUG) process.stderr.write(chunk)
     })
 
@@ -132,7 +120,7 @@ export class Sidecar {
     } finally {
       clearTimeout(timer)
     }
-    ready = true
+    run.ready = true
     return peer
   }
 
@@ -140,19 +128,5 @@ export class Sidecar {
     const { protocol, rows } = this.#bundle
     const plugins = rows.map(({ name, module, digest }) => [name, { module, digest }])
     return { protocol, home: dshHome(), plugins: Object.fromEntries(plugins) }
-  }
-}
-
-async function start(python) {
-  try {
-    // -E and -P keep out PYTHONPATH and the working directory, where any `anyio.py` would be run.
-    const child = spawn(python, ['-E', '-P', '-X', 'utf8', '-m', 'dsh_bridge'], {
-      env: sidecarEnvironment(),
-      windowsHide: true,
-    })
-    await once(child, 'spawn')
-    return child.on('error', () => {}) // from here on, only a kill that came too late
-  } catch {
-    throw new Failure('python-missing', { python: shortPath(python) })
   }
 }
