@@ -7,7 +7,7 @@ from typing import NamedTuple
 from narrator._redaction.cutting import GAP, in_true_order, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, screen, templates
-from narrator._render.diffs import changed_files, remarks
+from narrator._render.diffs import changed_files, remarks, unlisted
 from narrator._render.effects import tally
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
@@ -233,6 +233,7 @@ class _Writer:
         lines = [f"{code(f.path)} {f.note or f'+{f.added} −{f.removed}'}" for f in changed]
         yield self._first(most, lines)
         yield from map(inline, remarks(self._source))
+        yield self._first(None, [code(text) for _, text in unlisted(self._source)])
 
     def diffs(self, level: int, characters: int) -> Blocks:
         if diffed := [file for file in changed_files(self._source, characters) if file.diffs]:

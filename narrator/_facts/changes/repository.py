@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from dsh_bridge.session import EditKind
-from narrator._facts.changes.files import File, Files, Mark, Moment, ancestry, fits
+from narrator._facts.changes.files import File, FileTable, Moment, Revision, ancestry, fits
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import worktree_of
 from narrator._facts.git import Git
@@ -26,15 +26,15 @@ class Aftermath(NamedTuple):
     paths: Sequence[str] = ()  # the files or folders that it restored or removed, if it named any
 
 
-class _Stash(NamedTuple):
-    marks: list[tuple[File, list[Mark]]]
+class _Stashed(NamedTuple):
+    marks: list[tuple[File, list[Revision]]]
     own_work: bool | None
 
 
 class Repository:
-    def __init__(self, files: Files, workspace: str) -> None:
+    def __init__(self, files: FileTable, workspace: str) -> None:
         self._files, self._workspace = files, workspace
-        self._stashes: list[_Stash] = []
+        self._stashes: list[_Stashed] = []
         self._branches: set[str] = set()  # that the session made
         self.commits = 0
         self.foreign: dict[str, EditKind | None] = {}  # dirty, but not by the session
@@ -56,12 +56,13 @@ class Repository:
         return [spec.replace("*", "**") for spec in specs] or [self.top(git.directory)]
 
     def _within(self, specs: Iterable[str]) -> list[File]:
-        return [
-            file
-            for spec in specs
-            for file in self._files.under(spec)
-            if file.marks and worktree_of(file.path) == worktree_of(spec)
-        ]
+        """Those with changes that no commit holds."""
+        pending, found = self._files.uncommitted, []
+        for spec in specs:
+            named, worktree = self._files.get(spec), worktree_of(spec)
+            files = [named] if named else (file for file in pending if fits(file.path, spec))
+            found += [f for f in files if f.marks and worktree_of(f.path) == worktree]
+        return found
 
     def _takes_own(self, specs: Sequence[str], untracked: bool | None) -> bool | None:
         """Of tracked files, of untracked ones, or (None) of both. Foreign ones are then clean."""
@@ -90,12 +91,13 @@ class Repository:
         self.commits += not (git.has("--amend") and self.commits)
         named = git.words + git.paths
         for file in self._within(self._specs(git, named)):
-            takes_all = bool(named) or (git.has("-a", "--all") and not file.is_new)
+            is_tracked = not file.is_new or file.marks[0].staged
+            takes_all = bool(named) or (git.has("-a", "--all") and is_tracked)
             for mark in file.marks:
-                if not mark.commit and (
-                    mark.staged or takes_all or (file.marks[0].commit and git.has("-a"))
-                ):
+                if not mark.commit and (mark.staged or takes_all):
                     mark.staged, mark.commit = True, self.commits
+            if file.marks[-1].commit:
+                self._files.uncommitted.pop(file, None)
 
     def _checkout(self, git: Git, at: Moment, output: str) -> Aftermath | None:
         if git.has("-b", "-B", "-c", "-C", "--orphan"):
@@ -154,8 +156,9 @@ class Repository:
         steps = len(back[2] or "") or int(back[1] or 1) if back else 0
         is_foreign = steps > self.commits or (not back and target not in ("", "HEAD"))
         self.commits = max(self.commits - steps, 0)
-        for mark in (mark for file in self._files for mark in file.marks) if steps else ():
-            mark.commit *= mark.commit <= self.commits
+        for file in self._files if steps else ():
+            for mark in (mark for mark in file.marks if mark.commit > self.commits):
+                mark.commit, self._files.uncommitted[file] = 0, None
         if git.has("--hard"):
             outcome = self._restored(git, at, (), is_other=False, keeps_staged=False)
             return outcome._replace(own_work=outcome.own_work and None) if is_foreign else outcome
@@ -185,7 +188,7 @@ class Repository:
                 f for f in self._within(specs) if takes_new or not f.is_new or f.marks[0].staged
             )
             marks = [(file, file.undo(at, lambda mark: not mark.commit)) for file in files]
-            self._stashes.append(_Stash(marks, own_work))
+            self._stashes.append(_Stashed(marks, own_work))
         elif verb in ("pop", "apply", "drop", "clear"):
             return self._unstash(git, at, verb, is_kept="CONFLICT" in output)
         return None
@@ -200,7 +203,8 @@ class Repository:
         if verb != "drop":
             for file, marks in stash.marks:
                 file.redo(marks)
-            self._stashes[index] = _Stash([], own_work=True)  # dropping it now loses nothing
+                self._files.uncommitted[file] = None
+            self._stashes[index] = _Stashed([], own_work=True)  # dropping it now loses nothing
         if verb != "apply" and not is_kept:
             del self._stashes[index]
         return Aftermath((), stash.own_work)
