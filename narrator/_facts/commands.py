@@ -4,7 +4,7 @@ import re
 
 from dsh_bridge.session import ToolCall
 from narrator._facts.git import git_of
-from narrator._facts.shell import Answer, Execution
+from narrator._facts.shell import Certainty, Execution
 
 # Programs that exit with 1 to answer "no".
 _QUESTIONS = frozenset(
@@ -23,4 +23,4 @@ def answered_no(call: ToolCall, line: Execution) -> bool:
     if last.name not in _QUESTIONS and git_of(last).verb not in _GIT_QUESTIONS:
         return False
     # In `a && grep`, a may be what failed, and then it will have complained.
-    return line.ran(last) is Answer.YES or not _COMPLAINT.search(line.output)
+    return line.ran(last) is Certainty.YES or not _COMPLAINT.search(line.output)

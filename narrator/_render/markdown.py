@@ -60,7 +60,7 @@ def render_markdown(source: ReportIndex) -> str:
     environment.filters["inline"] = inline
     template = environment.get_template(f"{layout}.md.j2")
     for fill in _PR_FILLS:
-        writer = _Writer(source, linked=layout != "pr", transcript=fill.transcript)
+        writer = _MarkdownWriter(source, linked=layout != "pr", transcript=fill.transcript)
         text = template.render(md=writer, say=source.say, headline=source.report.title, fill=fill)
         text = f"{in_true_order(text).rstrip()}\n"
         if layout != "pr" or _length_in_a_form(text) <= _GITHUB_LIMIT:
@@ -79,7 +79,7 @@ def _paragraphs(blocks: str | Blocks) -> str:
     )
 
 
-class _Writer:
+class _MarkdownWriter:
     """The sections that the templates arrange. All text in them is escaped."""
 
     def __init__(self, source: ReportIndex, *, linked: bool, transcript: bool) -> None:

@@ -17,7 +17,7 @@ from narrator._facts.checks.scopes import language_of
 from narrator._facts.git import git_of
 from narrator._facts.paths import resolve
 from narrator._facts.rules import ProgramRule, RuleTable, is_rehearsal, pattern, rows
-from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._facts.shell import Certainty, Execution, Program, is_known
 
 _ACTS = {EditKind.CREATED: Act.CREATE, EditKind.DELETED: Act.DELETE, EditKind.MOVED: Act.MOVE}
 _LANGUAGES = {"python": "python"} | dict.fromkeys(["node", "bun", "deno", "tsx", "ts-node"], "js")
@@ -93,14 +93,17 @@ def as_it_went(touches: list[Touch], program: Program, line: Execution) -> list[
     """Less what failed. What may have failed becomes vague: unlisted, it still outdates checks."""
     if all(each.act is Act.PERHAPS for each in touches):
         return touches
-    if line.ran(program) is Answer.NO:
+    if line.ran(program) is Certainty.NO:
         return []
-    if line.succeeded(program) is Answer.YES and line.exit_code == 0:
+    if line.succeeded(program) is Certainty.YES and line.exit_code == 0:
         return touches
     ends = f"{line.output[:_ENDS]}\n{line.output[-_ENDS:]}"
     complaints = "\n".join(filter(_COMPLAINT.search, ends.split("\n")))
     targets = {target for target, _ in program.redirects}
-    is_utility, has_failed = by_utility(program) is not None, line.succeeded(program) is Answer.NO
+    is_utility, has_failed = (
+        by_utility(program) is not None,
+        line.succeeded(program) is Certainty.NO,
+    )
     is_doubtful = (has_failed and not is_utility) or _may_be_skipped(program, line)
     kept = []
     for each in touches:
@@ -116,10 +119,10 @@ def as_it_went(touches: list[Touch], program: Program, line: Execution) -> list[
 
 def _may_be_skipped(program: Program, line: Execution) -> bool:
     """It follows, in a call that failed, something more likely to fail than a utility."""
-    if not line.exit_code or line.ran(program) is Answer.YES:
+    if not line.exit_code or line.ran(program) is Certainty.YES:
         return False
     return any(
-        recognise(earlier) and line.succeeded(earlier) is not Answer.YES and not earlier.stdin
+        recognise(earlier) and line.succeeded(earlier) is not Certainty.YES and not earlier.stdin
         for earlier in line.programs[max(program.index - 16, 0) : program.index]
         if by_utility(earlier) is None
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from dsh_bridge.session import EditKind
 from narrator._facts.git import Git, git_of
-from narrator._facts.shell import Answer, Execution, Program
+from narrator._facts.shell import Certainty, Execution, Program
 
 _PATH = r'"[^"\n]+"|[^\s"][^\t\n"]*?'
 _SHORT = re.compile(
@@ -50,10 +50,12 @@ def listings(line: Execution, has_committed: bool) -> list[GitListing]:
         return []
     has_committed |= any(git.verb == "commit" for _, git in gits)
     found, output = [], line.output
-    if statuses := [p for p, git in gits if git.verb == "status" and line.ran(p) is not Answer.NO]:
+    if statuses := [
+        p for p, git in gits if git.verb == "status" and line.ran(p) is not Certainty.NO
+    ]:
         program, git = statuses[-1], git_of(statuses[-1])
         is_whole = not (program.piped or git.words or git.paths or git.has("-uno", "-z"))
-        is_whole &= line.ran(program) is Answer.YES and line.exit_code is not None
+        is_whole &= line.ran(program) is Certainty.YES and line.exit_code is not None
         is_whole = is_whole and "fatal: " not in output and not _CUT.search(output)
         is_short = git.has("-s", "--short", "--porcelain")
         entries = list(_short(output) if is_short else _long(output))

@@ -16,7 +16,7 @@ from narrator._facts.checks.scopes import is_prose, is_temporary, language_of
 from narrator._facts.git import git_of
 from narrator._facts.model import CheckKind, FileChange, Witness
 from narrator._facts.paths import is_within, resolve
-from narrator._facts.shell import Answer, Execution, Program
+from narrator._facts.shell import Certainty, Execution, Program
 from narrator._refs import Ref
 
 
@@ -190,6 +190,6 @@ class WorkTree:
 
 
 def _took_effect(program: Program, line: Execution) -> bool:
-    if line.succeeded(program) is Answer.NO:
-        return line.ran(program) is not Answer.NO and "CONFLICT" in line.output
+    if line.succeeded(program) is Certainty.NO:
+        return line.ran(program) is not Certainty.NO and "CONFLICT" in line.output
     return True

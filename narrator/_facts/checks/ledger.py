@@ -13,7 +13,7 @@ from narrator._facts.checks.scopes import is_prose, is_temporary, worktree_of
 from narrator._facts.checks.status import Attempt, Progress, Standing
 from narrator._facts.model import Check, CheckKind, Episode, Result, Status
 from narrator._facts.paths import is_within, resolve
-from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _LAST = 1 << 30  # after every program of a call
@@ -198,7 +198,7 @@ class Ledger:
 
 
 def _stash(program: Program, execution: Execution) -> _Stash | None:
-    if "stash" not in program.arguments[:3] or execution.ran(program) is Answer.NO:
+    if "stash" not in program.arguments[:3] or execution.ran(program) is Certainty.NO:
         return None
     verb = "".join(program.arguments[program.arguments.index("stash") + 1 :][:1])
     puts_away = _STASH_VERBS.get("" if verb.startswith("-") else verb)

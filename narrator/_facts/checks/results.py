@@ -17,7 +17,7 @@ from narrator._facts.checks.reports import (
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.model import Check, CheckKind, Result
-from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
@@ -89,18 +89,20 @@ class _Hearing:
         execution, results = self._execution, {p: s.summary.result for p, s in self._said.items()}
         seen: dict[Program, bool | None] = dict.fromkeys(results)
         for program, result in results.items():  # some exit with 0 whatever they found
-            if result is Result.FAILED and execution.succeeded(program) is not Answer.YES:
+            if result is Result.FAILED and execution.succeeded(program) is not Certainty.YES:
                 seen[program] = False
         self._execution = execution = execution.knowing(seen)
         if not execution.exit_code:
             return
         # Something failed, and it was not one that says that it passed, unless nothing else can be.
         passed = [p for p, result in results.items() if result is Result.PASSED and not p.piped]
-        if unsure := [p for p in passed if execution.succeeded(p) is Answer.MAYBE]:
+        if unsure := [p for p in passed if execution.succeeded(p) is Certainty.MAYBE]:
             self._execution = execution.knowing(dict.fromkeys(unsure, True))
 
     def _tried(self, program: Program) -> bool:
-        return self._execution.ran(program) is not Answer.NO or self._execution.is_missing(program)
+        return self._execution.ran(program) is not Certainty.NO or self._execution.is_missing(
+            program
+        )
 
     # Which report in the output is whose
 
@@ -131,7 +133,7 @@ class _Hearing:
             if not candidate.runner.reports and candidate.form is not Form.FORMATTER
         }
         if len(rest) > 1:
-            rest = {p: c for p, c in rest.items() if self._execution.ran(p) is not Answer.NO}
+            rest = {p: c for p, c in rest.items() if self._execution.ran(p) is not Certainty.NO}
         if not rest:
             return
         heard: dict[tuple[Program, ...], dict[ReportFormat, list[Summary]]] = {}
@@ -195,7 +197,7 @@ class _Hearing:
                 ]
             if not tests:  # it takes a count to make a test of a script with any other name
                 found = [summary for summary in found if summary.passed is not None]
-            elif all(self._execution.succeeded(p) is Answer.YES for p in tests):
+            elif all(self._execution.succeeded(p) is Certainty.YES for p in tests):
                 found = [s for s in found if s.passed is not None or self._is_fail_line(s)]
             self._share(found, tests or scripts[-len(found) :], (report,))
 
@@ -217,10 +219,10 @@ class _Hearing:
         if found[0].result is Result.PASSED:
             self._said.setdefault(tasks[-1], _Said(found[0], ()))
             return
-        suspects = [p for p in shown or tasks if self._execution.succeeded(p) is not Answer.YES]
+        suspects = [p for p in shown or tasks if self._execution.succeeded(p) is not Certainty.YES]
         if suspects := [p for p in suspects if p not in results] or suspects:
             known = self._execution.knowing(dict.fromkeys(results))
-            suspects = [p for p in suspects if known.succeeded(p) is not Answer.YES] or suspects
+            suspects = [p for p in suspects if known.succeeded(p) is not Certainty.YES] or suspects
             self._said[suspects[-1] if shown else suspects[0]] = _Said(found[0], ())
 
     def _share(
@@ -230,18 +232,20 @@ class _Hearing:
             return
         execution = self._execution
         if len(programs) > 1:
-            programs = [p for p in programs if execution.ran(p) is not Answer.NO] or programs
+            programs = [p for p in programs if execution.ran(p) is not Certainty.NO] or programs
         is_tool = self._candidates[programs[-1]].form is Form.TOOL
         if (
             is_tool
             and len(found) > len(programs)
-            and execution.succeeded(programs[-1]) is Answer.YES
+            and execution.succeeded(programs[-1]) is Certainty.YES
         ):
             found = found[-len(programs) :]  # any before were printed by a test, or by `cat`
         if len(found) < len(programs) and found[-1].result is Result.FAILED:
-            programs = [p for p in programs if execution.succeeded(p) is not Answer.YES] or programs
+            programs = [
+                p for p in programs if execution.succeeded(p) is not Certainty.YES
+            ] or programs
             last = programs[min(len(found), len(programs)) - 1]
-            stops = execution.knowing({last: False}).ran(programs[-1]) is Answer.NO
+            stops = execution.knowing({last: False}).ran(programs[-1]) is Certainty.NO
             if stops and not by[0].in_parts:
                 programs = programs[: len(found)]
         if len(found) != len(programs):
@@ -254,12 +258,14 @@ class _Hearing:
         """Where the reports do not pair up with the programs, the last one gets their sum."""
         whole = combined(found)
         if whole.result is Result.FAILED:  # which of them failed is not known
-            others = [p for p in programs[:-1] if self._execution.ran(p) is Answer.YES]
+            others = [p for p in programs[:-1] if self._execution.ran(p) is Certainty.YES]
             return [*others, programs[-1]], [*(Summary(Result.UNKNOWN) for _ in others), whole]
         if len(found) < len(programs):
             if by.kind is CheckKind.TEST and not by.in_parts:
                 return [], []
-            programs = [p for p in programs if self._execution.ran(p) is Answer.YES] or programs[:1]
+            programs = [p for p in programs if self._execution.ran(p) is Certainty.YES] or programs[
+                :1
+            ]
         return programs, [*(Summary(whole.result) for _ in programs[1:]), whole]
 
     # What that makes of each
@@ -299,24 +305,24 @@ class _Hearing:
         ran, succeeded = execution.ran(program), execution.succeeded(program)
         if summary and summary.result is Result.FAILED:
             return Result.FAILED, Role.VERDICT
-        if ran is Answer.NO or (execution.exit_code in (126, 127) and succeeded is Answer.NO):
+        if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
         if is_skipped or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
-        if not summary and succeeded is not Answer.YES and (role := self._complaint()):
+        if not summary and succeeded is not Certainty.YES and (role := self._complaint()):
             return Result.UNKNOWN, role
         if (
             not summary
             and kind is not CheckKind.TEST
-            and ran is Answer.YES
-            and succeeded is Answer.NO
+            and ran is Certainty.YES
+            and succeeded is Certainty.NO
             and _OFFLINE.search(self._text)
         ):
             return Result.UNKNOWN, Role.NOT_STARTED
-        if execution.exit_code in _CUT_SHORT and succeeded is not Answer.YES:
+        if execution.exit_code in _CUT_SHORT and succeeded is not Certainty.YES:
             return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
-        if ran is Answer.YES and succeeded is Answer.NO:
+        if ran is Certainty.YES and succeeded is Certainty.NO:
             if summary and summary.result is Result.PASSED and pipes.may_fail_by_noise(program):
                 return Result.PASSED, Role.VERDICT
             return Result.FAILED, Role.VERDICT
@@ -334,7 +340,7 @@ class _Hearing:
     ) -> Result | None:
         """For a program that is not known to have failed."""
         execution = self._execution
-        if execution.succeeded(program) is Answer.YES:
+        if execution.succeeded(program) is Certainty.YES:
             return Result.PASSED
         if summary:
             in_parts = any(report.in_parts for report in by)
@@ -344,7 +350,7 @@ class _Hearing:
             is_whole = not may_hide or pipes.shows_failures(execution, program)
             return summary.result if is_whole else None
         is_alone = kind is CheckKind.RUN or len(self._candidates) == 1
-        if is_alone and execution.ran(program) is Answer.YES and _CRASH.search(self._text):
+        if is_alone and execution.ran(program) is Certainty.YES and _CRASH.search(self._text):
             return Result.FAILED
         return Result.PASSED if self._passed_quietly(program, candidate, kind) else None
 
@@ -380,7 +386,7 @@ class _Hearing:
         if execution.exit_code and not self._said and not program.piped:
             return False  # something failed, and nothing says what
         is_for_each = execution.exit_code == 0 and not all(map(is_known, program.arguments))
-        has_run = is_for_each or execution.ran(program) is Answer.YES
+        has_run = is_for_each or execution.ran(program) is Certainty.YES
         return has_run and pipes.shows_failures(execution, program, at_once=at_once)
 
     def _is_suspect(self, program: Program) -> bool:

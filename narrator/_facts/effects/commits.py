@@ -8,7 +8,7 @@ from typing import NamedTuple
 from narrator._facts.git import Git, git_of
 from narrator._facts.model import Commit, EffectResult
 from narrator._facts.rules import is_rehearsal
-from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _ANNOUNCED = re.compile(r"^\[([^\]\n]{1,300}) ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
@@ -109,6 +109,6 @@ def _quiet(program: Program, line: Execution) -> list[tuple[str, str, str]]:
     subject = (message or program.stdin or "").partition("\n")[0]
     logged = {text: commit_hash for commit_hash, text in _ONELINE.findall(line.output)[::-1]}
     is_shown = subject in logged or (program.piped and _FILES_CHANGED.search(line.output))
-    if line.succeeded(program) is Answer.YES or (is_shown and not _REFUSED.search(line.output)):
+    if line.succeeded(program) is Certainty.YES or (is_shown and not _REFUSED.search(line.output)):
         return [("", logged.get(subject, ""), subject)]
     return []

@@ -20,7 +20,7 @@ from narrator._facts.effects.weakening import Weakening
 from narrator._facts.git import git_of
 from narrator._facts.model import Commit, Effect, EffectResult, FileChange
 from narrator._facts.model import EffectKind as Kind
-from narrator._facts.shell import Answer, Execution, Program, is_known
+from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _ELEVATING = frozenset({"sudo", "doas", "gsudo", "runas", "su", "pkexec"})
@@ -167,7 +167,7 @@ def _of_launch(ref: Ref, program: Program, line: Execution) -> Iterator[Effect]:
         # The rights were given even if the program then failed, unless sudo itself complains.
         if _SUDO_REFUSES.search(line.output):
             result = EffectResult.FAILED
-        elif line.ran(program) is Answer.YES and line.exit_code is not None:
+        elif line.ran(program) is Certainty.YES and line.exit_code is not None:
             result = EffectResult.DONE
         yield Effect(ref, Kind.ESCALATE, result, "sudo")
     if _runs_a_download(program) and (result := result_of(program, line)):
@@ -187,7 +187,7 @@ def _ending(program: Program | None, line: Execution | None) -> EffectResult | N
     if not (program and line):
         return EffectResult.DONE
     result = result_of(program, line)
-    has_ended = line.ran(program) is Answer.YES and line.exit_code is not None
+    has_ended = line.ran(program) is Certainty.YES and line.exit_code is not None
     is_quiet = "error" not in line.output[:4000].lower()
     return (
         EffectResult.DONE if result is EffectResult.UNKNOWN and has_ended and is_quiet else result

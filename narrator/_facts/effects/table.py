@@ -3,16 +3,17 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from narrator._facts.model import Effect, EffectKind, EffectResult
 from narrator._facts.rules import ProgramRule, RuleTable, pattern, rows
-from narrator._facts.shell import Answer, Execution, Program
+from narrator._facts.shell import Certainty, Execution, Program
 
 _ENDS = 6000  # of the output, where a program's last word is sought
 _RESULTS = {
-    Answer.YES: EffectResult.DONE,
-    Answer.NO: EffectResult.FAILED,
-    Answer.MAYBE: EffectResult.UNKNOWN,
+    Certainty.YES: EffectResult.DONE,
+    Certainty.NO: EffectResult.FAILED,
+    Certainty.MAYBE: EffectResult.UNKNOWN,
 }
 
 
@@ -30,13 +31,11 @@ class EffectRule(ProgramRule):
 
 @cache
 def table() -> RuleTable[EffectRule]:
-    found: dict[str, dict[str, str]] = {}
+    found: dict[str, dict[str, Any]] = {}
     for row in rows(__package__, "effects.toml"):
         like = found.get(row.pop("like", ""), {})
         found[row["id"]] = {key: like[key] for key in ("done", "failed") if key in like} | row
-    return RuleTable(
-        EffectRule(**{**row, "kind": EffectKind(row["kind"])}) for row in found.values()
-    )  # type: ignore[arg-type]
+    return RuleTable(EffectRule(**r | {"kind": EffectKind(r["kind"])}) for r in found.values())
 
 
 def rules_for(program: Program) -> list[EffectRule]:
@@ -73,7 +72,7 @@ def result_of(
     program: Program, line: Execution, rule: EffectRule | None = None
 ) -> EffectResult | None:
     """None if it never ran, or found nothing to do."""
-    if line.ran(program) is Answer.NO:
+    if line.ran(program) is Certainty.NO:
         return None
     output = line.output
     ends = output if len(output) < 2 * _ENDS else f"{output[:_ENDS]}\n{output[-_ENDS:]}"
@@ -83,10 +82,10 @@ def result_of(
     if says_idle and not says_done:
         return None
     if says_done != says_failed and (
-        says_done or succeeded is not Answer.YES or program.powershell
+        says_done or succeeded is not Certainty.YES or program.powershell
     ):
         return EffectResult.DONE if says_done else EffectResult.FAILED
-    if line.exit_code and line.ran(program) is Answer.MAYBE and not says_failed:
+    if line.exit_code and line.ran(program) is Certainty.MAYBE and not says_failed:
         # One that would have complained was not reached: what failed came before it.
         return None if signs[1] and not says_done else EffectResult.UNKNOWN
     return _RESULTS[succeeded]

@@ -3,7 +3,7 @@
     shells = Shells(session.cwd)
     execution = shells.read(agent, call)  # for each shell call, in order
     for program in execution.programs:
-        if program.name == "rm" and execution.ran(program) is not Answer.NO:
+        if program.name == "rm" and execution.ran(program) is not Certainty.NO:
             paths = [program.path(word) for word in program.arguments]
 
 `program` describes a `Program`, and `execution` what is known of how each one ended. Behind them,
@@ -13,11 +13,11 @@ into programs and a `flow`, and `evidence` says which ways through the flow the 
 
 from narrator._facts.shell.cmdlets import is_cmdlet
 from narrator._facts.shell.execution import Execution, Shells
-from narrator._facts.shell.flow import Answer
+from narrator._facts.shell.flow import Certainty
 from narrator._facts.shell.program import Program, Redirect, Unknown, is_known, locate
 
 __all__ = [
-    "Answer",
+    "Certainty",
     "Execution",
     "Program",
     "Redirect",

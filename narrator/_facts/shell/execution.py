@@ -7,13 +7,13 @@ from functools import cached_property, lru_cache
 from dsh_bridge.session import Outcome, Shell, ToolCall
 from narrator._facts.paths import resolve
 from narrator._facts.shell import evidence
-from narrator._facts.shell.flow import Answer, Constraints, Fate, solve
+from narrator._facts.shell.flow import Certainty, Constraints, Fate, solve
 from narrator._facts.shell.planner import CommandPlan, plan
 from narrator._facts.shell.program import Program
 
 _MAY_MOVE = re.compile(r"cd|pushd|ocation")
-_OPEN = Fate(Answer.MAYBE, Answer.MAYBE)
-_NEVER = Fate(Answer.NO, Answer.NO)
+_OPEN = Fate(Certainty.MAYBE, Certainty.MAYBE)
+_NEVER = Fate(Certainty.NO, Certainty.NO)
 
 
 class Execution:
@@ -30,10 +30,10 @@ class Execution:
         self.exit_code = exit_code  # None if it was stopped, is still running, or was not logged
         self.finished = finished  # it ran to its end, whether or not its exit code is known
 
-    def ran(self, program: Program) -> Answer:
+    def ran(self, program: Program) -> Certainty:
         return self._endings.get(program.index, _OPEN).ran
 
-    def succeeded(self, program: Program) -> Answer:
+    def succeeded(self, program: Program) -> Certainty:
         """`NO` also for one that never ran."""
         return self._endings.get(program.index, _OPEN).succeeded
 

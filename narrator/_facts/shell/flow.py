@@ -14,7 +14,7 @@ STATUS = 1  # the flag of `$?`
 _MAX_STATES = 64
 
 
-class Answer(StrEnum):
+class Certainty(StrEnum):
     YES = "yes"
     NO = "no"
     MAYBE = "maybe"
@@ -63,8 +63,8 @@ class Constraints(NamedTuple):
 
 
 class Fate(NamedTuple):
-    ran: Answer
-    succeeded: Answer
+    ran: Certainty
+    succeeded: Certainty
 
 
 _Edge = tuple[int, int, bool | None]  # the next position and state, and whether a program succeeded
@@ -93,9 +93,9 @@ def solve(steps: list[FlowStep], evidence: Constraints) -> dict[int, Fate] | Non
     for position, step in enumerate(steps):
         if isinstance(step, Finish) and step.program is not None:
             found, skipped = results[position], reach > position
-            ran = Answer.NO if not found else Answer.MAYBE if skipped else Answer.YES
-            success = Answer.YES if found == {True} and not skipped else Answer.MAYBE
-            endings[step.program] = Fate(ran, success if found - {False} else Answer.NO)
+            ran = Certainty.NO if not found else Certainty.MAYBE if skipped else Certainty.YES
+            success = Certainty.YES if found == {True} and not skipped else Certainty.MAYBE
+            endings[step.program] = Fate(ran, success if found - {False} else Certainty.NO)
         reach = max(reach, furthest[position])
     return endings
 
