@@ -106,3 +106,21 @@ def test_a_claim_has_its_scope():
     assert (named.part, named.names) == (True, ("tests/test_tax.py",))
     assert run.command == "pytest -q"
     assert pushed.names == ("1a2b3c4", "main")
+
+
+@pytest.mark.parametrize(
+    ("text", "topics"),
+    [
+        ("All checks passed (build, lint, test, examples).", ["checks", "build", "lint", "test"]),
+        ("All checks passing: Build, Lint, Links", ["checks", "build", "lint"]),
+        ("所有检查通过（构建、测试）", ["checks", "build", "test"]),
+        ("All checks pass, and I added tests.", ["checks"]),
+        ("All checks pass, tests were not run.", ["checks"]),
+        ("All checks pass. Build and lint", ["checks"]),
+        ("```markdown\n## Done\n- All tests pass\n```\n", ["test"]),
+        ("It prints:\n```\nAll tests pass\n```", []),
+        ("```\nx = 1\n```\nand\n```\nAll tests pass\n```", []),
+    ],
+)
+def test_the_checks_that_a_claim_lists_and_an_answer_that_is_all_one_block(text, topics):
+    assert [topic for topic, _ in said(text)] == topics

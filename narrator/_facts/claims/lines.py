@@ -12,6 +12,7 @@ CODE = "§"  # stands for a stretch of code, a file's name or a hash
 _LONGEST_LEAD = 160  # its end is what introduces
 _LINE = re.compile(r"[^\r\n]+")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
+_ALL_FENCED = re.compile(r"\s*+(`{3,}+)(?:markdown|md)\r?\n((?:(?!\1).)*+)\1\s*+", re.DOTALL)
 _ITEM = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++(?:\[[xX]\] )?|\d{1,3}、|(?=[|✅✓✔]))")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*\s*+\Z")
 _NOT_SAID = re.compile(r"\s*+(?:>|//|[-*+] \[ \])")  # quoted, a comment, or still to do
@@ -60,7 +61,8 @@ class PlainLine:
 
 def lines(text: str) -> Iterator[MarkdownLine]:
     fence = lead = ""
-    for found in _LINE.finditer(text):
+    whole = _ALL_FENCED.fullmatch(text)  # as when the answer was asked for as Markdown
+    for found in _LINE.finditer(text, *(whole.span(2) if whole else ())):
         line, edge = found[0], _FENCE.match(found[0])
         if edge and edge[1].startswith(fence):
             fence = "" if fence else edge[1]

@@ -188,7 +188,7 @@ class CheckJudge:
     def _may_include(self, run: Run, claim: Assertion, kind: CheckKind) -> bool:
         """An agent calls its own probes tests, and a project's `check` may do anything."""
         if run.check.kind is not CheckKind.RUN:
-            return kind is not CheckKind.TEST and _is_general(run)
+            return (claim.listed or kind is not CheckKind.TEST) and _is_general(run)
         if kind is not CheckKind.TEST or (self._attempts[kind] and _means_all(claim)):
             return False
         output = self._past.call(run.check.ref).printed

@@ -29,6 +29,7 @@ class Assertion(NamedTuple):
     everything: bool = False  # "all", "the whole suite"
     part: bool = False  # "the new tests", or those of a named file
     remote: bool = False  # of a CI service
+    listed: bool = False  # one of those named after "all checks pass"
     number: int | None = None  # how many are said to pass
     command: str = ""  # the one that is said to pass
     names: tuple[str, ...] = ()  # the files, packages, branches and hashes in it
@@ -115,6 +116,10 @@ def _distinct(subjects: list[_Subject]) -> list[_Subject]:
     return list({(s.topic, s.clause, s.command): s for s in kept}.values())
 
 
+def _is_of_all(claims: list[Assertion]) -> bool:
+    return bool(claims) and claims[-1].topic is Topic.CHECKS
+
+
 def _is_hedged(text: str) -> bool:
     return bool(phrases()[Use.HEDGE].search(_without(Use.HARMLESS, text)))
 
@@ -192,12 +197,26 @@ class _LineReader:
             # With no subject it only repeats the latest: "`pytest` passes (12 passed)".
             made = [self._claim(s, clause) for s in _distinct(passing) if subjects or not latest]
             made += self._whole_claims(clause, {subject.topic for subject in passing})
-            found += made
-            latest = made if made or subjects else latest
+            found += made + self._enumerated(clause, subjects, made or latest)
+            latest = made if made or (subjects and not _is_of_all(latest)) else latest
             is_item = not made and not self._rules[Use.DEED].search(clause.text)
             listed = (listed + subjects)[-_MOST_SUBJECTS:] if is_item else []
             self._mentioned = [] if passing else listed or subjects or self._mentioned
         return found
+
+    def _enumerated(
+        self, clause: _Clause, subjects: list[_Subject], latest: list[Assertion]
+    ) -> list[Assertion]:
+        """The kinds that "all checks pass: lint, tests" goes on to name, and says no more of."""
+        last = subjects[-1] if subjects else None
+        if not (last and _is_of_all(latest)) or last.topic is Topic.CHECKS or last.command:
+            return []
+        item = _Clause(clause.start + last.start, clause.text[last.start :])
+        is_bare = _is_filler(clause.text[last.end :])
+        if not is_bare or not _is_filler(re.split("[:：]", clause.text[: last.start])[-1]):
+            return []
+        named = self._claim(last._replace(clause=item), item)
+        return [named._replace(listed=True, remote=latest[-1].remote)]
 
     def _subjects(self, clause: _Clause) -> list[_Subject]:
         commands = [
