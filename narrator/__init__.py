@@ -14,6 +14,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from narrator._api import closing_status, plan, prepare, render, send, summarize, unsummarized
+    from narrator._digest.account import AccountPlan, without_account
+    from narrator._digest.gather import digest
+    from narrator._digest.model import Digest, DigestSession
+    from narrator._digest.render import render_digest
+    from narrator._digest.wording import digest_overview
     from narrator._errors import (
         PHRASES,
         NarratorError,
@@ -60,10 +65,13 @@ if TYPE_CHECKING:
 
 __all__ = [
     "PHRASES",
+    "AccountPlan",
     "Attention",
     "ChatModel",
     "Claim",
     "Concern",
+    "Digest",
+    "DigestSession",
     "Facts",
     "Hidden",
     "LastingRedactor",
@@ -90,6 +98,8 @@ __all__ = [
     "Verdict",
     "closing_status",
     "common_start",
+    "digest",
+    "digest_overview",
     "estimate_tokens",
     "find_schema",
     "latest_handoff",
@@ -104,6 +114,7 @@ __all__ = [
     "post",
     "prepare",
     "render",
+    "render_digest",
     "send",
     "session_error",
     "session_homes",
@@ -114,11 +125,17 @@ __all__ = [
     "template_environment",
     "unsummarized",
     "what_was_hidden",
+    "without_account",
 ]
 
 _HOMES = {
     "_errors": "PHRASES NarratorError NetworkError SchemaError SessionError UsageError",
     "_sources": "list_sessions load session_error session_homes",
+    "_digest.account": "AccountPlan without_account",
+    "_digest.gather": "digest",
+    "_digest.model": "Digest DigestSession",
+    "_digest.render": "render_digest",
+    "_digest.wording": "digest_overview",
     "_http": "origin post",
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",

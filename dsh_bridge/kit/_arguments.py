@@ -70,8 +70,13 @@ def parse_line(line: str, flags: Sequence[Flag], *, operand: bool = True) -> Arg
     return parse_words(words, flags, operand=operand)
 
 
-def parse_words(words: Sequence[str], flags: Sequence[Flag], *, operand: bool = True) -> Arguments:
-    """A command line that a shell has split. `--help` is always among the flags."""
+def parse_words(
+    words: Sequence[str], flags: Sequence[Flag], *, operand: bool = True, many: str = ""
+) -> Arguments:
+    """A command line that a shell has split. `--help` is always among the flags.
+
+    With `many` it takes any number of operands, and lists them among the flags by that name.
+    """
     flags = (*flags, _HELP)
     parser = argparse.ArgumentParser(
         add_help=False, allow_abbrev=False, exit_on_error=False, argument_default=argparse.SUPPRESS
@@ -96,6 +101,8 @@ def parse_words(words: Sequence[str], flags: Sequence[Flag], *, operand: bool = 
         if unknown := re.match(rf"{dashes}[A-Za-z][\w-]*(?==|$)", word):
             close = nearest(_spelt(unknown[0]), (flag.name for flag in flags))
             raise Refusal("usage.unknown-flag", flag=unknown[0], suggestions=close)
+    if many:
+        return Arguments("", vars(given) | {many: operands})
     if len(operands) > operand:
         raise Refusal("usage.too-many")
     return Arguments(operands[0] if operands else "", vars(given))

@@ -233,7 +233,8 @@ class History:
 
     def compacted(self, data: Json) -> None:
         summary = plain(fields.block_text(data.get("summary") or ""))
-        self._keep(Compaction(**self._here(), summary=summary))
+        usage = fields.usage(data.get("usage"))
+        self._keep(Compaction(**self._here(), summary=summary, usage=usage))
 
     def child_listed(self, data: Json) -> None:
         self._lists_children = True

@@ -232,6 +232,7 @@ class SlashCommand(Step):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Compaction(Step):
     summary: str
+    usage: Usage = Usage()  # of the request that wrote it, where the log says
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

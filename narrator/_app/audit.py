@@ -6,22 +6,29 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from narrator import Report
+import anyio
+
+from dsh_bridge.kit import CannotWrite, Translator
+from narrator import Digest, Report
 
 _LOCK_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class AuditLine:
-    report: Report  # before its summary
+    report: Report | Digest  # before its summary
     confirmed: bool
 
     def document(self) -> dict[str, Any]:
         """No field can hold matched text."""
         report = self.report
+        if isinstance(report, Digest):
+            names = {"sessionId": "digest", "sessionIds": [each.id for each in report.sessions]}
+        else:
+            names = {"sessionId": report.session.id}
         return {
             "ts": round(report.generated_at.timestamp() * 1000),
-            "sessionId": report.session.id,
+            **names,
             "level": report.level.value,
             "total": sum(item.count for item in report.hidden),
             "detectors": [
@@ -38,6 +45,16 @@ class AuditLog:
     folder: Path
     max_bytes: int
     keep: int
+
+    async def record(self, line: AuditLine, t: Translator) -> list[str]:
+        """Any warning. Nothing may leave without a record, so then a failure ends the run."""
+        try:
+            await anyio.to_thread.run_sync(self.append, line)
+        except OSError as error:
+            if line.confirmed:
+                raise CannotWrite(error, "audit.blocks", path=self.folder) from None
+            return [CannotWrite(error, "audit.failed", path=self.folder).text(t)]
+        return []
 
     def append(self, line: AuditLine) -> None:
         """Write the whole line to disk, or raise `OSError`."""

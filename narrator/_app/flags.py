@@ -39,6 +39,18 @@ TERMINAL_FLAGS = (
     Flag("--api-key-env", "NAME"),
     Flag("--auth-env", "NAME"),
 )
+SOURCES = "SOURCE…"
+_FOR_ONE_SESSION = ("--schema", "--detail", "--turns", "--max-calls", "--upload", "--auth-env")
+DIGEST_FLAGS = (
+    Flag("--since", "7d|DATE"),
+    Flag("--until", "DATE"),
+    Flag("--all-projects"),
+    AGENT,
+    *(flag for flag in REPORT_FLAGS if flag.name not in _FOR_ONE_SESSION),
+)
+TERMINAL_DIGEST_FLAGS = tuple(
+    flag for flag in TERMINAL_FLAGS if flag is not AGENT and flag.name not in _FOR_ONE_SESSION
+)
 CHECK_FLAGS = (
     Flag("--fail-on", "KIND,…"),
     Flag("--format", "text|json"),

@@ -1,9 +1,10 @@
 """What the user is told at the end of a run that wrote a file."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from dsh_bridge.kit import Translator, Written, format_size
-from narrator import Level, Overview, Report, Verdict
+from narrator import Digest, Level, Overview, Report, Verdict
 from narrator._app.exits import Exit
 
 
@@ -23,7 +24,14 @@ class RunResult:
         return "\n".join((self.lead, *self.lines, *self.warnings))
 
 
-def lead_line(key: str, file: Written, report: Report, t: Translator) -> str:
+class Run(Protocol):
+    sent: list[str]  # what has left so far, for the reply to a cancel
+
+    async def narrate(self) -> RunResult:
+        """Raises a `Refusal` if the run ends without a file."""
+
+
+def lead_line(key: str, file: Written, report: Report | Digest, t: Translator) -> str:
     hidden = t("hidden.count", count=sum(item.count for item in report.hidden))
     return t(key, path=file.path, size=format_size(file.size), hidden=hidden)
 

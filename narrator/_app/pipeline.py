@@ -128,13 +128,7 @@ class CommandRun:
         """Written first, so that nothing can leave without a record."""
         line = AuditLine(report, confirmed)
         if log := self._options.audit:
-            try:
-                await anyio.to_thread.run_sync(log.append, line)
-            except OSError as error:
-                if confirmed:
-                    raise CannotWrite(error, "audit.blocks", path=log.folder) from None
-                failure = CannotWrite(error, "audit.failed", path=log.folder)
-                self._warnings.append(failure.text(self._t))
+            self._warnings += await log.record(line, self._t)
         return line
 
     async def _publish(self, report: Report) -> RunResult:

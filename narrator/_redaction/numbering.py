@@ -38,6 +38,10 @@ class Placeholders:
     def values(self) -> list[Known]:
         return [Known(kind, value) for value, (kind, _) in self._given.items()]
 
+    def by_placeholder(self) -> dict[str, Known]:
+        known = (Known(kind, value) for value, (kind, _) in self._given.items())
+        return {self.standing_for(each): each for each in known}
+
     def counts(self) -> tuple[Hidden, ...]:
         counts = Counter(kind for kind, _ in self._given.values())
         return tuple(Hidden(k, counts[k], tuple(self._seqs.get(k, ()))) for k in Kind if counts[k])

@@ -79,6 +79,9 @@ class KnownValues:
                 if start := next(filter(text.endswith, starts), ""):
                     self.learn(Known(kind, start))
 
+    def __iter__(self) -> Iterator[Known]:
+        return iter(self._known)
+
     def recall(self, text: str) -> list[Occurrence]:
         if self._fresh:
             self._index()

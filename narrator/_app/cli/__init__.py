@@ -24,18 +24,29 @@ from dsh_bridge.kit import (
 )
 from narrator._app.cli.terminal import show, tell
 from narrator._app.exits import Exit, exit_code
-from narrator._app.flags import AGENT, CHECK_FLAGS, REDACTION_FLAGS, REPORT_FLAGS, TERMINAL_FLAGS
+from narrator._app.flags import (
+    AGENT,
+    CHECK_FLAGS,
+    DIGEST_FLAGS,
+    REDACTION_FLAGS,
+    REPORT_FLAGS,
+    SOURCES,
+    TERMINAL_DIGEST_FLAGS,
+    TERMINAL_FLAGS,
+)
 
 
 class _Subcommand(NamedTuple):
     module: str  # defines `run(arguments, t) -> int`
     flags: Sequence[Flag]
     operand: bool = False
+    many: str = ""
 
 
 _COMMANDS = {
     "report": _Subcommand("report", (*REPORT_FLAGS, *TERMINAL_FLAGS), operand=True),
     "check": _Subcommand("check", CHECK_FLAGS, operand=True),
+    "digest": _Subcommand("digest", (*DIGEST_FLAGS, *TERMINAL_DIGEST_FLAGS), True, SOURCES),
     "list": _Subcommand("listing", (AGENT, Flag("--all"), LANG)),
     "redact": _Subcommand("redact", (*REDACTION_FLAGS, LANG), operand=True),
     "install": _Subcommand("install", (Flag("--profile", "NAME"), Flag("--remove"), LANG)),
@@ -84,7 +95,7 @@ def _run(words: Sequence[str], t: Translator) -> int:
         show(_version() if wants_version else t("help.main"))
         return Exit.OK
     command = _COMMANDS[name]
-    arguments = parse_words(rest, command.flags, operand=command.operand)
+    arguments = parse_words(rest, command.flags, operand=command.operand, many=command.many)
     if "--help" in arguments.flags:
         show(t(f"help.{name}", flags=describe_flags(command.flags, t)))
         return Exit.OK
@@ -103,7 +114,8 @@ def _as_text(word: str) -> str:
 
 def _last_resort(words: Sequence[str]) -> str:
     """Where the system names no language, a report is in Chinese and all else in English."""
-    return "zh-CN" if words[:1] == ["report"] and not {"-h", "--help"} & set(words) else "en"
+    is_report = words[:1] in (["report"], ["digest"])
+    return "zh-CN" if is_report and not {"-h", "--help"} & set(words) else "en"
 
 
 def _version() -> str:

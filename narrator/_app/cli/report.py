@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import webbrowser
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,12 +18,15 @@ from narrator import LocalFiles, SummaryModel, load, origin
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
-from narrator._app.options import STDOUT, resolve_options
+from narrator._app.options import STDOUT, Options, resolve_options
+from narrator._app.outcome import Run
 from narrator._app.pipeline import CommandRun
-from narrator._app.ports import Consent, Question
+from narrator._app.ports import Consent, Host, Question
 
 
-def run(arguments: Arguments, t: Translator) -> int:
+def run(
+    arguments: Arguments, t: Translator, start: Callable[[Options, Host], Run] = CommandRun
+) -> int:
     flags, home = arguments.flags, dsh_home()
     for flag in ("--auth-env", "--api-key-env"):
         if flag in flags and not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", flags[flag]):
@@ -35,7 +39,7 @@ def run(arguments: Arguments, t: Translator) -> int:
     if options.output == STDOUT and "--open" in flags:
         raise Refusal("usage.nothing-to-open")
 
-    outcome = anyio.run(CommandRun(options, _TerminalHost(home, arguments)).narrate)
+    outcome = anyio.run(start(options, _TerminalHost(home, arguments)).narrate)
 
     terminal.show_progress("")
     if outcome.code is Exit.UPLOAD or (outcome.path != STDOUT and _has_news(outcome.code)):
@@ -94,4 +98,6 @@ class _TerminalHost(LocalFiles):
         return os.environ.get(self.arguments.flags["--auth-env"])
 
     async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
-        terminal.show_progress(f"{stage} {done}/{total}" if total > 1 else stage)
+        terminal.show_progress(
+            f"{stage} {done}/{total} {terminal.bar(done / total)}" if total > 1 else stage
+        )

@@ -29,6 +29,10 @@ def show_progress(text: str) -> None:
         print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
 
 
+def bar(share: float, width: int = 20) -> str:
+    return ("█" * int(share * width)).ljust(width, "░")
+
+
 def show(line: str) -> None:
     print_document(f"{line}\n")
 

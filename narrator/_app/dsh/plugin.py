@@ -16,12 +16,19 @@ from dsh_bridge.kit import (
     typed_language,
 )
 from narrator import PHRASES, Policy, Redactor, note_handoff
+from narrator._app.digest import DigestRun
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
 from narrator._app.exits import Declined, Exit, exit_code
-from narrator._app.flags import REPORT_FLAGS, SETTINGS, TERMINAL_FLAGS
+from narrator._app.flags import (
+    DIGEST_FLAGS,
+    REPORT_FLAGS,
+    SETTINGS,
+    TERMINAL_DIGEST_FLAGS,
+    TERMINAL_FLAGS,
+)
 from narrator._app.options import Options, resolve_options
-from narrator._app.outcome import RunResult
+from narrator._app.outcome import Run, RunResult
 from narrator._app.pipeline import CommandRun
 
 _TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "warn": "warning"}
@@ -45,21 +52,41 @@ declare_checks(plugin)
     failure_mark=f"[exit {Exit.BUG}]",
 )
 async def trace_narrate(call: Invocation) -> str:
+    return await _carry_out(call, is_digest=False)
+
+
+@plugin.command(
+    "trace-digest",
+    description=PHRASES.in_every_language("digest.command"),
+    hint="[--since 7d|DATE] [--all-projects] [--no-llm] [--help]",
+    failure_mark=f"[exit {Exit.BUG}]",
+)
+async def trace_digest(call: Invocation) -> str:
+    return await _carry_out(call, is_digest=True)
+
+
+async def _carry_out(call: Invocation, *, is_digest: bool) -> str:
+    flags = DIGEST_FLAGS if is_digest else REPORT_FLAGS
+    elsewhere = TERMINAL_DIGEST_FLAGS if is_digest else TERMINAL_FLAGS
     t = PHRASES(typed_language(call.text.split()) or call.language)
     # dsh logs and uploads the reply, whichever level was chosen for the report.
     guard, arguments = Redactor(), Arguments("", {})
-    run, started = None, time.time()
+    run: Run | None = None
+    started = time.time()
     try:
         guard = Policy.of(call).redactor()
-        arguments = parse_line(call.text, (*REPORT_FLAGS, *TERMINAL_FLAGS))
-        if misplaced := [flag.name for flag in TERMINAL_FLAGS if flag.name in arguments.flags]:
+        arguments = parse_line(call.text, (*flags, *elsewhere), operand=not is_digest)
+        if misplaced := [flag.name for flag in elsewhere if flag.name in arguments.flags]:
             raise Refusal("usage.terminal-only", flag=misplaced[0])
         if "--help" in arguments.flags:
-            return t("help.dsh", flags=describe_flags(REPORT_FLAGS, t))
+            return t("help.dsh-digest" if is_digest else "help.dsh", flags=describe_flags(flags, t))
         options = resolve_options(arguments, call.settings, call.home, t.lang)
         guard = Policy(options.hide, options.keep).redactor()
         output_folder(options.output, call.home)
-        run = CommandRun(options, DshHost(call))
+        if is_digest:
+            run = DigestRun(options, DshHost(call), arguments.flags, call.home, call.workspace)
+        else:
+            run = CommandRun(options, DshHost(call))
         outcome = await run.narrate()
     except Refusal as refusal:
         if isinstance(refusal, Declined):
@@ -72,7 +99,7 @@ async def trace_narrate(call: Invocation) -> str:
         text = "\n".join([t("cancelled"), *map(guard.redact, sent)]) if sent else t("declined")
         raise CommandError(_marked(text, Exit.DECLINED)) from None
 
-    if outcome.code is Exit.OK and _hands_off(options, call.session_id):
+    if outcome.code is Exit.OK and not is_digest and _hands_off(options, call.session_id):
         note_handoff(call.home, call.session_id, outcome.path, started)
     behind = blame(outcome.failure, call.settings, arguments.flags, t)
     outcome = replace(outcome, warnings=(*outcome.warnings, *behind))

@@ -1,0 +1,1 @@
+"""One report over many sessions. docs/digest.md says what it holds."""

@@ -1,0 +1,126 @@
+"""Choosing the sessions, reading each once, and giving them all to one redactor."""
+
+import math
+import os
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from anyio import to_thread
+
+from dsh_bridge.kit import LANGUAGES, language_named
+from dsh_bridge.session import is_same_place
+from narrator._api import _one_of
+from narrator._digest.model import Contents, Digest, DigestSession, Unreadable
+from narrator._digest.pool import read_all
+from narrator._digest.worker import Job, Reading
+from narrator._errors import PHRASES, SessionError
+from narrator._redaction import Level, Redacted, Redactor, hidden, protect
+from narrator._redaction.pooling import pooled
+from narrator._report import Narration, SummaryStatus
+from narrator._sources import list_sessions, session_homes
+from narrator._summary import Progress
+
+MOST_SESSIONS = 10_000
+
+
+async def digest(
+    sources: Iterable[str | os.PathLike[str]] = (),
+    *,
+    project: str | os.PathLike[str] = "",
+    since: datetime | None = None,
+    until: datetime | None = None,
+    agent: str | None = None,
+    home: Path | None = None,
+    lang: str = "en",
+    redact: str = "strict",
+    hide: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    progress: Progress | None = None,
+) -> Digest:
+    """The facts of `sources`, or else of every stored session. Nothing is sent or written.
+
+    Only those count that ran in the directory `project`, and did anything from `since` to `until`.
+    """
+    t = PHRASES(_one_of(LANGUAGES, language_named(lang) or lang, "lang"))
+    level = Level(_one_of(tuple(Level), redact, "redact"))
+    session_homes(agent)  # refuses an unknown one
+    hide, keep = ([terms] if isinstance(terms, str) else list(terms) for terms in (hide, keep))
+    options = {"lang": t.lang, "redact": level, "hide": hide, "keep": keep}
+    start = since.timestamp() * 1000 if since else -math.inf
+    period = start, until.timestamp() * 1000 if until else math.inf
+    folder = os.path.abspath(project) if project else ""  # noqa: PTH100, ASYNC240
+
+    given = [sources] if isinstance(sources, str | os.PathLike) else sources
+    named = {source: Path(source).name for source in map(os.fspath, given)}
+    found = named or await to_thread.run_sync(
+        _stored, home, agent, folder, start, abandon_on_cancel=True
+    )
+    if len(found) > MOST_SESSIONS:
+        raise SessionError("digest.too-many", count=len(found), limit=MOST_SESSIONS)
+
+    async def announce(done: int) -> None:
+        if progress:
+            await progress(t("digest.stage.reading"), done, len(found))
+
+    await announce(0)
+    jobs = [Job(*each, bool(named), agent, home, folder, period, options) for each in found.items()]
+    readings = await read_all(jobs, announce)
+    redactor = Redactor(level, hide=hide, keep=keep)
+    contents = await to_thread.run_sync(
+        _joined, redactor, readings, agent, folder, abandon_on_cancel=True
+    )
+    if not contents.value.sessions:
+        if unreadable := contents.value.unreadable:
+            raise SessionError("digest.all-unreadable", cause=unreadable[0].cause)
+        raise SessionError("digest.none")
+    unmatched = [set(each.unmatched) for each in readings if each.unmatched is not None]
+    return Digest(
+        contents=contents,
+        narration=protect(redactor, Narration(status=SummaryStatus.NO_LLM)),
+        since=since and since.astimezone(),
+        until=until and until.astimezone(),
+        hidden=hidden(redactor),
+        unmatched=tuple(sorted(set.intersection(*unmatched))),
+        level=level,
+        lang=t.lang,
+        generated_at=datetime.now().astimezone(),
+        redactor=redactor,
+    )
+
+
+def _stored(home: Path | None, agent: str | None, project: str, since: float) -> dict[str, str]:
+    """Ids by path. One whose start cannot be read may be this project's, and is tried."""
+    return {
+        str(log.path): log.id
+        for log in list_sessions(home, agent=agent)
+        if not log.is_subagent and log.updated_at >= since
+        if not project or not log.cwd or is_same_place(log.cwd, project)
+    }
+
+
+def _joined(
+    redactor: Redactor, readings: Sequence[Reading], agent: str | None, project: str
+) -> Redacted[Contents]:
+    found = pooled(redactor, [(each.found, each.lessons) for each in _each_once(readings, agent)])
+    sessions = [each for each in found if isinstance(each, DigestSession)]
+    sessions.sort(key=lambda session: session.ended_at, reverse=True)
+    unreadable = tuple(each for each in found if isinstance(each, Unreadable))
+    return protect(redactor, Contents(tuple(sessions), unreadable, project))
+
+
+def _each_once(readings: Sequence[Reading], agent: str | None) -> list[Reading]:
+    """Of two copies of a session the later one counts. What is left out still has its lessons."""
+    latest: dict[object, DigestSession] = {}
+    sessions = (each.found for each in readings if isinstance(each.found, DigestSession))
+    for session in sorted(sessions, key=lambda session: session.ended_at):
+        if agent in (None, session.agent):
+            is_known = session.id and session.started_at and "[" not in session.id
+            latest[(session.id, session.started_at) if is_known else id(session)] = session
+    kept = set(map(id, latest.values()))
+    return [
+        each._replace(found=None)
+        if isinstance(each.found, DigestSession) and id(each.found) not in kept
+        else each
+        for each in readings
+    ]

@@ -1,0 +1,83 @@
+"""The little that a digest keeps of one session's report."""
+
+from collections import Counter, defaultdict
+from datetime import date
+
+from dsh_bridge.session import Compaction, FailedRequest, Reply, ToolCall, ToolKind, Usage
+from narrator._digest.model import DigestSession, Item, Share
+from narrator._facts.model import EffectKind, EffectResult
+from narrator._redaction import one_line
+from narrator._refs import Ref
+from narrator._render.index import ReportIndex
+from narrator._render.overview import overview
+from narrator._report import Report
+
+_PUSHES = (EffectKind.PUSH, EffectKind.FORCE_PUSH)
+
+
+def outline(report: Report) -> DigestSession:
+    source, facts, session = ReportIndex(report), report.facts, report.session
+    screen = overview(report)
+
+    def is_own(ref: Ref) -> bool:
+        return source.origin(ref).seq >= session.own_from
+
+    own = {ref: step for ref, step in source.steps.items() if is_own(ref)}
+    commits = [commit for commit in facts.commits if commit.ref in own]
+    days: dict[date | None, Share] = defaultdict(Share)
+    models: dict[str, Usage] = defaultdict(Usage)
+    model = next(iter(facts.models), "")
+    for ref, step in own.items():
+        if not ref.agent and isinstance(step, Reply | FailedRequest):
+            # A request that failed names no model.
+            model = (isinstance(step, Reply) and step.model) or model
+            models[one_line(model, 80)] += step.usage
+            days[day_of(step.time)] += Share(tokens=step.usage)
+    for turn in facts.turns:
+        if not turn.inherited:
+            days[day_of(turn.started_at)] += Share(active_ms=turn.active_ms)
+    for commit in commits:
+        days[day_of(own[commit.ref].time)] += Share(commits=1)
+    failed = Counter(
+        one_line(call.subject, 160)
+        for call in map(own.get, facts.failures)
+        if isinstance(call, ToolCall) and call.kind is ToolKind.SHELL and not call.refusal
+    )
+    return DigestSession(
+        id=one_line(session.id),
+        agent=one_line(session.agent, 40),
+        title=one_line(report.title, 120),
+        project=one_line(session.cwd, 1000),
+        status=facts.status,
+        work_status=facts.work_status,
+        screen=screen,
+        attention=tuple(
+            Item(item.kind, item.refs, line)
+            for item, line in zip(report.attention, screen.attention, strict=True)
+        ),
+        started_at=facts.started_at,
+        ended_at=facts.ended_at,
+        counts=facts.counts,
+        days=tuple(days.items()),
+        models=tuple(models.items()),
+        subagents=tuple(
+            (run.session_id, run.counts.tokens)
+            for run in facts.subagents
+            if run.counts and run.ref in own
+        ),
+        compaction_tokens=sum(
+            (step.usage for step in own.values() if isinstance(step, Compaction)), Usage()
+        ),
+        files=tuple(one_line(f.path, 1000) for f in facts.files if any(map(is_own, f.refs))),
+        commits=tuple(f"{c.hash[:7]} {one_line(c.subject, 100)}".strip() for c in commits),
+        pushed=any(e.kind in _PUSHES and e.result is EffectResult.DONE for e in facts.effects),
+        failures=tuple(failed.items()),
+    )
+
+
+def day_of(ms: int) -> date | None:
+    """In the user's zone. None for a log without times."""
+    try:
+        return date.fromtimestamp(ms / 1000) if ms > 0 else None
+    except (OverflowError, OSError, ValueError):
+        return None
