@@ -42,7 +42,7 @@ _ENDS = 2000  # of the output, where complaints are sought
 
 
 @dataclass(frozen=True, slots=True, eq=False, kw_only=True)
-class Writer(ProgramRule):
+class WriterRule(ProgramRule):
     """The fields are described in `writers.toml`."""
 
     act: str
@@ -52,8 +52,8 @@ class Writer(ProgramRule):
 
 
 @cache
-def writers() -> RuleTable[Writer]:
-    return RuleTable(Writer(**row) for row in rows(__package__, "writers.toml"))
+def writers() -> RuleTable[WriterRule]:
+    return RuleTable(WriterRule(**row) for row in rows(__package__, "writers.toml"))
 
 
 def by_tool(call: ToolCall, directory: str) -> list[Touch]:
@@ -125,7 +125,7 @@ def _may_be_skipped(program: Program, line: Execution) -> bool:
     )
 
 
-def _by_writer(writer: Writer, program: Program, line: Execution, top: str) -> Iterator[Touch]:
+def _by_writer(writer: WriterRule, program: Program, line: Execution, top: str) -> Iterator[Touch]:
     act, directory = Act[writer.act.upper()], git_of(program).directory
     if act is Act.EDIT:
         for name in writer.files.split() + writer.locks.split() * (directory == top):

@@ -68,7 +68,7 @@ def by_script(
         return []
     if len(code) > _MAX_LENGTH:
         return [Touch(Act.GENERATE, directory, program)]
-    script, touches = _Script(code, language, path), []
+    script, touches = _MaskedCode(code, language, path), []
     read: set[str] = set()
     is_sandboxed = bool(_TEMPORARY.search(script.code))
     for act, words, is_output in script.accesses():
@@ -87,7 +87,7 @@ def by_script(
     return list(dict.fromkeys(touches))
 
 
-class _Script:
+class _MaskedCode:
     def __init__(self, code: str, language: str, path: str) -> None:
         self._language, self._lookups = language, 0
         self._places = _HERE | ({"__file__": path, "__dirname": f"{path}/.."} if path else {})

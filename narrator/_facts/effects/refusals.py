@@ -26,7 +26,7 @@ class _Aim(NamedTuple):
     path: str = ""
 
 
-class _Refusal(NamedTuple):
+class _Refused(NamedTuple):
     ref: Ref
     aims: dict[_Aim, set[object]]  # each with its means
     expires: int
@@ -35,7 +35,7 @@ class _Refusal(NamedTuple):
 class Refusals:
     def __init__(self, workspace: str) -> None:
         self._workspace, self._calls = workspace, 0
-        self._open: list[_Refusal] = []
+        self._open: list[_Refused] = []
 
     def forget(self) -> None:
         """A person has spoken, and may have allowed it."""
@@ -51,7 +51,7 @@ class Refusals:
             aims: dict[_Aim, set[object]] = {}
             for aim, program in self._refused(call):
                 aims.setdefault(aim, set()).add(_means(call, program))
-            self._open.append(_Refusal(ref, aims, self._calls + _SOON))
+            self._open.append(_Refused(ref, aims, self._calls + _SOON))
             return
         for aim, program in _aims(line.programs if line else (), touches) if self._open else ():
             for refusal in [each for each in self._open if aim in each.aims]:

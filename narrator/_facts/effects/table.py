@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from narrator._facts.model import EffectKind, EffectResult
 from narrator._facts.rules import ProgramRule, RuleTable, pattern, rows
@@ -29,13 +30,13 @@ class EffectRule(ProgramRule):
 
 @cache
 def table() -> RuleTable[EffectRule]:
-    found: dict[str, dict[str, str]] = {}
+    found: dict[str, dict[str, Any]] = {}
     for row in rows(__package__, "effects.toml"):
         like = found.get(row.pop("like", ""), {})
         found[row["id"]] = {key: like[key] for key in ("done", "failed") if key in like} | row
     return RuleTable(
         EffectRule(**{**row, "kind": EffectKind(row["kind"])}) for row in found.values()
-    )  # type: ignore[arg-type]
+    )
 
 
 def rules_for(program: Program) -> list[EffectRule]:
