@@ -24,7 +24,7 @@ class RunResult:
         return "\n".join((self.lead, *self.lines, *self.warnings))
 
 
-class Run(Protocol):
+class AnyRun(Protocol):
     sent: list[str]  # what has left so far, for the reply to a cancel
 
     async def narrate(self) -> RunResult:

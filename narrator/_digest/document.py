@@ -5,7 +5,7 @@ from typing import Any
 
 from dsh_bridge.session import Usage
 from narrator._digest.model import Digest, DigestSession, Share
-from narrator._digest.totals import Group, add_up
+from narrator._digest.totals import Subtotal, add_up
 
 Json = dict[str, Any]
 
@@ -99,7 +99,7 @@ def _account(digest: Digest) -> Json | None:
     return {"model": narration.model, "sessionsRead": digest.sessions_read, "claims": claims}
 
 
-def _group(by: str, group: Group) -> Json:
+def _group(by: str, group: Subtotal) -> Json:
     """Time and commits are no one model's."""
     work = {"tokens": _tokens(group.share.tokens)} if by == "model" else _share(group.share)
     return {"name": group.name, "sessions": group.sessions, "needAttention": group.attention} | work

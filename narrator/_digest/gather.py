@@ -11,9 +11,9 @@ from anyio import to_thread
 from dsh_bridge.kit import LANGUAGES, language_named
 from dsh_bridge.session import is_same_place
 from narrator._api import _one_of
-from narrator._digest.model import Contents, Digest, DigestSession, Unreadable
+from narrator._digest.model import Contents, Digest, DigestSession, UnreadLog
 from narrator._digest.pool import read_all
-from narrator._digest.worker import Job, Reading
+from narrator._digest.worker import Harvest, Job
 from narrator._errors import PHRASES, SessionError
 from narrator._redaction import Level, Redacted, Redactor, hidden, protect
 from narrator._redaction.pooling import pooled
@@ -52,7 +52,7 @@ async def digest(
     folder = os.path.abspath(project) if project else ""  # noqa: PTH100, ASYNC240
 
     given = [sources] if isinstance(sources, str | os.PathLike) else sources
-    named = {source: Path(source).name for source in map(os.fspath, given)}
+    named = {os.fspath(source): Path(source).name for source in given}
     found = named or await to_thread.run_sync(
         _stored, home, agent, folder, start, abandon_on_cancel=True
     )
@@ -65,16 +65,14 @@ async def digest(
 
     await announce(0)
     jobs = [Job(*each, bool(named), agent, home, folder, period, options) for each in found.items()]
-    readings = await read_all(jobs, announce)
+    harvests = await read_all(jobs, announce)
     redactor = Redactor(level, hide=hide, keep=keep)
-    contents = await to_thread.run_sync(
-        _joined, redactor, readings, agent, folder, abandon_on_cancel=True
-    )
+    contents = await to_thread.run_sync(_joined, redactor, harvests, folder, abandon_on_cancel=True)
     if not contents.value.sessions:
         if unreadable := contents.value.unreadable:
             raise SessionError("digest.all-unreadable", cause=unreadable[0].cause)
         raise SessionError("digest.none")
-    unmatched = [set(each.unmatched) for each in readings if each.unmatched is not None]
+    unmatched = [set(each.unmatched) for each in harvests if each.unmatched is not None]
     return Digest(
         contents=contents,
         narration=protect(redactor, Narration(status=SummaryStatus.NO_LLM)),
@@ -99,28 +97,14 @@ def _stored(home: Path | None, agent: str | None, project: str, since: float) ->
     }
 
 
-def _joined(
-    redactor: Redactor, readings: Sequence[Reading], agent: str | None, project: str
-) -> Redacted[Contents]:
-    found = pooled(redactor, [(each.found, each.lessons) for each in _each_once(readings, agent)])
+def _joined(redactor: Redactor, harvests: Sequence[Harvest], project: str) -> Redacted[Contents]:
+    found = pooled(redactor, [(each.found, each.lessons) for each in harvests])
     sessions = [each for each in found if isinstance(each, DigestSession)]
     sessions.sort(key=lambda session: session.ended_at, reverse=True)
-    unreadable = tuple(each for each in found if isinstance(each, Unreadable))
-    return protect(redactor, Contents(tuple(sessions), unreadable, project))
-
-
-def _each_once(readings: Sequence[Reading], agent: str | None) -> list[Reading]:
-    """Of two copies of a session the later one counts. What is left out still has its lessons."""
+    # Of two copies the later counts. Without an id and a time, nothing shows two to be copies.
     latest: dict[object, DigestSession] = {}
-    sessions = (each.found for each in readings if isinstance(each.found, DigestSession))
-    for session in sorted(sessions, key=lambda session: session.ended_at):
-        if agent in (None, session.agent):
-            is_known = session.id and session.started_at and "[" not in session.id
-            latest[(session.id, session.started_at) if is_known else id(session)] = session
-    kept = set(map(id, latest.values()))
-    return [
-        each._replace(found=None)
-        if isinstance(each.found, DigestSession) and id(each.found) not in kept
-        else each
-        for each in readings
-    ]
+    for session in sessions:
+        name = session.id, session.started_at
+        latest.setdefault(name if all(name) else id(session), session)
+    unreadable = tuple(each for each in found if isinstance(each, UnreadLog))
+    return protect(redactor, Contents(tuple(latest.values()), unreadable, project))

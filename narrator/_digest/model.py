@@ -79,7 +79,7 @@ class DigestSession:
         return sum((share for _, share in self.days), Share())
 
 
-class Unreadable(NamedTuple):
+class UnreadLog(NamedTuple):
     id: str
     cause: str
 
@@ -87,7 +87,7 @@ class Unreadable(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Contents:
     sessions: tuple[DigestSession, ...]  # newest first, and cited by their position from 1
-    unreadable: tuple[Unreadable, ...]
+    unreadable: tuple[UnreadLog, ...]
     project: str  # empty unless the sessions were chosen by their directory
 
 
@@ -112,11 +112,17 @@ class Digest:
         return self.contents.value.sessions
 
     @property
-    def unreadable(self) -> tuple[Unreadable, ...]:
+    def unreadable(self) -> tuple[UnreadLog, ...]:
         return self.contents.value.unreadable
 
     @cached_property
     def needing_attention(self) -> Mapping[int, DigestSession]:
-        """By number. The most serious come first, and among equals the newest."""
+        """By number. The most serious come first, then those with the most items."""
         found = [(n, each) for n, each in enumerate(self.sessions, 1) if each.attention]
-        return dict(sorted(found, key=lambda pair: list(Concern).index(pair[1].attention[0].kind)))
+        found.sort(
+            key=lambda pair: (
+                list(Concern).index(pair[1].attention[0].kind),
+                -len(pair[1].attention),
+            )
+        )
+        return dict(found)

@@ -5,8 +5,8 @@ from datetime import date
 
 from dsh_bridge.session import Compaction, FailedRequest, Reply, ToolCall, ToolKind, Usage
 from narrator._digest.model import DigestSession, Item, Share
-from narrator._facts.model import EffectKind, EffectResult
-from narrator._redaction import one_line
+from narrator._facts.model import Commit, EffectKind, EffectResult
+from narrator._redaction import one_line, outside_placeholder
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
 from narrator._render.overview import overview
@@ -69,10 +69,15 @@ def outline(report: Report) -> DigestSession:
             (step.usage for step in own.values() if isinstance(step, Compaction)), Usage()
         ),
         files=tuple(one_line(f.path, 1000) for f in facts.files if any(map(is_own, f.refs))),
-        commits=tuple(f"{c.hash[:7]} {one_line(c.subject, 100)}".strip() for c in commits),
+        commits=tuple(map(_line, commits)),
         pushed=any(e.kind in _PUSHES and e.result is EffectResult.DONE for e in facts.effects),
         failures=tuple(failed.items()),
     )
+
+
+def _line(commit: Commit) -> str:
+    short_hash = commit.hash[: outside_placeholder(commit.hash, 7)]
+    return f"{short_hash} {one_line(commit.subject, 100)}".strip()
 
 
 def day_of(ms: int) -> date | None:

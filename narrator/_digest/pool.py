@@ -12,18 +12,18 @@ import anyio
 from anyio.abc import Process
 from anyio.streams.buffered import BufferedByteReceiveStream
 
-from narrator._digest.worker import SIZE_BYTES, Job, Reading, framed
+from narrator._digest.worker import SIZE_BYTES, Harvest, Job, framed
 
 _BYTES_A_WORKER = 4_000_000  # fewer are read in the time that one takes to start
 # -P: a file in the user's project must not be imported in the place of a library.
 _COMMAND = [sys.executable, "-P", "-c", "from narrator._digest.worker import serve; serve()"]
 
 
-async def read_all(jobs: Sequence[Job], on_done: Callable[[int], Awaitable[None]]) -> list[Reading]:
+async def read_all(jobs: Sequence[Job], on_done: Callable[[int], Awaitable[None]]) -> list[Harvest]:
     """In the order of `jobs`, whichever is done first."""
     sizes = [_size(job.source) for job in jobs]
     waiting = deque(sorted(range(len(jobs)), key=sizes.__getitem__, reverse=True))
-    done: dict[int, Reading] = {}
+    done: dict[int, Harvest] = {}
     environment = {**os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
 
     async def feed(worker: Process) -> None:

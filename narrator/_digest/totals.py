@@ -11,7 +11,7 @@ from narrator._digest.model import DigestSession, Share
 _MOST_LISTED = 15
 
 
-class Group(NamedTuple):
+class Subtotal(NamedTuple):
     name: str  # empty if the logs do not say
     sessions: int
     attention: int  # so many of them need it
@@ -33,7 +33,7 @@ class Totals:
     subagent_tokens: Usage
     compaction_tokens: Usage
     file_count: int
-    by: dict[str, list[Group]]  # day, project, agent and model
+    by: dict[str, list[Subtotal]]  # day, project, agent and model
     files: list[Repeat]
     failures: list[Repeat]
 
@@ -74,12 +74,12 @@ def _less_its_work(subagent: DigestSession) -> DigestSession:
     return replace(subagent, days=days, files=(), failures=(), compaction_tokens=Usage())
 
 
-def _groups(parts: Iterable[tuple[str, DigestSession, Share]]) -> list[Group]:
+def _groups(parts: Iterable[tuple[str, DigestSession, Share]]) -> list[Subtotal]:
     """The most tokens first."""
-    groups: dict[str, Group] = {}
+    groups: dict[str, Subtotal] = {}
     for name, session, share in parts:
         _, count, attention, total = groups.get(name, (name, 0, 0, Share()))
-        groups[name] = Group(name, count + 1, attention + bool(session.attention), total + share)
+        groups[name] = Subtotal(name, count + 1, attention + bool(session.attention), total + share)
     return sorted(groups.values(), key=lambda group: -tokens_in(group.share.tokens))
 
 

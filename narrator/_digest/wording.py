@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from narrator._digest.model import Digest, DigestSession, Share
 from narrator._digest.outline import day_of
-from narrator._digest.totals import Group, add_up, tokens_in
+from narrator._digest.totals import Subtotal, add_up, tokens_in
 from narrator._errors import PHRASES
 from narrator._redaction import Level, one_line
 from narrator._render.findings import Figure
@@ -21,7 +21,7 @@ _FEWEST_DAYS = 7  # on the chart, so that a single bar does not fill it
 class Bar(NamedTuple):
     """In percent of the chart."""
 
-    group: Group
+    group: Subtotal
     x: float
     width: float
     height: float

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from dsh_bridge.kit import describe_fault
 from dsh_bridge.session import is_same_place
 from narrator._api import prepare
-from narrator._digest.model import DigestSession, Unreadable
+from narrator._digest.model import DigestSession, UnreadLog
 from narrator._digest.outline import outline
 from narrator._errors import PHRASES, SessionError
 from narrator._redaction import Redactor, learn
@@ -32,44 +32,44 @@ class Job(NamedTuple):
     period: tuple[float, float]  # epoch milliseconds
     options: Mapping[str, Any]  # of `prepare`
 
-    def unreadable(self, key: str, **values: object) -> "Reading":
-        return Reading(Unreadable(self.name, PHRASES(self.options["lang"])(key, **values)))
+    def unreadable(self, key: str, **values: object) -> "Harvest":
+        return Harvest(UnreadLog(self.name, PHRASES(self.options["lang"])(key, **values)))
 
 
-class Reading(NamedTuple):
-    found: DigestSession | Unreadable | None  # None if it is not for this digest
+class Harvest(NamedTuple):
+    found: DigestSession | UnreadLog | None  # None if it is not for this digest
     lessons: Lessons = Lessons()
     unmatched: tuple[int, ...] | None = None  # None if no term was looked for
 
 
-def read(job: Job) -> Reading:
+def read(job: Job) -> Harvest:
     try:
         return _read(job)
     except SessionError as error:
         if error.key == "session.no-turns" and not job.was_named:
-            return Reading(None)
+            return Harvest(None)
         error.values["name"] = job.name  # and not its path, which says whose it is
         cause = error.text(PHRASES(job.options["lang"])).partition("\n")[0]
-        return Reading(Unreadable(job.name, cause))
+        return Harvest(UnreadLog(job.name, cause))
     except Exception as error:  # one log must not cost the digest
         return job.unreadable("bug", fault=describe_fault(error))
 
 
-def _read(job: Job) -> Reading:
+def _read(job: Job) -> Harvest:
     session = load(job.source, agent=job.agent, home=job.home)
-    if job.project and not is_same_place(session.cwd, job.project):
-        return Reading(None)
     since, until = job.period
     times = [step.time for step in session.steps if step.time]
-    if times and not any(since <= time < until for time in times):
+    is_in_period = not times or any(since <= time < until for time in times)
+    is_here = not job.project or is_same_place(session.cwd, job.project)
+    if not (is_in_period and is_here and job.agent in (None, session.agent)):
         if not job.was_named:
-            return Reading(None)
+            return Harvest(None)
         options = job.options  # what it shows to be secret is still hidden in the others
         redactor = Redactor(options["redact"], hide=options["hide"], keep=options["keep"])
         learn(redactor, session)
-        return Reading(None, lessons_of(redactor))
+        return Harvest(None, lessons_of(redactor))
     report = prepare(session, **job.options)
-    return Reading(outline(report), lessons_of(report.redactor), report.unmatched)
+    return Harvest(outline(report), lessons_of(report.redactor), report.unmatched)
 
 
 def framed(message: object) -> bytes:

@@ -19,13 +19,13 @@ from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
 from narrator._app.options import STDOUT, Options, resolve_options
-from narrator._app.outcome import Run
+from narrator._app.outcome import AnyRun
 from narrator._app.pipeline import CommandRun
 from narrator._app.ports import Consent, Host, Question
 
 
 def run(
-    arguments: Arguments, t: Translator, start: Callable[[Options, Host], Run] = CommandRun
+    arguments: Arguments, t: Translator, start: Callable[[Options, Host], AnyRun] = CommandRun
 ) -> int:
     flags, home = arguments.flags, dsh_home()
     for flag in ("--auth-env", "--api-key-env"):

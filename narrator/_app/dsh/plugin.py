@@ -28,7 +28,7 @@ from narrator._app.flags import (
     TERMINAL_FLAGS,
 )
 from narrator._app.options import Options, resolve_options
-from narrator._app.outcome import Run, RunResult
+from narrator._app.outcome import AnyRun, RunResult
 from narrator._app.pipeline import CommandRun
 
 _TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "warn": "warning"}
@@ -71,7 +71,7 @@ async def _carry_out(call: Invocation, *, is_digest: bool) -> str:
     t = PHRASES(typed_language(call.text.split()) or call.language)
     # dsh logs and uploads the reply, whichever level was chosen for the report.
     guard, arguments = Redactor(), Arguments("", {})
-    run: Run | None = None
+    run: AnyRun | None = None
     started = time.time()
     try:
         guard = Policy.of(call).redactor()
