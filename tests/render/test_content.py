@@ -141,7 +141,7 @@ def test_an_interrupted_session_still_mentions_its_failing_check(kind):
     log.shell("pytest", "2 failed in 0.1s", exit_code=1)
     text = render(report_of(log.session()), kind)
     assert "never ended" in text
-    assert "1 failure not fixed" in text
+    assert "A check failed, and no later run cleared it" in text
 
 
 @readable_formats

@@ -42,6 +42,7 @@ REPORTS = {
     "wide reply": lambda: everywhere(WIDE_REPLY),
 }
 each_report = pytest.mark.parametrize("name", REPORTS)
+SUMMARY = ".story > :not(#answer, #net)"
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_the_first_screen_tells_the_outcome_without_a_script(show):
 
 def test_a_citation_leads_to_its_excerpt_in_one_click(show):
     page = show(report_of(example.SESSION, {"summary": "43 pass [#59]."}, full=False))
-    page.locator(".story a.cite").click()
+    page.locator(SUMMARY).locator("a.cite").click()
     expect(page.locator(":target").get_by_text("43 passed in 5.98s")).to_be_in_viewport()
 
 
@@ -164,7 +165,7 @@ def test_the_assistants_markdown_is_rendered_with_safe_links_only(show):
         "# Plan\n**Bold** [web](https://example.org) [local](file:///etc/hosts) [inner](#changes)"
         " [run](javascript:go()) <i>raw</i>\n\n| a |\n| -: |\n| b |"
     )
-    reply = show(report_of(log.session())).locator(".reply")
+    reply = show(report_of(log.session())).locator("#answer .reply")
     expect(reply.locator("strong")).to_have_text("Bold")
     expect(reply.locator("td")).to_have_text("b")
     expect(reply.locator("a")).to_have_text(["web"])
@@ -173,7 +174,7 @@ def test_the_assistants_markdown_is_rendered_with_safe_links_only(show):
 
 def test_the_models_text_has_code_but_never_a_link(show):
     summary = {"summary": "See `a<b` at [this](https://example.org) or <https://example.org>."}
-    story = show(report_of(example.SESSION, summary)).locator(".story")
+    story = show(report_of(example.SESSION, summary)).locator(SUMMARY)
     expect(story.locator("code")).to_have_text("a<b")
     expect(story.locator("a")).to_have_count(0)
 
