@@ -24,9 +24,9 @@ def measure(log: Path, scratch: Path) -> Iterator[tuple[str, str]]:
         yield "Added to dsh's boot", _boot(_with_probe(scratch / "bare", model.url))
         dsh = _with_probe(scratch / "dsh", model.url)
         dsh.copy_in(_ROOT)
-        long_session = _store(log, dsh.home)
+        long_session = store(log, dsh.home)
         with dsh:
-            yield "Processes before the first command", str(len(_children(dsh)))
+            yield "Processes before the first command", str(len(sidecars(dsh)))
             yield from _latency(dsh)
             yield from _responsiveness(dsh, _short_session(dsh), long_session)
 
@@ -37,12 +37,12 @@ def _with_probe(root: Path, model_url: str) -> Any:
     return Dsh(dsh_executable(), root, model_url, patch=[probe], env=environment)
 
 
-def _children(dsh: Any) -> list[Any]:
+def sidecars(dsh: Any) -> list[Any]:
     children = psutil.Process(dsh.process.pid).children(recursive=True)
     return [child for child in children if "dsh_bridge" in child.cmdline()]
 
 
-def _store(log: Path, home: Path) -> str:
+def store(log: Path, home: Path) -> str:
     """Where dsh finds it, in frames as dsh writes them: the header first, and alone."""
     with log.open("rb") as plain:
         first = plain.readline()

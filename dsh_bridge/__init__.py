@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from dsh_bridge._services.llm import Delta, Model
     from dsh_bridge._services.meter import CompactionPoint, Gauge
     from dsh_bridge._services.questions import Answer
-    from dsh_bridge._services.sessions import RequestSize, SessionOutline
+    from dsh_bridge._services.sessions import RequestSize, SessionCache, SessionOutline
     from dsh_bridge._services.web import Page
     from dsh_bridge._widgets import Action, Badge, Chat, ChatList, Tone
     from dsh_bridge.session._chat import ChatState, ChatTurn
@@ -44,6 +44,7 @@ __all__ = [
     "Plugin",
     "RequestSize",
     "ServiceUnavailable",
+    "SessionCache",
     "SessionOutline",
     "Tone",
 ]

@@ -10,12 +10,13 @@ from dsh_bridge._errors import CommandError
 from dsh_bridge._invocation import Invocation
 from dsh_bridge._widgets import Badge, ChatList
 
-# What the page can draw.
+# What the shim can use.
 _RESULTS: dict[str, type | UnionType] = {
     "badge": Badge | None,
     "page": str,
     "chats": ChatList,
     "setting": str | None,
+    "stop": str | None,
 }
 
 

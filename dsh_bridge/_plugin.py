@@ -12,6 +12,7 @@ from dsh_bridge._widgets import Badge, ChatList
 from dsh_bridge.kit import setting_at
 
 _FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
+_MOST_STOP_SECONDS = 120  # as for any hook
 
 Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats", "changes"]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
@@ -21,6 +22,7 @@ _Any = TypeVar("_Any", bound=Callable[..., Awaitable[object]])
 _Tool = TypeVar("_Tool", bound=Callable[[Invocation, dict[str, Any]], Awaitable[object]])
 _Watcher = TypeVar("_Watcher", bound=Callable[[Invocation], Awaitable[None]])
 _Barrier = TypeVar("_Barrier", bound=Callable[[Invocation, str | None], Awaitable[None]])
+_Stop = TypeVar("_Stop", bound=Callable[[Invocation], Awaitable[str | None]])
 _Badge = TypeVar("_Badge", bound=Callable[[Invocation], Awaitable[Badge | None]])
 _Page = TypeVar("_Page", bound=Callable[[Invocation, dict[str, str]], Awaitable[str]])
 _Chats = TypeVar("_Chats", bound=Callable[[Invocation], Awaitable[ChatList]])
@@ -136,6 +138,16 @@ class Plugin:
         If either call raises, the compaction does not happen and the user is told why.
         """
         return lambda handler: self._add("compaction", handler.__name__, when, {}, handler)
+
+    def before_stop(self, *, when: str = "", seconds: float = 10) -> Callable[[_Stop], _Stop]:
+        """Run when a turn is about to end. Text sends the agent back with it, once a turn.
+
+        If the handler returns None, raises or takes over `seconds`, the turn ends as usual.
+        """
+        if not 0 < seconds <= _MOST_STOP_SECONDS:
+            raise ValueError(f"seconds must be above 0, and at most {_MOST_STOP_SECONDS}")
+        details = {"seconds": seconds}
+        return lambda handler: self._add("stop", handler.__name__, when, details, handler)
 
     def badge(self, *, when: str = "") -> Callable[[_Badge], _Badge]:
         """Show a badge in the session's header. It is asked for again after each turn."""

@@ -139,6 +139,17 @@ class FakeHost:
             for hook in self._hooks_on("compaction"):
                 await self._call(hook, argument)
 
+    async def stop(self) -> list[str]:
+        """Let a turn come to its end. Gives what the `before_stop` handlers send it back with.
+
+        Raises where dsh would let the turn end: if a handler fails, or is over its time.
+        """
+        texts = []
+        for hook in self._hooks_on("stop"):
+            with anyio.fail_after(hook.details["seconds"]):
+                texts.append(await self._call(hook))
+        return [text for text in texts if text and text.strip()]
+
     def _hook(self, kind: str, name: str) -> Hook:
         if (kind, name) not in self._plugin._hooks:
             raise ValueError(f"{self._plugin.name} has no {kind} {name!r}")

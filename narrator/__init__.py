@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         outside_placeholder,
         shorten,
     )
+    from narrator._render.glance import Glance, doubted_claims, glance
     from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
     from narrator._report import (
@@ -65,6 +66,7 @@ __all__ = [
     "Claim",
     "Concern",
     "Facts",
+    "Glance",
     "Hidden",
     "LastingRedactor",
     "Level",
@@ -90,8 +92,10 @@ __all__ = [
     "Verdict",
     "closing_status",
     "common_start",
+    "doubted_claims",
     "estimate_tokens",
     "find_schema",
+    "glance",
     "latest_handoff",
     "list_sessions",
     "load",
@@ -123,6 +127,7 @@ _HOMES = {
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "closing_status plan prepare render send summarize unsummarized",
+    "_render.glance": "Glance doubted_claims glance",
     "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",
     "_summary.plan": "Plan",

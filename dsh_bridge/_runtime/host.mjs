@@ -12,6 +12,7 @@ import { registerCommands, registerTools } from './offers.mjs'
 import { serveRoutes } from './routes.mjs'
 import { RowSettings } from './settings.mjs'
 import { Sidecar } from './sidecar.mjs'
+import { registerStops } from './stops.mjs'
 import { registerWatchers } from './watchers.mjs'
 import { registerWidgets } from './widgets.mjs'
 import { keepChanges } from './workspace.mjs'
@@ -66,6 +67,7 @@ function mount(ctx, bundle, row, settings) {
   registerTools(plugin)
   registerWatchers(plugin)
   registerBarriers(plugin)
+  registerStops(plugin)
   registerWidgets(plugin)
   registerNotes(plugin)
   keepChanges(plugin)

@@ -6,7 +6,7 @@ import { chats } from './chats.mjs'
 import { cursor, openCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
-import { changes } from './workspace.mjs'
+import { changes, changesKept } from './workspace.mjs'
 
 const sessions = {
   async list({ ctx }, _, signal) {
@@ -35,6 +35,7 @@ const sessions = {
       .filter((event) => types?.includes(event.type) ?? true)
     const events = last ? wanted.slice(-last) : wanted
     const id = openCursor(invocation, events.values(), () => log[Symbol.dispose]?.())
+    await changesKept()
     const live = saved && ctx.get('sessions')?.get(sessionId)
     if (live) await ctx.get('sessions').flush(live)
     return { header: log.header, inherited: log.inheritedEventCount, running, cursor: id }

@@ -4,12 +4,18 @@ import { appendFile, mkdir } from 'node:fs/promises'
 import { join } from 'node:path'
 import { dshHome } from './environment.mjs'
 
+let writing
+
+/** Resolves once the lists of all the events so far are on disk, where Python looks for them. */
+export const changesKept = () => writing
+
 /** Keep each list's paths and line counts, and no content, in a file for the day. */
 export function keepChanges({ ctx, row, settings }) {
   if (!row.uses.includes('changes')) return
   ctx.on('session/event', (session, event) => {
     if (event.type !== 'workspace/changes' || !settings.isOn()) return
-    keep(ctx, session, event).catch(() => {}) // a report then goes by the log alone
+    const kept = keep(ctx, session, event).catch(() => {}) // a report then goes by the log alone
+    writing = Promise.all([writing, kept]).then(() => {})
   })
 }
 

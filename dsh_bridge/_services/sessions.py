@@ -59,6 +59,30 @@ class RequestSize(NamedTuple):
     after_cut: bool  # the context was compacted or pruned since the request before
 
 
+@dataclass
+class _Reading:
+    """A log as far as it has been read."""
+
+    builder: SessionBuilder
+    events: int = 0
+    last: Json | None = None
+    revision: str | None = None
+
+
+class SessionCache:
+    """What `Sessions.read` has read of the last `most` sessions and their subagents, in memory."""
+
+    def __init__(self, most: int = 8) -> None:
+        self._most = most
+        self._trees: dict[str, dict[str, _Reading]] = {}
+
+    def _readings(self, root: str) -> dict[str, _Reading]:
+        readings = self._trees[root] = self._trees.pop(root, {})
+        if len(self._trees) > self._most:
+            del self._trees[next(iter(self._trees))]
+        return readings
+
+
 class Sessions(HostService):
     def __init__(self, channel: Channel, home: Path) -> None:
         super().__init__(channel)
@@ -83,16 +107,30 @@ class Sessions(HostService):
         """The same for one session's subagents, and theirs."""
         return _descendants(await self._channel.call("sessions/revisions"), [session_id])
 
-    async def read(self, session_id: str | None = None) -> Session:
-        """A session, by default the current one, with its subagents. Raises `LogError`."""
-        return await self._with_relatives(await self._read_one(session_id))
+    async def read(
+        self, session_id: str | None = None, *, cache: SessionCache | None = None
+    ) -> Session:
+        """A session, by default the current one, with its subagents. Raises `LogError`.
+
+        With a `cache`, dsh is asked only for what was logged since the last reading.
+        """
+        if cache is None:
+            return await self._with_relatives(await self._read_one(session_id), self._read_one)
+        session_id = session_id or self._channel.session_id
+        readings = cache._readings(session_id)
+        root = await self._read_on(session_id, readings)
+        # To open a subagent's log that has not changed, dsh might read all of its file.
+        revisions = await self.subagent_revisions(session_id) if len(readings) > 1 else {}
+        return await self._with_relatives(
+            root, lambda child: self._read_on(child, readings, revisions.get(child))
+        )
 
     async def read_with_requests(self) -> tuple[Session, list[Call]]:
         """The current session, and every request that its agent made, from one reading."""
         async with self.log() as log:
             requests = RequestBuilder(log.header)
             session = await _build(log, requests.add)
-        return await self._with_relatives(session), requests.calls
+        return await self._with_relatives(session, self._read_one), requests.calls
 
     async def outline(self, session_id: str | None = None) -> SessionOutline:
         header, events = await self._select(session_id, "agent-preset/selected", *_STARTS_SUBAGENT)
@@ -185,11 +223,37 @@ class Sessions(HostService):
         async with self.log(session_id) as log:
             return await _build(log)
 
-    async def _with_relatives(self, root: Session) -> Session:
+    async def _read_on(
+        self, session_id: str, readings: dict[str, _Reading], revision: str | None = None
+    ) -> Session:
+        """What a cancelled call has read is kept, and two calls may read at once."""
+        reading = readings.get(session_id)
+        if reading and revision and reading.revision == revision:
+            return reading.builder.build()
+        position, last = (reading.events, reading.last) if reading else (0, None)
+        async with self.log(session_id, start=max(position - 1, 0)) as log:
+            events: list[Json] | None = await anext(log.pages, [])
+            if last is None or (events and events.pop(0) == last):
+                reading = reading or _Reading(SessionBuilder(log.header, log.inherited))
+                readings[session_id] = reading
+                while events is not None:
+                    for event in events[reading.events - position :]:
+                        reading.builder.add(event)
+                        reading.events, reading.last = reading.events + 1, event
+                    position += len(events)
+                    events = await anext(log.pages, None)
+                reading.revision = revision
+                return replace(reading.builder.build(), running=log.running)
+        readings.pop(session_id, None)  # it is no longer the log that was read
+        return await self._read_on(session_id, readings, revision)
+
+    async def _with_relatives(
+        self, root: Session, read: Callable[[str], Awaitable[Session]]
+    ) -> Session:
         relatives = Relatives(root)
         for wanted in relatives.wanted():
             with suppress(LogError):
-                relatives.add(wanted, await self._read_one(wanted))
+                relatives.add(wanted, await read(wanted))
         return with_kept_changes(relatives.tree(), self._home)
 
 

@@ -31,8 +31,11 @@ _S = TypeVar("_S", bound=Step)
 _STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.BLOCKED, Ending.MAX_TOKENS)
 
 
-def establish_facts(session: Session) -> Facts:
-    """Call this before redaction, which may change a command or a path beyond recognition."""
+def establish_facts(session: Session, *, only_last_answer: bool = False) -> Facts:
+    """Call this before redaction, which may change a command or a path beyond recognition.
+
+    In a long session, to judge the claims of every answer is half of the work.
+    """
     by_type: dict[type[Step], list[tuple[Ref, Step]]] = {}
     steps = list(in_order_of_time(session))
     for entry in steps:
@@ -78,7 +81,7 @@ def establish_facts(session: Session) -> Facts:
         episodes=done.ledger.episodes(),
         commits=done.commits,
         effects=done.effects,
-        agent_claims=judge_claims(session, steps, done.ledger, done.effects),
+        agent_claims=judge_claims(session, steps, done.ledger, done.effects, only_last_answer),
         refusals=done.refusals,
         retries=tuple(ref for ref, request in every(FailedRequest) if request.retried),
         errors=tuple(errors),

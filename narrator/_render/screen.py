@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from dsh_bridge.kit import Translator
 from dsh_bridge.session import Reply, ToolCall
-from narrator._facts.model import AgentClaim, Backing, Status, Topic
+from narrator._facts.model import AgentClaim, Backing, Facts, Status, Topic
 from narrator._redaction import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.effects import effect_entry
@@ -15,7 +16,7 @@ from narrator._report import Attention, Concern, status_label
 
 _TONES = {Status.PASSED: "good", Status.FAILED: "bad"}
 _TONES |= dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED], "plain")
-_SERIOUS = (Concern.FAILING, Concern.CLAIM, Concern.WEAKENED)
+SERIOUS = (Concern.FAILING, Concern.CLAIM, Concern.WEAKENED)
 _LAST_LINES = 4
 _QUOTE_LIMIT = 120
 
@@ -53,24 +54,28 @@ class LastAnswer:
     claims: list[JudgedQuote]
 
 
-def closing(source: ReportIndex) -> Closing:
-    facts, t = source.facts, source.t
+def headline(facts: Facts, t: Translator) -> tuple[str, str]:
+    """The status in words, and its tone."""
     label, tone = status_label(facts.work_status, t), _TONES.get(facts.work_status, "warn")
+    if facts.status is Status.INTERRUPTED:
+        return f"{status_label(facts.status, t)} · {label}", "bad" if tone == "bad" else "warn"
+    return label, tone
+
+
+def closing(source: ReportIndex) -> Closing:
+    facts = source.facts
     proof = [describe_fact(source, ref) for ref in facts.work_status_refs[-3:]]
     if facts.work_status is Status.RAN and source.report.full:
         for entry in proof:  # no runner has judged it, so the reader must
             if isinstance(call := source.steps[entry.ref], ToolCall):
                 lines = call.printed[-2000:].strip().splitlines()[-_LAST_LINES:]
                 entry.gist = shorten("\n".join(lines), 400)
-    if facts.status is Status.INTERRUPTED:
-        label = f"{status_label(facts.status, t)} · {label}"
-        tone = "bad" if tone == "bad" else "warn"
-    return Closing(label, tone, proof)
+    return Closing(*headline(facts, source.t), proof)
 
 
 def alerts(source: ReportIndex) -> list[Alert]:
     return [
-        Alert(*_worded(source, item), "bad" if item.kind in _SERIOUS else "warn")
+        Alert(*_worded(source, item), "bad" if item.kind in SERIOUS else "warn")
         for item in source.report.attention
     ]
 

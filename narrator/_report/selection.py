@@ -6,7 +6,7 @@ from dataclasses import replace
 from dsh_bridge.session import Compaction, Session, SlashCommand, Step, Subagent, TurnStart
 from narrator._errors import SessionError
 
-_OWN_COMMAND = "trace-narrate"
+_OWN_COMMANDS = ("trace-narrate", "trace-check")
 
 
 def told(session: Session, ranges: Sequence[tuple[int, int]]) -> Session:
@@ -32,7 +32,7 @@ def conversation(session: Session) -> Session:
     steps = (
         step
         for step in (*inherited, *session.steps)
-        if not (isinstance(step, SlashCommand) and step.name == _OWN_COMMAND)
+        if not (isinstance(step, SlashCommand) and step.name in _OWN_COMMANDS)
     )
     return replace(session, steps=tuple(steps), inherited=(), unshown=(), ancestors=())
 

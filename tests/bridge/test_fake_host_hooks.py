@@ -137,3 +137,12 @@ async def test_a_widget_must_return_what_the_page_can_draw():
         await FakeHost(plugin).badge("words")
     with pytest.raises(TypeError, match=r"must return .*str"):
         await FakeHost(plugin).page("badge")
+
+
+async def test_a_stop_hook_gives_its_text_while_it_is_on_and_within_its_time():
+    assert await host(hooked, "enabled").stop() == []
+    assert await host(hooked, "enabled", "insist").stop() == ["Say it again."]
+    with pytest.raises(TimeoutError):
+        await host(hooked, "enabled", "dawdle").stop()
+    with pytest.raises(ValueError, match="at most 120"):
+        Plugin("patient").before_stop(seconds=121)

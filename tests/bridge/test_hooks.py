@@ -36,7 +36,7 @@ def running(tmp_path_factory, model_server, python):
 
 @pytest.fixture
 def host(running, llm):
-    off = dict.fromkeys(["tool", "refuse", "badge"], False)
+    off = dict.fromkeys(hooked.SWITCHES, False)
     running.change_settings("hooked", {"enabled": True, **off})
     return running
 
@@ -131,6 +131,46 @@ def test_a_notice_stays_until_it_is_dismissed_or_the_compaction_works(host, llm)
     assert len(notices(host, session)) == 1
     host.change_settings("hooked", {"refuse": False})
     host.command(session, "/compact")
+    assert notices(host, session) == []
+
+
+def sent_back(events):
+    messages = (event["data"] for event in events if event["type"] == "user/message")
+    return [m["content"][0]["text"] for m in messages if m["source"]["kind"] == "plugin:hooked"]
+
+
+def test_a_stop_hook_sends_the_agent_back_once_in_each_turn(host, llm):
+    session = host.new_session()
+    assert sent_back(host.turn(session, "Hello.")) == []
+    host.change_settings("hooked", {"insist": True})
+    for requests in (3, 5):
+        assert sent_back(host.turn(session, "Hello.")) == ["Say it again."]
+        assert len(llm.seen("turn")) == requests
+    assert "Say it again." in llm.seen("turn")[2].text
+
+
+@pytest.mark.parametrize("switches", [["dawdle"], ["insist", "die"]])
+def test_a_turn_ends_as_usual_if_python_is_slow_or_dead(host, llm, switches):
+    host.change_settings("hooked", dict.fromkeys(switches, True))
+    session = host.new_session()
+    assert host.turn(session, "Hello.")[-1]["data"]["reason"] == {"kind": "completed"}
+    assert len(llm.seen("turn")) == 1
+    assert "The turn ended without the check by hooked." in notices(host, session)[0]["text"]
+
+
+def test_a_turn_that_is_cancelled_meanwhile_neither_waits_nor_goes_on(host, llm):
+    host.change_settings("hooked", {"insist": True, "linger": True})
+    session = host.new_session()
+    with ThreadPoolExecutor(1) as pool:
+        turn = pool.submit(host.turn, session, "Hello.")
+        wait_until(lambda: notes(host, session, "lingering"))
+        host.rpc("session/cancel", request={"sessionId": session})
+        assert turn.result()[-1]["data"]["reason"]["kind"] == "aborted"
+    (host.home / f"{session}.go").touch()
+    wait_until(lambda: notes(host, session, "lingering") == [True, False])
+    host.change_settings("hooked", {"insist": False})
+    host.turn(session, "Hello again.")
+    assert ["Say it again." in request.text for request in llm.seen("turn")] == [False, False]
     assert notices(host, session) == []
 
 

@@ -13,7 +13,7 @@ from dsh_bridge.session import Ending, Problem, Speaker
 from narrator._app import cli as _cli
 from narrator._app.consent import question
 from narrator._app.flags import REPORT_FLAGS, SETTINGS, TERMINAL_FLAGS
-from narrator._facts.model import CheckKind, Result, Status
+from narrator._facts.model import Backing, CheckKind, Result, Status, Topic
 from narrator._http import Trouble
 from narrator._redaction import Kind
 from narrator._report import Reading, SummaryStatus, Verdict
@@ -58,6 +58,8 @@ def test_every_key_that_the_code_names_exists():
         "flag": [flag.name[2:] for flag in (*REPORT_FLAGS, *TERMINAL_FLAGS)],
         "network": get_args(Trouble),
         "session": Problem,
+        "guard": set(Backing) - {Backing.BACKED},
+        "guard.claim": set(Topic) - {Topic.CHECKS},
         "help": _cli._COMMANDS,
         "report.check": Result,
         "report.episode": set(CheckKind) - {CheckKind.RUN},

@@ -9,7 +9,7 @@ import { h } from './elements.js'
 import { fill, usePage } from './slots.js'
 
 const COMMANDS = bundle.rows.flatMap((row) => row.commands.map((command) => command.name))
-const TAIL = 'conversation.chat.turnTail'
+export const TAIL = 'conversation.chat.turnTail'
 
 export function mountCards(ctx) {
   for (const key of COMMANDS) {
@@ -62,7 +62,7 @@ function Dock({ sessionId, session, useChat }) {
 }
 
 // In dsh 0.1 only one plugin can have the end of a turn, so there a card stays in its row.
-function canMove(ctx) {
+export function canMove(ctx) {
   return ctx.slots.spec(TAIL)?.kind === 'list'
 }
 

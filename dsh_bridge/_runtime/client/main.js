@@ -9,6 +9,7 @@ import { mountFileTab } from './file-tab.js'
 import { mountForms } from './form.js'
 import { mountNotices } from './notices.js'
 import { mountPages } from './page.js'
+import { mountSentBack } from './sent-back.js'
 import { whenReady } from './slots.js'
 import styles from './styles.css'
 import words from './words.json'
@@ -21,6 +22,7 @@ const FEATURES = [
   mountPages,
   mountChatPanels,
   mountNotices,
+  mountSentBack,
 ]
 
 export function apply(ctx) {

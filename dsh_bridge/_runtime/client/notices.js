@@ -7,7 +7,7 @@ import { Button, h, Icon } from './elements.js'
 import { fill, usePage } from './slots.js'
 
 export function mountNotices(ctx) {
-  if (!bundle.hooks.some(({ kind }) => kind === 'events' || kind === 'compaction')) return
+  if (!bundle.hooks.some(({ kind }) => ['events', 'compaction', 'stop'].includes(kind))) return
   fill(ctx, { name: 'conversation.input.dock', id: `${bundle.package}/notices`, order: 49 }, Notices)
 }
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import anyio
 
-from dsh_bridge import CommandError, Invocation, Plugin, Tone
+from dsh_bridge import CommandError, Invocation, Plugin
 from dsh_bridge.kit import (
     Arguments,
     Refusal,
@@ -16,16 +16,15 @@ from dsh_bridge.kit import (
     typed_language,
 )
 from narrator import PHRASES, Policy, Redactor, note_handoff
+from narrator._app.dsh.cards import TONES, screen_lines
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
+from narrator._app.dsh.watching import declare_watchers
 from narrator._app.exits import Declined, Exit, exit_code
 from narrator._app.flags import REPORT_FLAGS, SETTINGS, TERMINAL_FLAGS
 from narrator._app.options import Options, resolve_options
 from narrator._app.outcome import RunResult
 from narrator._app.pipeline import CommandRun
-
-_TONES: dict[str, Tone] = {"good": "good", "bad": "bad", "warn": "warning"}
-
 
 plugin = Plugin(
     "trace-narrator",
@@ -86,6 +85,9 @@ async def trace_narrate(call: Invocation) -> str:
     return reply
 
 
+declare_watchers(plugin)
+
+
 def _hands_off(options: Options, session_id: str) -> bool:
     """Whether the run writes a hand-off for the whole of this session."""
     is_this = session_id.startswith((options.source, f"session-{options.source}"))
@@ -101,12 +103,11 @@ async def _show_card(call: Invocation, outcome: RunResult, guard: Redactor, t: T
     if outcome.code is Exit.UPLOAD:
         warnings.insert(0, lines.pop(0))
     if screen := outcome.overview:
-        attention = (f"⚠ {line}" for line in screen.attention)
-        lines[:0] = [*screen.proof, *attention, *screen.claims, *screen.changes]
+        lines[:0] = screen_lines(screen)
     await call.card.finish(
         guard.redact(outcome.title),
         outcome=screen.status if screen else "",
-        tone=_TONES.get(screen.tone if screen else "", "neutral"),
+        tone=TONES.get(screen.tone if screen else "", "neutral"),
         lines=[guard.redact(line) for line in lines],
         warnings=[guard.redact(warning) for warning in warnings],
         file=outcome.path,

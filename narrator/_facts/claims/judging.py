@@ -15,10 +15,14 @@ from narrator._refs import Ref
 
 
 def judge_claims(
-    session: Session, steps: Sequence[tuple[Ref, Step]], ledger: Ledger, effects: Sequence[Effect]
+    session: Session,
+    steps: Sequence[tuple[Ref, Step]],
+    ledger: Ledger,
+    effects: Sequence[Effect],
+    only_last: bool = False,
 ) -> tuple[AgentClaim, ...]:
     """`steps` are those of the session and its subagents, in order of time."""
-    return tuple(_judged(session, Past(steps), ledger, effects))
+    return tuple(_judged(session, Past(steps), ledger, effects, only_last))
 
 
 def answers(session: Session) -> list[Reply]:
@@ -28,7 +32,7 @@ def answers(session: Session) -> list[Reply]:
 
 
 def _judged(
-    session: Session, past: Past, ledger: Ledger, effects: Sequence[Effect]
+    session: Session, past: Past, ledger: Ledger, effects: Sequence[Effect], only_last: bool
 ) -> Iterator[AgentClaim]:
     git, said = GitJudge(effects, past), answers(session)
     last = next((reply for reply in reversed(said) if not reply.rewound), None)
@@ -36,7 +40,7 @@ def _judged(
     first = min(turns, default=1) if session.parent_id else 1
     first_left_out = next(turn for turn in count(first) if turn not in turns)
     for reply in said:
-        if not (claims := read_claims(reply.text)):
+        if (only_last and reply is not last) or not (claims := read_claims(reply.text)):
             continue
         ref = Ref(session.number, reply.seq)
         checks = CheckJudge(ledger, past, ref, excused=admits_failure(reply.text))

@@ -1,14 +1,18 @@
 """A plugin with one of each hook. It writes down what it is called with."""
 
 import json
+import os
+
+import anyio
 
 from dsh_bridge import Badge, CommandError, Plugin
 
 SWITCH = {"type": "boolean", "default": False}
+SWITCHES = ["tool", "refuse", "badge", "insist", "linger", "dawdle", "die"]
 plugin = Plugin(
     "hooked",
     uses=["sessions", "meter"],
-    settings={"properties": dict.fromkeys(["enabled", "tool", "refuse", "badge"], SWITCH)},
+    settings={"properties": dict.fromkeys(["enabled", *SWITCHES], SWITCH)},
 )
 
 
@@ -50,6 +54,24 @@ async def barrier(call, summary):
     if call.settings["refuse"]:
         raise CommandError("The disk is full.")
     note(call, {"summary": summary})
+
+
+@plugin.before_stop(when="insist", seconds=120)
+async def insist(call):
+    if call.settings["die"]:
+        os._exit(1)
+    if call.settings["linger"]:
+        note(call, {"lingering": True})
+        with anyio.CancelScope(shield=True):  # so that it answers after the turn was cancelled
+            while not (call.home / f"{call.session_id}.go").exists():  # noqa: ASYNC110
+                await anyio.sleep(0.02)
+        note(call, {"lingering": False})
+    return "Say it again."
+
+
+@plugin.before_stop(when="dawdle", seconds=0.2)
+async def dawdle(call):
+    await anyio.sleep_forever()
 
 
 @plugin.badge(when="badge")
