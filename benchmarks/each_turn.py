@@ -21,10 +21,8 @@ _ANSWERS = {"claims nothing": "Here it is.", "claims that tests pass": "All 60 t
 
 def measure(turns: int, scratch: Path) -> Iterator[tuple[str, str]]:
     with MockLlm() as model:
-        # Or dsh would first compact the long session.
-        rows = [{"id": "compaction-basic", "disabled": True}]
         environment = {"DSH_BRIDGE_PYTHON": sys.executable}
-        dsh = Dsh(dsh_executable(), scratch, model.url, patch=rows, env=environment)
+        dsh = Dsh(dsh_executable(), scratch, model.url, env=environment)
         dsh.copy_in(Path(__file__).parent.parent)
         write_session(scratch / "log.jsonl", turns, str(dsh.workspace))
         session = store(scratch / "log.jsonl", dsh.home)
@@ -37,9 +35,10 @@ def _figures(dsh: Any, model: Any, session: str) -> Iterator[tuple[str, str]]:
         """Milliseconds from the last step's end to the turn's, by dsh's clock."""
         model.reset()
         model.respond = lambda _: Reply(answer)
-        times = {event["type"]: event["time"] for event in dsh.turn(session, "Go on.", 600)}
-        if len(model.seen("turn")) != 1:
-            raise RuntimeError("the turn did not take exactly one step")
+        events = dsh.turn(session, "Go on.", 600)
+        if [event["type"] for event in events].count("assistant/message") != 1:
+            raise RuntimeError(f"the turn did not take exactly one step: {events[-1]}")
+        times = {event["type"]: event["time"] for event in events}
         return int(times["turn/end"] - times["step/end"])
 
     def wait_for_badge() -> int:

@@ -28,10 +28,13 @@ export function registerStops(plugin) {
 async function mayStop(plugin, hook, agent, cancelled) {
   const { session } = agent
   const { notices } = plugin.bundle
-  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(Math.ceil(hook.seconds * 1000))])
+  const patience = new AbortController()
+  const timer = setTimeout(() => patience.abort(), hook.seconds * 1000)
+  const signal = AbortSignal.any([cancelled, patience.signal])
   // The turn does not wait for a cancelled handler's farewell.
   const late = once(signal, 'abort').then(() => ({}))
   const { value, error } = await Promise.race([late, runHook(plugin, hook, { session, signal })])
+  clearTimeout(timer)
   // After a cancel, dsh would start a new turn with the message.
   if (cancelled.aborted || plugin.unmounted.aborted) return false
   if (error || signal.aborted) {

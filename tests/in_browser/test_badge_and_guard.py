@@ -26,7 +26,6 @@ def test_the_chat_shows_the_guards_words_and_the_badge_leads_on(dsh, llm, ui, se
     expect(badge).to_have_text("Nothing changed · ⚠ 1")
     badge.click()
     expect(ui.cards.first).to_contain_text("⚠ The agent says")
-    ui.page.screenshot(path="/tmp/guard1.png")  # SHOT
     ui.cards.first.get_by_role("button", name="Write the report").click()
     ui.answer("Cancel")
     expect(ui.cards.nth(1)).to_contain_text("trace-narrate")
