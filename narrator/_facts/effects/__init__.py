@@ -11,8 +11,8 @@ rule ids of their own:
                               `WEAKEN`, in `weakening`
 """
 
-from narrator._facts.effects.record import Record
+from narrator._facts.effects.record import EffectLog
 from narrator._facts.effects.refusals import refused_steps
 from narrator._facts.effects.table import signs_of
 
-__all__ = ["Record", "refused_steps", "signs_of"]
+__all__ = ["EffectLog", "refused_steps", "signs_of"]
