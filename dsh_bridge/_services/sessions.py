@@ -60,7 +60,7 @@ class RequestSize(NamedTuple):
 
 
 @dataclass
-class _Reading:
+class _PartlyRead:
     """A log as far as it has been read."""
 
     builder: SessionBuilder
@@ -74,9 +74,9 @@ class SessionCache:
 
     def __init__(self, most: int = 8) -> None:
         self._most = most
-        self._trees: dict[str, dict[str, _Reading]] = {}
+        self._trees: dict[str, dict[str, _PartlyRead]] = {}
 
-    def _readings(self, root: str) -> dict[str, _Reading]:
+    def _readings(self, root: str) -> dict[str, _PartlyRead]:
         readings = self._trees[root] = self._trees.pop(root, {})
         if len(self._trees) > self._most:
             del self._trees[next(iter(self._trees))]
@@ -224,7 +224,7 @@ class Sessions(HostService):
             return await _build(log)
 
     async def _read_on(
-        self, session_id: str, readings: dict[str, _Reading], revision: str | None = None
+        self, session_id: str, readings: dict[str, _PartlyRead], revision: str | None = None
     ) -> Session:
         """What a cancelled call has read is kept, and two calls may read at once."""
         reading = readings.get(session_id)
@@ -234,7 +234,7 @@ class Sessions(HostService):
         async with self.log(session_id, start=max(position - 1, 0)) as log:
             events: list[Json] | None = await anext(log.pages, [])
             if last is None or (events and events.pop(0) == last):
-                reading = reading or _Reading(SessionBuilder(log.header, log.inherited))
+                reading = reading or _PartlyRead(SessionBuilder(log.header, log.inherited))
                 readings[session_id] = reading
                 while events is not None:
                     for event in events[reading.events - position :]:
