@@ -6,7 +6,7 @@ from dataclasses import replace
 from dsh_bridge.session import Compaction, Session, SlashCommand, Step, Subagent, TurnStart
 from narrator._errors import SessionError
 
-_OWN_COMMANDS = ("trace-narrate", "trace-digest")
+_OWN_COMMANDS = ("trace-narrate", "trace-check", "trace-digest")
 
 
 def told(session: Session, ranges: Sequence[tuple[int, int]]) -> Session:
