@@ -12,9 +12,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from benchmarks.redaction_cases import FRAMES, cases, fill
-from narrator._redaction import PLACEHOLDER, Kind, Redactor
+from narrator._redaction import CREDENTIALS, PLACEHOLDER, Redactor
 
-CREDENTIALS = (Kind.PRIVATE_KEY, Kind.API_KEY, Kind.PASSWORD, Kind.SECRET)
 AWKWARD = [
     *("a1B2", "0", "1.", "a@", "\\", '\\"', "\x1b[", "[#1", "密码", "redis://h:1,", "://a:b@"),
     *("password=", 'password="', "a,password,key\n", "cookie=a=b;", "mysql -u ", "/home/a"),

@@ -69,3 +69,8 @@ class Invocation:
         """
         value: str | None = await self._channel.call("secret/read", setting=setting)
         return value
+
+    async def credentials(self) -> dict[str, str]:
+        """The keys that any row's settings name, such as a provider's `apiKeyEnv`, by variable."""
+        values: dict[str, str] = await self._channel.call("credentials/read")
+        return values

@@ -5,6 +5,7 @@ as it is spelt, whichever version of YAML wrote it.
 """
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +15,11 @@ from dsh_bridge.kit import Refusal, reason_for, well_formed
 if TYPE_CHECKING:
     from yaml import Node
 
-__all__ = ["UnreadableFile", "dsh_home", "saved_credential", "saved_setting"]
+__all__ = ["UnreadableFile", "dsh_home", "saved_credential", "saved_credentials", "saved_setting"]
 
 _PATCH = "cordis.patch.yml"
+# A record also says what kind it is, and when it expires.
+_SECRET_PATH = r"(?i)\.refs\.|\.records\..*(?:key|token|secret|password|access|refresh)$"
 _NULL = "tag:yaml.org,2002:null"
 _JS = "tag:yaml.org,2002:js"
 
@@ -60,6 +63,22 @@ def saved_credential(home: Path, name: str) -> str | None:
     """A key saved in dsh's page, by the name of its variable, such as `DEEPSEEK_API_KEY`."""
     values = _read(home / ".credentials.yaml", lambda root: _under(root, "refs", name))
     return next(iter(values), None)
+
+
+def saved_credentials(home: Path) -> dict[str, str]:
+    """Every secret in dsh's store: keys by their variable, and the rest by their record's path."""
+    names: list[str] = []
+
+    def secrets(node: "Node", path: str) -> Iterator["Node"]:
+        if _kind(node) == "mapping":
+            for name, value in node.value:
+                yield from secrets(value, f"{path}.{name.value}")
+        elif _kind(node) == "scalar" and re.match(_SECRET_PATH, path):
+            names.append(path.split(".", 2)[2])
+            yield node
+
+    values = _read(home / ".credentials.yaml", lambda root: secrets(root, ""))
+    return dict(zip(names, values, strict=True))
 
 
 def _profiles(home: Path) -> list[Path]:

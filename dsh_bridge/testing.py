@@ -39,7 +39,7 @@ class FakeHost:
         replies: For each request to the model in turn, its text or a `ModelError`.
         files: The workspace's text files, by path.
         pages: What `web.fetch` finds, by URL. Any other address is blocked.
-        environment: dsh's environment variables, for `Invocation.secret`.
+        environment: dsh's environment variables, for `Invocation.secret` and `credentials`.
         log: An uncompressed session log, which becomes the current session.
         gauge, compaction_point: What the meter says. By default, that no request has been made.
         home, workspace: What `Invocation` gives as dsh's home and the session's directory.
@@ -210,6 +210,7 @@ class FakeHost:
             "card/progress": lambda **_: None,
             "card/finish": self._finish_card,
             "secret/read": self._secret,
+            "credentials/read": lambda: dict(self._environment),
         }
         return {name: self._expose(name.partition("/")[0], call) for name, call in calls.items()}
 

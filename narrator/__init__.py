@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from narrator._http import origin, post
     from narrator._redaction import (
         PLACEHOLDER,
+        Exposed,
         Hidden,
         Kind,
         Level,
@@ -66,6 +67,7 @@ __all__ = [
     "PLACEHOLDER",
     "ChatModel",
     "Claim",
+    "Exposed",
     "Facts",
     "Hidden",
     "Kind",

@@ -11,7 +11,17 @@ from dsh_bridge.kit import LANGUAGES, language_named, nearest, well_formed
 from dsh_bridge.session import Session
 from narrator._errors import PHRASES, UsageError
 from narrator._facts import establish_facts
-from narrator._redaction import Level, Redacted, Redactor, hidden, learn, protect, unmatched
+from narrator._redaction import (
+    Level,
+    Redacted,
+    Redactor,
+    exposed,
+    hidden,
+    hold,
+    learn,
+    protect,
+    unmatched,
+)
 from narrator._report import Narration, Report, Schema, SummaryStatus, Trace
 from narrator._report.selection import left_out, told
 from narrator._schema import BUILT_IN, built_in, find_schema, redact_schema
@@ -28,12 +38,14 @@ def prepare(
     redact: str = "strict",
     hide: Iterable[str] = (),
     keep: Iterable[str] = (),
+    credentials: Mapping[str, str] | None = None,
     turns: Sequence[tuple[int, int]] = (),
     schema: str | Schema = "summary",
     detail: Literal["auto", "brief", "full"] = "auto",
 ) -> Report:
     """Establish the facts, and redact. Nothing is sent, and nothing is written.
 
+    `credentials` are values to hide exactly, by name, such as the host's own keys.
     `turns` narrows the report to these inclusive ranges. `schema` gives Markdown its layout.
     """
     lang = _one_of(LANGUAGES, language_named(lang) or lang, "lang")
@@ -43,14 +55,17 @@ def prepare(
         schema = built_in(_one_of(BUILT_IN, schema, "schema"))
     hide = [hide] if isinstance(hide, str) else list(hide)
     redactor = Redactor(level, hide=hide, keep=keep)
+    hold(redactor, credentials or {})
 
     shown = told(session, turns)
     # A value may be recognisable only in what is left out, and occur bare in the rest.
     learn(redactor, left_out(session, shown))
     # Before redaction, which may change a command or a path beyond recognition.
     facts = establish_facts(shown)
+    trace = protect(redactor, Trace(shown, facts))
     return Report(
-        trace=protect(redactor, Trace(shown, facts)),
+        trace=trace,
+        exposed=exposed(redactor, trace.value.session),
         narration=protect(redactor, Narration(status=SummaryStatus.NO_LLM)),
         schema=redact_schema(redactor, schema),
         hidden=hidden(redactor),

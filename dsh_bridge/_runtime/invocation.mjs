@@ -11,6 +11,7 @@ const PROVIDERS = {
   questions: ['userQuestions'],
   meter: ['sessionQuery'],
   chats: ['sessionController'],
+  credentials: ['settings'],
 }
 
 const running = new Map()

@@ -197,6 +197,22 @@ const secret = {
   },
 }
 
+const credentials = {
+  async read({ ctx }) {
+    // dsh cannot list its keys, but its settings name them, in fields such as `apiKeyEnv`.
+    const named = (value, key) =>
+      typeof value === 'object'
+        ? Object.entries(value ?? {}).flatMap(([inner, item]) => named(item, inner))
+        : /Env$/.test(key) && /^[A-Za-z_]\w*$/.test(value) ? [value] : []
+    const found = {}
+    for (const name of ctx.get('settings').describe().flatMap(({ value }) => named(value))) {
+      const value = (await ctx.get('credentials')?.resolve(name))?.value ?? process.env[name]
+      if (typeof value === 'string') found[name] = value
+    }
+    return found
+  },
+}
+
 function expose(groups, check) {
   return Object.entries(groups).flatMap(([group, calls]) =>
     Object.entries(calls).map(([name, call]) => [
@@ -211,6 +227,8 @@ function expose(groups, check) {
 }
 
 export const methods = Object.fromEntries([
-  ...expose({ sessions, llm, fs, web, questions, meter, chats }, (call, use) => call.require(use)),
+  ...expose({ sessions, llm, fs, web, questions, meter, chats, credentials }, (call, use) =>
+    call.require(use),
+  ),
   ...expose({ cursor, card, secret }),
 ])

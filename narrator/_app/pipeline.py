@@ -7,6 +7,7 @@ from typing import TypeVar
 import anyio
 
 import narrator
+from dsh_bridge.home import UnreadableFile, saved_credentials
 from dsh_bridge.kit import CannotWrite, Written, describe_fault, file_stem, write_new
 from dsh_bridge.session import Reply
 from narrator import Report, SummaryStatus, what_was_hidden
@@ -58,6 +59,7 @@ class CommandRun:
         await host.progress(self._t("stage.reading"))
         session = await host.read_session(options.source)
         await host.progress(self._t("stage.redacting"))
+        credentials = await self._credentials()
         return await _off_loop(
             lambda: narrator.prepare(
                 session,
@@ -65,11 +67,22 @@ class CommandRun:
                 redact=options.level,
                 hide=options.hide,
                 keep=options.keep,
+                credentials=credentials,
                 turns=options.turns,
                 schema=schema,
                 detail=options.detail,
             )
         )
+
+    async def _credentials(self) -> dict[str, str]:
+        saved: dict[str, str] = {}
+        try:
+            saved = await anyio.to_thread.run_sync(saved_credentials, self._host.home)
+        except UnreadableFile as error:
+            self._warnings.append(self._t("warning.no-credentials", name=error.path.name))
+        live = await self._host.credentials()
+        # A variable can shadow a saved key of the same name, and both are to be hidden.
+        return live | {f"{n} (dsh)" if live.get(n, v) != v else n: v for n, v in saved.items()}
 
     async def _plan(self, report: Report) -> tuple[Report, "narrator.Plan | None"]:
         """Without a model there is no plan, and the report says why."""

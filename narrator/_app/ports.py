@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from dsh_bridge.session import Session
@@ -28,11 +29,18 @@ class Host(SchemaFiles, Protocol):
     """Paths are as the user gave them, and file operations raise `OSError`."""
 
     @property
+    def home(self) -> Path:
+        """dsh's."""
+
+    @property
     def current_session(self) -> str:
         """The id of the session that the user is looking at, if any."""
 
     async def read_session(self, source: str) -> Session:
         """Raises `SessionError`."""
+
+    async def credentials(self) -> dict[str, str]:
+        """Those that the host has from its environment, by name."""
 
     async def check_writable(self, folder: str) -> None: ...
 

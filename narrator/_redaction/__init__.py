@@ -1,13 +1,16 @@
 """Hide credentials and personal data. docs/redaction.md says what is hidden, and how."""
 
 from narrator._redaction.cutting import one_line, outside_placeholder, shorten
-from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
+from narrator._redaction.exposure import Exposed
+from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.redactor import (
     Redactor,
     also_keep,
+    exposed,
     for_another_document,
     hidden,
+    hold,
     learn,
     learn_cut_ends,
     protect,
@@ -17,7 +20,9 @@ from narrator._redaction.redactor import (
 )
 
 __all__ = [
+    "CREDENTIALS",
     "PLACEHOLDER",
+    "Exposed",
     "Hidden",
     "Kind",
     "Known",
@@ -25,8 +30,10 @@ __all__ = [
     "Redacted",
     "Redactor",
     "also_keep",
+    "exposed",
     "for_another_document",
     "hidden",
+    "hold",
     "learn",
     "learn_cut_ends",
     "one_line",

@@ -31,8 +31,14 @@ class Kind(StrEnum):
     NATIONAL_ID = "NATIONAL_ID"
     CARD = "CARD"  # payment cards and bank accounts
     PHONE = "PHONE"
-    USER = "USER"  # the name in a home path
+    ADDRESS = "ADDRESS"  # a postal one
+    USER = "USER"  # the name in a home path, or of an account
+    PERSON = "PERSON"
+    HOST = "HOST"  # the machine's name
     TERM = "TERM"  # one of the user's own words
+
+
+CREDENTIALS = frozenset([Kind.PRIVATE_KEY, Kind.API_KEY, Kind.PASSWORD, Kind.SECRET])
 
 
 class Known(NamedTuple):

@@ -35,8 +35,10 @@ class Placeholders:
             if len(seqs) < _SEQS_LISTED:
                 seqs[seq] = None
 
-    def values(self) -> list[Known]:
-        return [Known(kind, value) for value, (kind, _) in self._given.items()]
+    def values(self) -> dict[str, Known]:
+        """By placeholder."""
+        known = (Known(kind, value) for value, (kind, _) in self._given.items())
+        return {self.standing_for(each): each for each in known}
 
     def counts(self) -> tuple[Hidden, ...]:
         counts = Counter(kind for kind, _ in self._given.values())

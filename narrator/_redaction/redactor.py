@@ -1,18 +1,20 @@
 """The redactor: find, remember, replace, and look again until nothing is left to find."""
 
 import copy
-from collections.abc import Iterable
+import dataclasses
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from dsh_bridge.session import Reply, ToolCall, ToolKind
+from dsh_bridge.session import Reply, Session, ToolCall, ToolKind
+from narrator._redaction.exposure import Exposed, find_exposed
 from narrator._redaction.finding import Finder
-from narrator._redaction.kinds import Hidden, Known, Level
+from narrator._redaction.kinds import Hidden, Kind, Known, Level
 from narrator._redaction.numbering import Placeholders
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.replacing import replace
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View
-from narrator._redaction.word_passwords import could_be_a_name
+from narrator._redaction.word_passwords import could_be_a_key, could_be_a_name
 
 T = TypeVar("T")
 
@@ -37,6 +39,7 @@ class Redactor:
             raise ValueError(f"the level must be one of {', '.join(Level)}, not {level!r}")
         self._finder = Finder(Level(level), _terms(hide), _terms(keep))
         self._placeholders = Placeholders()
+        self._held: dict[str, str] = {}  # the names of the host's own credentials, by value
 
     def redact(self, text: str) -> str:
         """Return `text` with a placeholder for each thing that is hidden."""
@@ -105,7 +108,26 @@ def learn(redactor: Redactor, value: object) -> list[Known]:
     """Remember, and return, what `protect` would hide. None of it counts until it is replaced."""
     rehearsal = for_another_document(redactor)
     protect(rehearsal, value)
-    return rehearsal._placeholders.values()
+    return list(rehearsal._placeholders.values().values())
+
+
+def hold(redactor: Redactor, credentials: Mapping[str, str]) -> None:
+    """Hide these values, given by name, whatever they look like and wherever they stand."""
+    for name, value in credentials.items():
+        if could_be_a_key(value := value.strip()):
+            redactor._held.setdefault(value, name)
+            redactor._finder.known.learn(Known(Kind.API_KEY, value), is_certain=True)
+
+
+def exposed(redactor: Redactor, session: Session) -> tuple[Exposed, ...]:
+    """The credentials that a model saw in `session`, which `protect` has returned."""
+    if redactor._finder.level is Level.OFF:
+        stand_in = Redactor(Level.MINIMAL, keep=redactor._finder.keep)
+        hold(stand_in, {name: value for value, name in redactor._held.items()})
+        found = exposed(stand_in, protect(stand_in, session).value)
+        return tuple(dataclasses.replace(each, placeholder="") for each in found)
+    named = find_exposed(session, redactor._placeholders.values(), redactor._held)
+    return protect(redactor, tuple(named)).value  # a vendor's name may be a term to hide
 
 
 def also_keep(redactor: Redactor, terms: Iterable[str]) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus, unquote
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from narrator._errors import SessionError
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind, Known, Occurrence
 from narrator._redaction.names import mentions_secret
@@ -17,6 +18,7 @@ from narrator._redaction.scan import compiled, listed, low_bytes, run_start
 from narrator._redaction.view import NESTED_QUOTES
 from narrator._redaction.word_passwords import is_used_as_password
 
+MOST_VALUES = 1_000_000
 _PIECE = 12  # a long random value is looked for in pieces, and so is found where it was cut
 _LONGEST = 2048  # characters of one value that are indexed
 _BASE64 = string.ascii_letters + string.digits + "+/"
@@ -45,31 +47,32 @@ class _Needle(NamedTuple):
 class KnownValues:
     def __init__(self) -> None:
         self._known: set[Known] = set()
+        self._values: set[str] = set()  # those that the rules found
+        self._unindexed: list[tuple[Known, _Fit]] = []
+        self._sought = 0
         self._needles: dict[str, _Needle] = {}  # by their text in lower case
-        self._fresh: list[bytes] = []
         self._automata: list[tuple[list[bytes], BytesAhoCorasick]] = []
         self.minds_escapes = False  # whether `\n` and the like may really start a known word
         self.is_spared: Callable[[str], bool] = lambda _: False  # see `spare_words`
 
     def __len__(self) -> int:
-        return len(self._needles)
+        return self._sought
 
-    def learn(self, known: Known) -> None:
+    def learn(self, known: Known, *, is_certain: bool = False) -> None:
+        """A value that `is_certain` is looked for even if it could be an ordinary word."""
         if known in self._known:
             return
         self._known.add(known)
-        fit = _fit(known)
+        if known.kind is not Kind.TERM and not is_certain:
+            self._values.add(known.value)
+        if len(self._values) > MOST_VALUES:  # before any work goes into their spellings
+            raise SessionError("session.too-many-values", limit=f"{MOST_VALUES:,}")
+        fit = _fit(known) or (_Fit.WORD if is_certain else None)
         if fit and known.kind in (Kind.PASSWORD, Kind.SECRET) and self.is_spared(known.value):
             fit = _Fit.PASSWORD
-        for text, needle in _needles(known, fit):
-            key = text.lower()
-            if key not in self._needles:
-                self._needles[key] = needle
-                # The automaton ignores the case of ASCII letters only.
-                cases = (text,) if text.isascii() else (text, key, text.upper(), text.title())
-                self._fresh += {low_bytes(case).lower() for case in cases}
-                if known.kind in (Kind.USER, Kind.TERM) and (text[0] in "nrt" or "\\" in text):
-                    self.minds_escapes = True
+        if fit:
+            self._unindexed.append((known, fit))
+            self._sought += 1
 
     def learn_cut_end(self, text: str) -> None:
         """If `text` breaks off in the middle of a known credential, learn that much of it too."""
@@ -80,7 +83,7 @@ class KnownValues:
                     self.learn(Known(kind, start))
 
     def recall(self, text: str) -> list[Occurrence]:
-        if self._fresh:
+        if self._unindexed:
             self._index()
         found: list[Occurrence] = []
         haystack = low_bytes(text).lower() if self._automata else b""
@@ -95,10 +98,24 @@ class KnownValues:
                     reach = span[1]
         return found
 
+    def _fresh_patterns(self) -> Iterator[bytes]:
+        unindexed, self._unindexed = self._unindexed, []
+        for known, fit in unindexed:
+            for text, needle in _needles(known, fit):
+                key = text.lower()
+                if key not in self._needles:
+                    self._needles[key] = needle
+                    # The automaton ignores the case of ASCII letters only.
+                    cases = (text,) if text.isascii() else (text, key, text.upper(), text.title())
+                    yield from {low_bytes(case).lower() for case in cases}
+                    if known.kind in (Kind.USER, Kind.TERM) and (text[0] in "nrt" or "\\" in text):
+                        self.minds_escapes = True
+
     def _index(self) -> None:
+        if not (patterns := list(self._fresh_patterns())):
+            return
         # Automata merge as the digits of a counter carry, so that learning one value after another
         # does not rebuild the whole index each time.
-        patterns, self._fresh = self._fresh, []
         while self._automata and len(self._automata[-1][0]) <= max(64, 4 * len(patterns)):
             patterns += self._automata.pop()[0]
         # A DFA searches twice as fast, and takes too much memory for very many patterns.
@@ -106,13 +123,11 @@ class KnownValues:
         self._automata.append((patterns, BytesAhoCorasick(patterns, implementation=kind)))
 
 
-def _needles(known: Known, fit: _Fit | None) -> Iterator[tuple[str, _Needle]]:
+def _needles(known: Known, fit: _Fit) -> Iterator[tuple[str, _Needle]]:
     value = known.value[:_LONGEST]
     if known.kind is Kind.PRIVATE_KEY:
         for line in compiled(r"[A-Za-z0-9+/]{40,}").findall(known.value):
             yield from _pieces(known, line[:_LONGEST])
-        return
-    if fit is None:
         return
     data = value.encode(errors="replace")
     spellings = [known.value if known.kind is Kind.TERM else value]
@@ -146,7 +161,7 @@ def _pieces(known: Known, spelling: str) -> Iterator[tuple[str, _Needle]]:
 def _fit(known: Known) -> _Fit | None:
     """How freely the value may be replaced elsewhere. None if it could be an ordinary word."""
     kind, value = known
-    if kind is Kind.TERM:
+    if kind in (Kind.TERM, Kind.PRIVATE_KEY):
         return _Fit.ANYWHERE
     if kind is Kind.USER:
         if len(value) == 1 and value.isascii():

@@ -27,6 +27,12 @@ def could_be_a_name(value: str) -> bool:
     return is_spelt_so and all(map(shapes.is_pronounceable, shapes.words(value)))
 
 
+def could_be_a_key(value: str) -> bool:
+    """Unlike what people save for a local server, which wants none: `ollama`, `not-needed`."""
+    is_filler = compiled(r"(?i:(?:sk-)?(?:not?|lm)[-_ ][a-z_ -]+|placeholder|anything)$")
+    return len(value) >= 8 and not is_filler.match(value)
+
+
 def is_used_as_password(text: str, start: int, end: int) -> bool:
     """As in "the password is X" and "use X as the password", but not "the password for X"."""
     before = line_before(text, start, 80)

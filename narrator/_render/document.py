@@ -113,6 +113,15 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             {"hash": commit.hash, "subject": commit.subject, "event": _event(commit.ref)}
             for commit in facts.commits
         ],
+        "exposed": [
+            {
+                "name": credential.name,
+                "kind": credential.kind.value,
+                "placeholder": credential.placeholder,
+                "event": _event(credential.event),
+            }
+            for credential in source.report.exposed
+        ],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),
         "retries": _events(facts.retries),

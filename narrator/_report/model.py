@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from dsh_bridge.session import Message, Session, Speaker, Step, Usage
 from narrator._errors import PHRASES
 from narrator._facts.model import Facts
-from narrator._redaction import Hidden, Level, Redacted, Redactor, one_line
+from narrator._redaction import Exposed, Hidden, Level, Redacted, Redactor, one_line
 from narrator._refs import Ref
 
 Place = tuple[str | int, ...]  # the keys and indexes that lead to a value in a summary
@@ -105,6 +105,7 @@ class Report:
     narration: Redacted[Narration]
     schema: Redacted[Schema]
     hidden: tuple[Hidden, ...]
+    exposed: tuple[Exposed, ...] = ()  # credentials that went to the session's model, in order
     unmatched: tuple[int, ...] = ()  # the positions, from 1, of terms to hide that occur nowhere
     level: Level
     lang: str

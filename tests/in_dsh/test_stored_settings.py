@@ -116,3 +116,18 @@ def test_terms_and_a_key_saved_in_dsh_hold_in_a_terminal(host, cli, llm, monkeyp
     assert llm.requests[-1].headers["authorization"] == f"Bearer {MODEL_KEY}"
     for text in (run.text, llm.requests[-1].text):
         assert ("Ship " in text, "Bluefin" in text) == (True, False)
+
+
+def test_the_keys_that_dsh_holds_are_hidden_bare_and_named(host):
+    from_variable, saved = "5e1b07c2" * 4, "quiet-harbour-lamp"
+    host.env["DEEPSEEK_API_KEY"] = from_variable
+    write_patch(host, {ROW: {"lang": "en", "format": "json"}})
+    with host:
+        host.rpc("credentials/set", ref="ACME_KEY", value=saved)
+        session = host.new_session()
+        host.turn(session, f"Compare {from_variable} with {saved}.")
+        host.command(session, "/trace-narrate --no-llm")
+    (text,) = (path.read_text(encoding="utf-8") for path in host.workspace.rglob("trace-*.json"))
+    assert [value for value in (from_variable, saved) if value in text] == []
+    names = [each["name"] for each in json.loads(text)["facts"]["exposed"]]
+    assert names == ["DEEPSEEK_API_KEY", "ACME_KEY"]

@@ -65,6 +65,10 @@ class _TerminalHost(LocalFiles):
         read = partial(load, expand_path(source, self.home), home=self.home)
         return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
 
+    async def credentials(self) -> dict[str, str]:
+        named = map(self.arguments.flags.get, ("--api-key-env", "--auth-env"))
+        return {n: os.environ[n] for n in ("DEEPSEEK_API_KEY", *named) if n and n in os.environ}
+
     async def check_writable(self, folder: str) -> None:
         if folder != STDOUT:
             check_folder(Path(folder))

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 
 import anyio
 
@@ -20,6 +21,10 @@ from narrator._app.ports import Consent, Question
 @dataclass(frozen=True)
 class DshHost:
     call: Invocation
+
+    @property
+    def home(self) -> Path:
+        return self.call.home
 
     @property
     def current_session(self) -> str:
@@ -45,6 +50,9 @@ class DshHost:
             if error.problem is not Problem.NOT_FOUND or not source:
                 raise
         return await self.call.sessions.read(_only_match(source, await self.call.sessions.ids()))
+
+    async def credentials(self) -> dict[str, str]:
+        return await self.call.credentials() if "credentials" in self.call.services else {}
 
     async def read_file(self, path: str, limit: int) -> bytes | None:
         try:

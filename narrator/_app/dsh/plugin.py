@@ -36,7 +36,7 @@ plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions"],
+    uses=["sessions", "llm", "fs", "web", "questions", "credentials"],
     settings=SETTINGS,
     language_setting="lang",
 )

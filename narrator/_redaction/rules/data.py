@@ -10,6 +10,7 @@ test runs, so that no file holds what looks like a key. benchmarks/redaction_cas
 import re
 import tomllib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,9 +27,15 @@ _PARTS |= {"QUOTE": QUOTE, "QUOTES": QUOTES, "BARE": BARE, "NEXT_LINE": NEXT_LIN
 Record = dict[str, Any]
 
 
+@cache
+def records_in(file: str) -> dict[str, dict[str, Record]]:
+    """By form, and then by id."""
+    return tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
+
+
 def rules_in(file: str, **forms: Callable[[str, Record], Rule]) -> list[Rule]:
     """`forms` makes a rule of an id and its record, for each form in the file."""
-    data = tomllib.loads(Path(__file__).with_name(file).read_text(encoding="utf-8"))
+    data = records_in(file)
     return [forms[form](*entry) for form, records in data.items() for entry in records.items()]
 
 

@@ -7,7 +7,7 @@ from functools import partial
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.rules.data import UUID, Record, rules_in, with_parts
+from narrator._redaction.rules.data import UUID, Record, records_in, rules_in, with_parts
 from narrator._redaction.scan import (
     LONG_RUNS,
     Finding,
@@ -109,6 +109,20 @@ def _read_jwt(match: re.Match[str]) -> Iterator[Finding]:
     whole = compiled(r"[\w-]++(?:={0,2}\.{1,2}[\w-]{2,}+){0,4}").match(match.string, match.start())
     if whole:
         yield Finding(*whole.span(), Kind.SECRET)
+
+
+def vendor_of(key: str) -> str:
+    """Empty if its format does not say."""
+    forms = records_in("vendors.toml")
+    for record in (*forms["exact"].values(), *forms["marked"].values()):
+        pattern = compiled(with_parts(record["pattern"]))
+        if "vendor" in record and (pattern.search if "before" in record else pattern.fullmatch)(
+            key
+        ):
+            return str(record["vendor"])
+    by_vendor = forms["prefixed"]["vendor-prefix"]["prefixes"].items()
+    fits = [(len(p), v) for v, prefixes in by_vendor for p in prefixes.split() if key.startswith(p)]
+    return str(max(fits)[1]) if fits else ""
 
 
 RULES = [
