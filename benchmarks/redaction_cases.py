@@ -22,6 +22,7 @@ _ALPHABETS = {
     "u": _ALNUM + "-_",
     "d": string.digits,
     "g": string.ascii_lowercase,
+    "p": _ALNUM + string.punctuation.translate(dict.fromkeys(b"\"'`\\")),
     "l": string.ascii_lowercase + string.digits,
     "U": string.ascii_uppercase + "234567",
     "h": "0123456789abcdef",

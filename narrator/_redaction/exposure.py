@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dsh_bridge.session import Compaction, Message, Reply, Session, Speaker, Step, ToolCall
 from narrator._redaction import shapes
 from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Kind, Known
-from narrator._redaction.names import TRANSLATIONS, Secrecy, secrecy_of
+from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, secrecy_of
 from narrator._redaction.scan import compiled, line_before, listed
 from narrator._redaction.view import OPAQUE, View
 from narrator._refs import Ref, walk
@@ -23,7 +23,7 @@ _DOCUMENTED = (
     r"EXAMPLE|(?i:abcdefg|(?:abc|xyz)123.{0,3}(?:def|xyz|456)|1234567890|0123456789|deadbeef)"
     r"|^Eby8vdM02xNOcqF|\.eyJzdWIiOiIxMjM0NTY3ODkw|(.{1,4})\1{5}"
 )
-_NAME = rf"{'|'.join(TRANSLATIONS)}|(?<!\w)[A-Za-z_][\w.-]{{1,63}}(?: (?i:key|token)\b)?"
+_NAME = rf"{TRANSLATED}|(?<!\w)[A-Za-z_][\w.-]{{1,63}}(?: (?i:key|token)\b)?"
 _ASSIGNED = rf"(?<![\w.-])([A-Za-z_][\w.-]{{1,63}})\W? ?[=:] ?\W?\w+://[^\s{OPAQUE}]*$"
 _MENTIONS_TO_READ = 20  # of one value, in search of its name
 

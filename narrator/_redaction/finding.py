@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
-from narrator._redaction.rules import all_rules
-from narrator._redaction.scan import Scanner, compiled
+from narrator._redaction.rules import scanner
+from narrator._redaction.scan import compiled
 from narrator._redaction.terms import Terms
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
 from narrator._refs import CITATION
@@ -16,11 +15,6 @@ Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in th
 
 _BLOCK = 16_000
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
-
-
-@cache
-def _scanner(level: Level) -> Scanner:
-    return Scanner([rule for rule in all_rules() if level.includes(rule.level)])
 
 
 class Finder:
@@ -54,7 +48,7 @@ class Finder:
     def study(self, text: str) -> Studied:
         """Run the rules. What they find is remembered from now on."""
         view = View(text)
-        findings = _scanner(self.level).scan(view.text)
+        findings = scanner(self.level).scan(view.text)
         if not findings:
             return view, []
         findings.sort(key=lambda f: (f.start, -f.end, _RANK[f.kind]))
@@ -82,7 +76,7 @@ class Finder:
 
     def sees_anything(self, text: str) -> bool:
         seen = View(text).text
-        return bool(_scanner(self.level).scan(seen) or self.known.recall(seen))
+        return bool(scanner(self.level).scan(seen) or self.known.recall(seen))
 
     def has_met(self, term: str) -> bool:
         return not self._terms_met.isdisjoint((term, _as_seen(term)))

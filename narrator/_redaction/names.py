@@ -4,7 +4,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from narrator._redaction.kinds import Kind
-from narrator._redaction.scan import listed
+from narrator._redaction.scan import compiled, listed
 from narrator._redaction.shapes import is_random, words
 
 
@@ -28,6 +28,22 @@ KEY_QUALIFIERS = listed("""
     consumer application security
 """)
 
+
+def _slips(word: str) -> list[str]:
+    """With a letter dropped or doubled, or two swapped. The first is seldom wrong."""
+    cuts = [(word[:at], word[at:]) for at in range(1, len(word))]
+    slips = ((a + b[1:], a + b[0] + b, a + b[1:2] + b[0] + b[2:]) for a, b in cuts)
+    return sorted({slip for three in slips for slip in three} - {word})
+
+
+MISSPELT = {
+    Secrecy.PASSWORD: [
+        *_slips("password"),
+        *listed("pword psword pswrd psswrd psswd paswd passwod passwd passw pwrd passward"),
+    ],
+    Secrecy.SECRET: [*_slips("secret"), *listed("scrt sekret secrect apky apiky apikye")],
+    Secrecy.LIKELY: [slip for slip in _slips("token") if slip != "toke"] + ["tkn"],
+}
 _ENDINGS = {
     Secrecy.PASSWORD: listed("""
         password passwd passphrase passcode pswd passwort pwd requirepass masterauth storepass
@@ -44,13 +60,21 @@ _ENDINGS = {
     ],
     Secrecy.FAINT: listed("key signature sessionid sessid sessdata webhook appcode"),
 }
+_TELLING = {level: (*ends, *MISSPELT.get(level, ())) for level, ends in _ENDINGS.items()}
+# A telling word that is run together with its neighbours, as in `REDISPASS` and `apikeyprod`.
+_JOINED = r"""(?x)
+    (passw(?:or)?d|secret|token|apikey) (?!s$|i[sz]|ar[iy]|less|ly|ed$|ing$) (?=[a-z]{3})
+  | (?<=[a-z]{2}) (?<!by) (?<!com|sur|low|sub|all|one|two|pre|out|sun|mid|eco)
+    (?<!tres|over|high|band|stop|post|fast|back) (?<!under|multi|first|depth) (?<!render|single)
+    (pass|pw)$
+"""
 # Too short to be looked for at the end of another word: `bypass`, `task`, `compat`.
 _WORDS = {
-    **dict.fromkeys(["pass", "pw", "psw", "psk"], Secrecy.PASSWORD),
-    **dict.fromkeys(listed("auth cred bearer cookie jwt"), Secrecy.LIKELY),
+    **dict.fromkeys(["pass", "pw", "psw", "psd", "psk"], Secrecy.PASSWORD),
+    **dict.fromkeys(listed("auth cred bearer cookie jwt tok"), Secrecy.LIKELY),
     **dict.fromkeys(
         listed(
-            "ak sk pat sig sign sid session salt pepper seed hmac iv tk encrypt license licence"
+            "ak sk pat sig sign sid session salt pepper seed hmac iv tk sec encrypt license licence"
         ),
         Secrecy.FAINT,
     ),
@@ -79,21 +103,39 @@ _ABOUT = listed("""
     show hide toggle forgot forget reset change invalid bad wrong missing err error msg label min
     existing max has is use enable disable need require ask prompt
 """)
+_COMPOUNDS = tuple(e for endings in _ENDINGS.values() for e in endings)
 _ANY_TELLING = frozenset([*_WORDS, *(e for endings in _ENDINGS.values() for e in endings)])
 
 _IN_OTHER_LANGUAGES = {
     Secrecy.PASSWORD: """
         密码 密碼 口令 授权码 授權碼 提取码 助记词
         パスワード パスフレーズ パスコード 暗証番号 合言葉
-        비밀번호 пароль Пароль contraseña Contraseña Kennwort senha Senha 账密 mima""",
+        账密 mima 비밀번호 비번 암호 패스워드 пароль Пароль ПАРОЛЬ парол Парол contraseña
+        Contraseña contrasena clave Clave Kennwort kennwort senha Senha wachtwoord Wachtwoord
+        hasło Hasło haslo heslo Heslo jelszó Jelszó lösenord Lösenord passord Passord
+        adgangskode Adgangskode salasana Salasana şifre Şifre sifre parola Parola lozinka
+        Lozinka motdepasse mdp κωδικός Κωδικός סיסמה סיסמא รหัสผ่าน पासवर्ड گذرواژه""",
     Secrecy.LIKELY: """
         密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
-        トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報""",
+        トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報
+        토큰 시크릿 인증키 비밀키 액세스키 키: 키는 ключ Ключ токен Токен секрет Секрет Schlüssel
+        clé Clé jeton Jeton chave Chave chiave klucz anahtar secreto segredo""",
 }
 TRANSLATIONS = {
     label: secrecy for secrecy, labels in _IN_OTHER_LANGUAGES.items() for label in labels.split()
 }
-TRANSLATIONS.update(dict.fromkeys(["Mot de passe", "mot de passe"], Secrecy.PASSWORD))
+_PHRASES = ["mot de passe", "mật khẩu", "kata sandi", "kata laluan", "كلمة المرور", "كلمة السر"]
+_PHRASES += ["رمز عبور", *map(str.capitalize, _PHRASES)]
+TRANSLATIONS.update(dict.fromkeys(_PHRASES, Secrecy.PASSWORD))
+# In Latin letters, a label must be a word of its own: `clave` is not in `enclave`.
+TRANSLATED = "|".join(
+    rf"(?<![a-z]){label}(?![a-z])" if label[0].isascii() else label for label in TRANSLATIONS
+)
+
+
+def _ends_in(joined: str, last: str, endings: tuple[str, ...]) -> bool:
+    """Across two words, only a right spelling counts: `to_ken` is no slip for `token`."""
+    return last.endswith(endings) or (joined.endswith(endings) and joined.endswith(_COMPOUNDS))
 
 
 def _ending(parts: list[str]) -> Secrecy:
@@ -101,7 +143,7 @@ def _ending(parts: list[str]) -> Secrecy:
     singular = last if last.endswith("ss") else last.removesuffix("s")
     joined = "".join([*parts[-3:-1], singular])
     secrecy = _WORDS.get(singular) or next(
-        (secrecy for secrecy, endings in _ENDINGS.items() if joined.endswith(tuple(endings))),
+        (secrecy for secrecy, endings in _TELLING.items() if _ends_in(joined, singular, endings)),
         Secrecy.NONE,
     )
     qualifier = parts[-2] if len(parts) > 1 else singular.removesuffix("key")
@@ -114,7 +156,8 @@ def _ending(parts: list[str]) -> Secrecy:
 
 @lru_cache(maxsize=8192)
 def secrecy_of(name: str) -> Secrecy:
-    parts = [part for part in words(name) if not part.isdigit()]
+    spelt = words(compiled(r"(?i:p[a4][s5]{2}w[o0]rd)").sub("Password", name))
+    parts = [p for word in spelt for p in compiled(_JOINED).split(word) if p and not p.isdigit()]
     while parts:
         if secrecy := _ending(parts):
             # `sessionId` is an address in most programs; `sessionid` is a cookie.
@@ -137,3 +180,23 @@ def mentions_secret(text: str) -> bool:
     """Whether it has a word such as `password`: a label or a variable rather than a value."""
     mentions = not _ANY_TELLING.isdisjoint(word.removesuffix("s") for word in words(text))
     return mentions and not is_random(text, 12)
+
+
+def is_secret_file(path: str) -> bool:
+    """Whether a file of this name would hold one secret and nothing else: `db_password.txt`."""
+    *folders, name = compiled(r"[/\\]").split(path)
+    plain = compiled(r"\.?([\w-]+)(?:\.(txt|key|secret|token|pass|pwd|password))?").fullmatch(name)
+    if not plain or name in (
+        "passwd",
+        "auth",
+        "cookie",
+        "cookies.txt",
+        "credentials",
+        "pwd",
+        "pass",
+    ):
+        return False
+    is_filed = folders[-1:] in (["secrets"], [".secrets"]) and name != "README"
+    is_plural = compiled(r"(?i:[^s]s$)").search(plain[1]) and not plain[2]  # a folder, more likely
+    says_so = secrecy_of(plain[1]) >= Secrecy.LIKELY or plain[2] not in (None, "txt")
+    return is_filed or (says_so and not is_plural)

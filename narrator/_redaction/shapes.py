@@ -25,6 +25,16 @@ _SENTENCE_WORDS = listed("""
     the a an is are be to of for not no must please enter or and in with was has can at your you
     this that from should will used failed required updated
 """)
+_PROGRAMMERS_WORDS = listed("""
+    value val input data user arg param option opt env config cfg conf setting form field request
+    req re response result raw new old current default given stored saved provided entered hash
+    hashed plain text str string byte type optional callable union list dict map array buffer
+    line item entry row obj self this ctx context attr prop var tmp temp name id info file path
+    get set read load make parse encoded decoded encrypted decrypted generated random ref prompt
+    credential cred login account db empty none null valid invalid required missing change not
+    schema model store provider manager handler source state control validator widget element
+    bool boolean char const match part next prev first last node expr kind http url uri
+""")
 # Abbreviations spell no words, but chance does not cut them so evenly: `TLS_RSA_PSK`, or a
 # model's name with its date.
 _EVENLY_CUT = r"""(?x)
@@ -66,10 +76,15 @@ _PUNCTUATED_CODE = (
     r"^[/^][\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
     r"|^(?:[A-Z][a-z]+){2,}#[a-z][A-Za-z]+$"
 )
+# What chance hardly ever writes: a range or a class of a pattern, a format, a whole substitution.
+_SYNTAX = rf"""(?x)
+    a-z | A-Z | 0-9 | \\[dwsb][+*{{] | \(\?[:=!P] | %[a-zA-Z]\W?%[a-zA-Z] | {OPAQUE} | \*{{3}} | \.{{3}}
+  | ^[$\#%]?\{{.*\}}$ | ^\$\(.*\)$ | ^<[\w-]+>$ | ^\$\w+$ | \$\{{\w+\}} | ^[\w$.]+[(\[][\w$.,]*[)\]][,;]?$
+"""
 # What people do to a word to make a password of it.
 _DRESSED_UP = r"""(?x)
     (?<!\$)\d[!@#$%^&*?.]*$ | \d.*!$ | ^\d{3} | [a-z]\d{3}(?![A-Z][a-z]) | \w[!@#%^&*]+\w
-  | [a-z][0134][a-z]+[0134]
+  | [a-z][0134][a-z]+[0134] | ^[A-Z][a-z]{2,}\d+[-_.][a-z]{3,}$
 """
 
 
@@ -120,6 +135,19 @@ def is_random(value: str, least: int = 16) -> bool:
     )
 
 
+def is_scrambled(value: str) -> bool:
+    """Whether it was drawn from all of ASCII, so that what looks like syntax in it is chance."""
+    sample = value[:_SAMPLE]
+    if len(sample) < 8 or " " in sample or not sample.isascii() or compiled(_SYNTAX).search(sample):
+        return False
+    runs = compiled(r"[a-z]+|[A-Z]+|\d+|[\W_]").findall(sample)
+    symbols = set(compiled(r"[^\w./+=-]").findall(sample))
+    kinds = sum(bool(compiled(kind).search(sample)) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    is_varied = len(runs) >= 0.55 * len(sample) and len(set(sample)) >= min(24, 0.7 * len(sample))
+    has_word = any(len(piece) > 4 and _is_word(piece) for piece in words(sample))
+    return bool(symbols) and kinds > 1 and is_varied and (len(sample) > 24 or not has_word)
+
+
 def is_passphrase(words: str) -> bool:
     """Whether these are words picked for a secret: a sentence would have "the" or "is" in it."""
     return _SENTENCE_WORDS.isdisjoint(words.lower().split())
@@ -150,6 +178,11 @@ def is_jargon(value: str) -> bool:
 def is_resource_name(value: str) -> bool:
     """Whether it is written as people name branches, colours and cloud resources: `tls-2026`."""
     return compiled(r"[a-z]{2,12}(?:-[a-z]{2,12})*-v?\d{1,4}").fullmatch(value) is not None
+
+
+def is_programmers_word(value: str) -> bool:
+    """Whether it has a word of which variables, types and messages are made."""
+    return not _PROGRAMMERS_WORDS.isdisjoint(word.removesuffix("s") for word in words(value))
 
 
 def is_code(value: str) -> bool:

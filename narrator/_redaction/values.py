@@ -34,7 +34,11 @@ _OPENING = (
 # A longer value is hidden to the end of its run, once it is known to be a secret.
 _LONGEST = 512
 _BARE_VALUE = rf"{BARE}{{1,{_LONGEST}}}(?:(?<=\w)'(?=\w){BARE}{{1,64}})?"
-_NEXT_FIELD = r"[&;,][A-Za-z_][\w. -]{0,40}=(?!=|$)|</|/>|%26\w+%3D|&&|\|\||\\$"
+_NEXT_FIELD = (
+    r"[&;,][A-Za-z_][\w. -]{0,40}=(?!=|$)|[|;,&][A-Za-z][a-z_-]{3,40}:$|</|/>|%26\w+%3D|&&|\|\||\\$"
+)
+_REAL_FIELD = r"[&;,|][A-Za-z][a-z_-]{2,40}[=:]|</[a-z]"
+_OWN_KEY = r"(?:^|_)KEY\d?$|(?i:salt|pepper)$"  # unlike the key of a map or a row
 # What a validator asks of the field: `required|min:8`.
 _CONSTRAINTS = r"[a-z_]{3,}(?:[:=]\d+)?(?:[|,][a-z_]{3,}(?:[:=]\w+)?)+"
 # Words that follow `password:` in code, settings and messages.
@@ -66,6 +70,9 @@ def value_at(text: str, position: int) -> Value | None:
     if opening := compiled(_OPENING).match(text, position):
         quote, start = opening[1], opening.end()
         first = text[start : start + 1]
+        scrambled = compiled(rf"([^\s{quote[0]}]{{8,128}}+){quote[0]}(?!\w)").match(text, start)
+        if scrambled and shapes.is_scrambled(scrambled[1]) and not _is_between(scrambled[1]):
+            return Value(start, scrambled[1], True)
         if not first or first in " \t\r\n,;)]}":
             return None  # this quote closes a string, as in "Password: "
         if first in "+.%:" and line_before(text, position, 200).count(quote) % 2:
@@ -79,7 +86,17 @@ def value_at(text: str, position: int) -> Value | None:
     bare = compiled(_BARE_VALUE).match(text, position)
     if not bare or text.startswith(OPAQUE, bare.end()):
         return None  # it was judged whole, before a part of it was hidden
-    return Value(position, trimmed(bare[0]), False)
+    # Where it ends the line, brackets and separators in it are not the syntax around it.
+    word = trimmed(bare[0])
+    is_last = word != bare[0] and compiled(r"[\r\n]|\Z").match(text, bare.end())
+    if is_last and shapes.is_scrambled(word if len(word) > 11 else bare[0][:-1]):
+        word = bare[0].rstrip(".,;") if not compiled(_REAL_FIELD).search(bare[0]) else word
+    return Value(position, word, False)
+
+
+def _is_between(text: str) -> bool:
+    """Whether it is the code between two strings, as in `"token="+t.Id+"&"`."""
+    return compiled(r"[+.,].*[+.,(:=]$|[,;)\]}].*[(\[{,:=]$").match(text) is not None
 
 
 def _escape_from(quote: str) -> str:
@@ -105,8 +122,13 @@ def trimmed(word: str) -> str:
 
 def is_secret(value: str, secrecy: Secrecy, *, literal: bool, name: str = "") -> bool:
     """`literal` says that the syntax makes it data, so that even plain words may be the secret."""
+    if secrecy > Secrecy.FAINT and (literal or len(value) > 11) and shapes.is_scrambled(value):
+        return not shapes.is_jargon(value)
+    if compiled(r"\[(?:\w-\w|\^)[^\]]*\][*+{]").search(value, 0, 200):
+        return False  # a pattern
     if secrecy is Secrecy.FAINT:
-        looks_right = shapes.is_random(value) and not (
+        least = 10 if compiled(_OWN_KEY).search(name) and compiled(r"\d.*\d").search(value) else 16
+        looks_right = shapes.is_random(value, least) and not (
             shapes.is_code(value) or shapes.is_jargon(value)
         )
     elif literal and secrecy >= Secrecy.SECRET:
@@ -138,12 +160,13 @@ def _is_literal_secret(value: str, secrecy: Secrecy, name: str) -> bool:
         is_label = value.istitle() or value[0].isupper() or not value.isascii()
         if is_label and not compiled(r"[A-Za-z]\d|\d[A-Za-z]|\d{4}").search(value):
             return False
-        return not mentions_secret(value) and shapes.is_passphrase(value)
+        return (len(parts) > 11 or not mentions_secret(value)) and shapes.is_passphrase(value)
     if any(part.isdigit() for part in parts) or not shapes.is_wordy(value):
         return not shapes.is_jargon(value) and not (value in name and mentions_secret(value))
     # Words that only repeat the name, or that name a variable, are a label.
     own = set(parts) - {*shapes.words(name), "x"} or not mentions_secret(value)
-    is_name = value.isupper() or value.endswith(":") or shapes.is_code(value)
+    is_chain = shapes.is_code(value) and (len(parts) < 3 or shapes.is_programmers_word(value))
+    is_name = value.isupper() or value.endswith(":") or is_chain
     return bool(own) and not (is_name and (len(parts) > 1 or mentions_secret(value)))
 
 

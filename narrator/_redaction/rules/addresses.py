@@ -113,7 +113,7 @@ def _ipv6_reader(level: Level) -> Reader:
 _read_host_name = hides(Kind.IP, lambda name: _level_that_hides(name.replace("-", ".")))
 
 _OCTETS = ("0", "00", "000")
-_IPV4_ANCHORS = [f"0.{second}.{third}.0" for second, third in product(_OCTETS, _OCTETS)]
+IPV4_ANCHORS = [f"0.{second}.{third}.0" for second, third in product(_OCTETS, _OCTETS)]
 _IPV4 = r"\d(?:\.\d{1,3}+){3}(?![A-Za-z0-9])"
 _HEX = "0abcdef"
 _IPV6 = r"""(?xi)
@@ -131,8 +131,8 @@ RULES = [
         _read_email,
         Level.STANDARD,
     ),
-    Rule("public-ipv4", _IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STANDARD), Level.STANDARD),
-    Rule("private-ipv4", _IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STRICT), Level.STRICT),
+    Rule("public-ipv4", IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STANDARD), Level.STANDARD),
+    Rule("private-ipv4", IPV4_ANCHORS, _IPV4, _ipv4_reader(Level.STRICT), Level.STRICT),
     Rule(
         "public-ipv6",
         [f"0{b}0{d}:{e}" for b, d, e in product("0ac", _HEX, _HEX)],

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import Secrecy, mentions_secret
+from narrator._redaction.names import Secrecy, is_secret_file, mentions_secret
 from narrator._redaction.rules.data import WORD, Record, rules_in, with_parts
 from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
 from narrator._redaction.values import QUOTE, QUOTES, is_secret, secret_after, value_at
@@ -17,8 +18,17 @@ _CALLS = listed("""
     Credentials credentials CredentialsProvider getConnection PasswordAuthentication PlainAuth
     AuthenticationToken AcsClient Auth jwt.sign jwt.verify jwt.encode jwt.decode createHmac Fernet
     hmac.new SecretKeySpec signIn WiFi.begin softAP mysqli mysqli_connect PDO
-    ssh.connect encrypt decrypt
+    ssh.connect encrypt decrypt hashpw checkpw password_hash password_verify bcrypt.hash hashSync
+    compareSync signInWithEmailAndPassword simple_bind_s ldap_bind pbkdf2 OAuthHandler
 """)
+_CLIENTS = listed("client connect connection bind ftp smtp imap api sdk service session account")
+_READS_A_SECRET = r"""(?x)
+    sudo[ ]-k?S | passwd\b(?!\.) | --(?:password-stdin|with-token|stdin|passphrase-fd|password-file)
+  | \b(?:secrets?|env)[ ](?:set|put|create|add|versions) | secret-tool | \bpass[ ]insert
+  | \b(?:kinit|cryptsetup|openconnect|ssh-add|su[ ]-|login|ansible-vault|keyring|unlock)\b
+"""
+# A host, a path, a pattern, an id or a numbered name.
+_NO_LOGIN = r"^[a-z]+\d{1,2}$|^[a-z]+(?:[-_]\w+)+$|[/<{ ]|^[0-9a-f-]{36}$"
 
 
 def _program(id_: str, record: Record) -> Rule:
@@ -46,26 +56,40 @@ def _read_user_and_password(match: re.Match[str]) -> Iterator[Finding]:
         yield Finding(value.end - len(password), value.end, Kind.PASSWORD)
 
 
-def _read_piped(match: re.Match[str]) -> Iterator[Finding]:
-    before = line_before(match.string, match.start(), 300)
-    echo = compiled(rf".*\b(?:echo|printf) {_FLAGS}(?:{QUOTE}?%s{QUOTE}? )?").match(before)
-    value = echo and value_at(match.string, match.start() - len(before) + echo.end())
-    if value:
-        password = value.text.partition(":")[2] if "chpasswd" in match[0] else value.text
-        if is_secret(password, Secrecy.PASSWORD, literal=True):
-            yield Finding(value.end - len(password), value.end, Kind.PASSWORD)
+def _read_fed(match: re.Match[str]) -> Iterator[Finding]:
+    """What `echo` or a here-string gives to a command or a file that takes a secret."""
+    text = match.string
+    if not (value := value_at(text, match.end())):
+        return
+    rest = compiled(rf"{QUOTE}? ?(?:(\|[^\n;&]{{1,200}})|>>? ?([\w./~$-]+))").match(text, value.end)
+    command = line_before(text, match.start(), 200) if match[0][0] == "<" else rest and rest[1]
+    if not compiled(_READS_A_SECRET).search(command or "") and not (
+        rest and rest[2] and is_secret_file(rest[2])
+    ):
+        return
+    word = value.text.partition("\n")[0]
+    password = word.partition(":")[2] if "chpasswd" in (command or "") else word
+    is_setting = compiled(r"[A-Za-z_]{3,}=[^=]|[{\[]\W").match(password)
+    if not is_setting and is_secret(password, Secrecy.PASSWORD, literal=True):
+        end = value.start + len(word)
+        yield Finding(end - len(password), end, Kind.PASSWORD)
 
 
-def _read_call(match: re.Match[str]) -> Iterator[Finding]:
+def _read_call(match: re.Match[str], *, is_any_call: bool = False) -> Iterator[Finding]:
     """String arguments that look like secrets. The first is a user's name, unless it is random."""
     text, position = match.string, match.end()
     for index in range(4):
         value = value_at(text, position)
         if value and value.quoted:
-            secrecy = Secrecy.PASSWORD if index else Secrecy.FAINT
-            is_address = compiled(r"[^@]+@[\w-]+\.[a-z]").match(value.text)
+            is_hashed = compiled(r"hash|checkpw|password_|bcrypt|compare").match(match[0])
+            secrecy = Secrecy.PASSWORD if index or is_hashed else Secrecy.FAINT
+            is_address = compiled(r"[^@]+@[\w-]+\.[a-z]").match(value.text) or (
+                is_any_call and compiled(_NO_LOGIN).search(value.text)
+            )
             is_login = (
-                index == 1 and compiled(r"(?i:login|\w*basic_?auth)").match(match[0]) is not None
+                index == 1
+                and compiled(r"(?i:login|\w*basic_?auth|credentials?\()").match(match[0])
+                is not None
             )
             literal = is_login and not mentions_secret(value.text)
             if not is_address and is_secret(value.text, secrecy, literal=literal):
@@ -113,16 +137,16 @@ RULES = [
     ),
     Rule(
         "piped-password",
-        [
-            "| sudo",
-            "|sudo",
-            "| chpasswd",
-            "|chpasswd",
-            "| passwd",
-            *(f"| {p} " for p in ("docker", "podman", "helm", "gh")),
-        ],
-        r"\| ?(?:(?:sudo )?chpasswd|sudo -k?S|[^\n|]{1,160}--(?:password-stdin|with-token|stdin))",
-        _read_piped,
+        ["echo ", "printf ", "<<<"],
+        rf"\b(?:echo|printf) {_FLAGS}(?:{QUOTE}?%s\n?{QUOTE}? )?(?=[^|>$]{{1,200}}+[|>])|<<< ?",
+        _read_fed,
+    ),
+    # Any client's constructor or connection may be given a login.
+    Rule(
+        "client-call",
+        [f"{name}(" for name in _CLIENTS],
+        rf"\w{{3,12}}\((?=[^()]{{0,160}}?{QUOTE})\s{{0,40}}",
+        partial(_read_call, is_any_call=True),
     ),
     Rule(
         "login-call",

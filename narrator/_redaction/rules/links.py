@@ -67,7 +67,10 @@ _ODD_WORD_NEXT = rf"[ \t]{_GAP}(?![a-z]{{1,12}}\s)[^\s=]{{8,64}}+(?!=)"
 _FILLER = r"(?:(?i:value|(?:static )?str(?:ing)?|\d\d?|key>[^<]{0,160}<string)\W{1,5}+)?"
 _LONG_WORD_NEXT = rf"\W{{1,16}}+{_FILLER}(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]{{16}}"
 _VALUE_FIELD_BELOW = rf"{QUOTE}?,?(?:\r?\n[^\n]{{1,80}}+)?{NEXT_LINE}{QUOTE}?value"
-_LONG_CONSTANT = rf"(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}}"
+_LONG_CONSTANT = (
+    rf"(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}}"
+    rf"|(?:(?<=KEY)|(?<=KEY\d|SALT|salt)){QUOTE}? ?[=:] ?{QUOTE}?(?=\w{{0,9}}\d)\w{{10}}"
+)
 
 STRONG_NAME = (
     rf"(?!{_PLAINLY_A_VERB}){_NAME}"

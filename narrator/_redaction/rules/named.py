@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import KEY_QUALIFIERS, Secrecy, mentions_secret, secrecy_of
+from narrator._redaction.names import KEY_QUALIFIERS, MISSPELT, Secrecy, mentions_secret, secrecy_of
 from narrator._redaction.rules import links
 from narrator._redaction.rules.links import BREAK, LITERAL
 from narrator._redaction.rules.prose import secrets_after
@@ -33,9 +33,10 @@ _SCHEME = (
 _WRAPPER = rf"(?:new |await )?(?:[\w.:\[\]!]{{1,40}}\( ?){{1,2}}{LITERAL}"
 # Words after which `name value` is a setting.
 _SETTERS = (
-    r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login \S+|\w+_header)"
+    r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login(?: \S+)?|\w+_header)"
     r"| -[gxU]+) +$"
 )
+_SENTENCE = [f"{letter} " for letter in string.ascii_letters]
 _FLAG = r"--[A-Za-z][\w.-]*$|-[A-Za-z][a-z]+$"
 
 
@@ -66,6 +67,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         return
     elif not link or link.lastgroup in ("spaced", "cell") or link[0].strip() in (":", "："):
         is_field = link and link.lastgroup == "assigned" and text[start - 1 : start].isascii()
+        if secrecy is Secrecy.FAINT and compiled(r"(?i:sessions?$)").search(name):
+            return  # in a sentence, what follows is its id
         if secrecy > Secrecy.FAINT or in_sentence or not is_field:
             found = list(secrets_after(text, start, end, secrecy))
             # With an object between it and the value, `pass` is a verb.
@@ -87,6 +90,8 @@ def _linked(pair: _Pair) -> Iterator[Finding]:
         if _is_generated_constant(pair, value):
             yield finding(text, value, secrecy)
             continue
+        if _is_plainly_a_setting(pair, value):
+            secrecy = Secrecy.PASSWORD if "pass" in pair.name.lower() else Secrecy.SECRET
         literal = secrecy >= Secrecy.SECRET and _is_literal(pair, value)
         if pair.link.lastgroup == "spaced" and not literal and not _is_setting(pair, value):
             continue
@@ -162,6 +167,20 @@ def _is_generated_constant(pair: _Pair, value: Value) -> bool:
     return is_mixed and value.text.count(" ") < 5 and not shapes.is_wordy(value.text)
 
 
+def _is_plainly_a_setting(pair: _Pair, value: Value) -> bool:
+    """Whether a name that mostly means something else is here given words for a secret."""
+    if pair.secrecy is not Secrecy.LIKELY or pair.link.lastgroup != "assigned":
+        return False
+    word = value.text
+    if shapes.is_programmers_word(word) or mentions_secret(word):
+        return False
+    if pair.name.lower() == "pass":  # and not a test's result, or a compiler's pass
+        is_field = not line_before(pair.link.string, pair.start, 80).endswith(tuple(_SENTENCE))
+        return pair.name != "PASS" and is_field and len(word) > 6 and word.isalnum()
+    is_phrase = compiled(r"[a-z]{3,}(?:-[a-z]{3,}){2,}").fullmatch(word)
+    return bool(is_phrase) and pair.name.lower().endswith("token") and value.quoted
+
+
 def _is_something_else(pair: _Pair, value: str) -> bool:
     if "cookie" in pair.name.lower():
         return "=" in value.rstrip("=")  # a list of cookies has a rule of its own
@@ -181,11 +200,14 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
     if pair.secrecy is not Secrecy.FAINT or in_query or pair.name.isupper():
         return False
+    if pair.name.lower().endswith("session") and pair.link[0] != "=":
+        return compiled(r"[0-9a-f-]{16,36}$|[a-z]+[-_]").match(value) is not None  # its id
     # A mere `key` or `session` with a UUID or a path is the address of something.
     if compiled(r"(?:v\d+-)?[a-z]{4,}[-/:]").match(value):
         return True
     is_uuid = compiled(r"[0-9a-f]{8}-[0-9a-f]{4}-").match(value)
-    return bool(is_uuid) and len(shapes.words(pair.name)) == 1
+    is_assigned = pair.name == "key" and pair.link[0] == " = "
+    return bool(is_uuid) and len(shapes.words(pair.name)) == 1 and not is_assigned
 
 
 def _is_literal(pair: _Pair, value: Value) -> bool:
@@ -211,6 +233,8 @@ def _is_literal(pair: _Pair, value: Value) -> bool:
 
 def _is_bare_literal(pair: _Pair, value: Value) -> bool:
     text, name, link, word = pair.link.string, pair.name, pair.link[0], value.text
+    if "+" not in link and _is_words_in_settings(pair, value):
+        return True
     if "+" in link or word[0] in "([{*&-" or shapes.is_code(word):
         return False
     if link == "=" and not compiled(r"\)|,(?![\w.]+=)").match(text, value.end):
@@ -236,6 +260,28 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
         return False  # a statement in a function
     # In YAML nothing is a variable, and in code a variable has no dash.
     return "_" not in word or ("=" not in link and not mentions_secret(word))
+
+
+def _is_words_in_settings(pair: _Pair, value: Value) -> bool:
+    """Whether it ends a line of a settings file, and is no word that code would have there."""
+    text, word = pair.link.string, value.text
+    if not compiled(
+        r"[A-Za-z]{6,}\d{0,2}|[A-Za-z]{3,}(?:_[a-z]{3,})+|[a-z]+(?:\.[a-z]+){2,}"
+    ).fullmatch(word):
+        return False
+    if shapes.is_programmers_word(word) or mentions_secret(word):
+        return False
+    if pair.link[0] == "=" and compiled(r";[A-Z][\w ]{1,24}=").match(text, value.end):
+        return True  # a connection string
+    before = compiled(f"^{MARGIN}").sub("", line_before(text, pair.start, 80))
+    is_yaml = pair.link[0] == ": " and not pair.name.istitle()
+    starts_line = compiled(rf"(?:^|{QUOTE})[ -]*$" if is_yaml else rf"(?:^|{QUOTE}) ?$").search(
+        before
+    )
+    is_own = not pair.name.startswith(("self.", "this."))
+    return bool(starts_line and (is_yaml or "=" in pair.link[0]) and is_own) and bool(
+        compiled(LINE_END).match(text, value.end)
+    )
 
 
 def _is_setting(pair: _Pair, value: Value) -> bool:
@@ -270,6 +316,17 @@ def _alone(*words: str) -> list[str]:
     return [f"{word}{after}" for word in words for after in f"=:：_< 是{QUOTES}"]
 
 
+def _unlike(anchors: str, *words: str) -> list[str]:
+    """Those of `words` that need an anchor of their own: none of `anchors` finds them, nor they it."""
+    usual = ["password", *anchors.split()]
+    return [
+        anchor
+        for word in words
+        if not any(known in word for known in usual)
+        for anchor in (_alone(word) if any(word in known for known in usual) else [word])
+    ]
+
+
 _BYTE = r"(?:0x[0-9A-Fa-f]{2}|25[0-5]|2[0-4]\d|1?\d?\d)\b"
 
 RULES = [
@@ -285,7 +342,10 @@ RULES = [
         "password-name",
         [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
-            *_alone("pass", "pw", "psk"),
+            *_alone("pass", "pw", "psk", "psw", "psd"),
+            *_unlike("passw secret pswd", *MISSPELT[Secrecy.PASSWORD], *MISSPELT[Secrecy.SECRET]),
+            "p0ss",
+            "pa00w",
             *(f"{q}{joint}key" for q in KEY_QUALIFIERS for joint in ("", "_", "-", " ", ".")),
             "seed phrase",
             "recovery phrase",
@@ -295,7 +355,11 @@ RULES = [
     ),
     Rule(
         "token-name",
-        listed("token auth cred cookie jwt"),
+        [
+            *listed("token auth cred cookie jwt"),
+            *_unlike("token", *MISSPELT[Secrecy.LIKELY]),
+            *_alone("tok"),
+        ],
         links.LIKELY_NAME,
         _read,
     ),
@@ -308,7 +372,7 @@ RULES = [
                 for word in ("_tk", "encrypt", "license")
                 for link in ("=", ":", " =")
             ),
-            *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
+            *_alone("ak", "sk", "pat", "sig", "sid", "_iv", "_sec"),
         ],
         links.FAINT_NAME,
         _read,

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import TRANSLATIONS, Secrecy, secrecy_of
+from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, secrecy_of
 from narrator._redaction.rules.unmarked import EXPLANATIONS
 from narrator._redaction.scan import LONG_RUNS, Finding, Rule, compiled, hides, listed, run_start
 from narrator._redaction.values import MARGIN, QUOTE, QUOTES, is_secret
@@ -20,7 +20,7 @@ _REACH = 120
 _NAMES_BACK = 12
 _OPENS = rf"(?:\A|[\s{QUOTES}(\[{{,=:>*|]|[^\x00-\x7f])\Z"
 _CLOSES = rf"[\s{QUOTES})\]}},;*<|]|[^\x00-\x7f]|\.(?!\w)|\Z"
-_NAME = rf"({'|'.join(TRANSLATIONS)}|用户|账号|ユーザー|[A-Za-z][\w./-]*+)({QUOTE}? ?[:=](?![:/]))?"
+_NAME = rf"({TRANSLATED}|用户|账号|ユーザー|[A-Za-z][\w./-]*+)({QUOTE}? ?[:=](?![:/]))?"
 # Words that lead to a value and leave it to their neighbours to say what it is.
 _HOLDER = (
     r"(?i:\b(?:\w{0,9}value|val|default|content|text|string|stdout|return|echo(?: -n)?|printf"
@@ -45,7 +45,9 @@ _COLLECTION = rf"""(?x)
 _NOT_A_KEY = r"/|[a-z]{2}_|[a-z]{3,}\d*[-/_]|[0-9A-F]{40}$|0x\w{40}$"
 
 _SYMBOLS = "!@#$%^&*"
-_PASSWORD_WORDS = [word for word, secrecy in TRANSLATIONS.items() if secrecy is Secrecy.PASSWORD]
+_PASSWORD_WORDS = [
+    word for word, says in TRANSLATIONS.items() if says is Secrecy.PASSWORD and not word.isascii()
+]
 _SIGN_IN = (
     r"(?i:passw|passphrase|\bpwd?\b|\bpass\b|credential|\bcreds\b|\blog ?in\b|\bsign ?in\b"
     r"|\buser(?:name)?\b|\broot\b(?! cause)|\badmin\b|\bsa\b|\bssh\b|wi-?fi|connect\w*\("
@@ -176,7 +178,7 @@ def _read_dressed_up(match: re.Match[str]) -> Iterator[Finding]:
 
 
 # Most long runs are hashes with no such word in sight, and need no closer look.
-_ANY_CUE = rf"(?i:key|token|secret|pass|pwd|auth|cred|login|mask)|{'|'.join(TRANSLATIONS)}"
+_ANY_CUE = r"(?i:key|token|secret|pass|pwd|auth|cred|login|mask)|[^\x00-\x7f]"
 
 RULES = [
     Rule(

@@ -1,12 +1,12 @@
 """Private keys, including those whose first or last lines were cut off."""
 
 import re
-import string
 from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed, run_start
+from narrator._redaction.rules.encoded import is_private_der
+from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
 from narrator._redaction.values import MARGIN
 from narrator._redaction.view import OPAQUE
 
@@ -76,16 +76,9 @@ def _read_armour(match: re.Match[str]) -> Iterator[Finding]:
 
 
 def _read_bare(match: re.Match[str]) -> Iterator[Finding]:
-    start = run_start(match.string, match.start(), string.ascii_letters + string.digits + "+/", 12)
-    if match.string.startswith(("MI", "MH", "MC", "b3"), start):
-        yield from _read_forwards(match.string, start)
+    if match[0].startswith("b3") or is_private_der(match[0]):
+        yield from _read_forwards(match.string, match.start())
 
-
-# How PKCS #8, PKCS #1, SEC 1 and OpenSSH keys start in base64, past the bytes of their length.
-_STARTS = listed("""
-    IBADANBgkqhkiG9w0BAQEFAAS IBAAKCAQEA IBAAKCAgEA IBAAKBgQ AgEAMBMGByqGSM49 MHcCAQEEI
-    MC4CAQAwBQYDK2V b3BlbnNzaC1rZXktdjE
-""")
 
 RULES = [
     Rule(
@@ -100,5 +93,10 @@ RULES = [
         r"Private-Lines: \d{1,3}",
         lambda m: _read_forwards(m.string, m.end()),
     ),
-    Rule("private-key-body", _STARTS, "|".join(_STARTS), _read_bare),
+    Rule(
+        "private-key-body",
+        listed("MII MIG MIH MHc MHQ MC4C MEEC MEcC MFEC MFMC b3BlbnNzaC1rZXk"),
+        r"(?<![A-Za-z0-9+/])(?:M[A-Za-z0-9+/]{39}|b3BlbnNzaC1rZXktdjE)",
+        _read_bare,
+    ),
 ]

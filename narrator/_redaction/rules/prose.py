@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import TRANSLATIONS, Secrecy
+from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 from narrator._redaction.values import (
     BARE,
@@ -35,8 +35,8 @@ _SENTENCE_END = rf"[\r\n。！？；{OPAQUE}]|[.;!?] "
 _OPENERS = f"{QUOTES}“‘「『【*"
 # The words that hand over a value: "is", "changed to", a colon.
 _HANDS_OVER = (
-    r"(?:\b(?:is|was|are|to|now|be|as|use|try)|'s"
-    r"|[:：=是为為成了用はをがて（→】…›]|\.{3}|^ \||->|^ \d)"
+    r"(?:\b(?:is|was|are|to|now|be|as|use|try|ist|es|est)|'s| é| è"
+    r"|[:：=是为為成了用はをがて는은（→】…›]|\.{3}|^ \||->|^ \d)"
     rf"[ {_OPENERS}]{{0,4}}$"
 )
 # What else a random string near the word "token" tends to be.
@@ -56,7 +56,7 @@ _LAST_NOUN = (
 )
 _LABEL_TO_VALUE = (
     r"(?:[(（](?![!-~]{6})[^()（）\n]{1,12}[)）])?[*\"'\x11-\x13]{0,2} ?"
-    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを]|として)[:：、]?"
+    r"(?:(?:[就还都也]?是|[设改置换重]{1,2}[为為成]了?|[为為はを는은]|として)[:：、]?"
     r"|[:：=|】])?"
     r"(?:\*\*)?[ \t]{0,8}"
 )
@@ -144,6 +144,14 @@ def _is_spelt_out(label: re.Match[str], value: Value) -> bool:
     if value.quoted:
         return True
     is_linked = bool(label[0][len(label[1]) :].strip())
+    if (
+        label[1][-1] < "\u3000"
+        and word.isalpha()
+        and label.string[value.end : value.end + 1] == " "
+    ):
+        return False  # in a language that is written in letters, it is the sentence's next word
+    if label[1].isascii() and not is_linked:
+        return False
     is_measure = compiled(r" ?(?:[位个字次秒分天文桁]|加密|哈希|格式|类型|[A-Za-z])")
     is_plain = word.isalnum() and (word.islower() or word.isdigit())
     stands_alone = is_linked or len(word) > (5 if word.isdigit() else 7)
@@ -191,7 +199,7 @@ RULES = [
     Rule(
         "translated-label",
         list(TRANSLATIONS),
-        f"({'|'.join(TRANSLATIONS)}){_LABEL_TO_VALUE}",
+        f"({TRANSLATED}){_LABEL_TO_VALUE}",
         _read_label,
     ),
     # "Use X as the password."

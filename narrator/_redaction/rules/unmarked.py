@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
+from narrator._redaction.rules.encoded import decoded
 from narrator._redaction.scan import (
     LONG_RUNS,
     Finding,
@@ -19,7 +20,7 @@ from narrator._redaction.scan import (
     listed,
     run_start,
 )
-from narrator._redaction.values import MARGIN
+from narrator._redaction.values import MARGIN, QUOTE
 
 _TOKEN_CHARS = string.ascii_letters + string.digits + "_-"
 _LONGEST = 256
@@ -31,9 +32,22 @@ EXPLANATIONS = listed("""
     cus sub price order job task session sess boundary state challenge ssh rsa ed idempotency
     verification tx txn signature usr org acct proj seti pm conv chat doc node kid dpl
 """)
-_STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|[A-Z]=)$"
+_DATA = EXPLANATIONS | listed("""
+    rev revision
+    ref etags blob tree oid uuid slug name label title image img icon src href url uri path class
+    data content body text payload bytes encoded base64 input output expected actual want got
+    user org team tenant project proj workspace channel client app message item event tmp temp
+    cert certificate ca pubkey host server model folder document sheet video asset chunk bundle
+    thinking encrypted sig srvtoolu mcptoolu tool agent turn wf ws ses prt snap vol pod
+""")
+_STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|\w=)$"
 _STANDS_BEFORE = r"[\s\"'`\x11-\x13)\],;*<]|[^\x00-\x7f]|\.(?!\w)|\Z"
-_KEY_PREFIX = r"(?i:(?:^|[_-])(?:[as]k|tk|pat|api|apikey|key|token|secret|live|prod)[_-])"
+_KEY_PREFIX = r"""(?xi) (?:^|[_-])
+    (?: [as]k|tk|tok|pat|api|apikey|key|token|secret|sec|auth|priv|live|prod|test|sandbox ) [_.-]
+"""
+# A literal that is given a name, unlike an attribute, a parameter of a query or a loose word.
+_ASSIGNED = rf"(?<![?&;\w-])([A-Za-z][\w.-]{{2,}}){QUOTE}? ?[:=] ?{QUOTE}?$"
+_PARTS = r"((?:[a-z][a-z\d]{1,11}[_.-]|[A-Z]{2,6}[_-]){0,3}(?:(?<=_)[a-z]_)?)(.*)"
 _BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 
 
@@ -42,28 +56,46 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     start = run_start(text, match.start(), _TOKEN_CHARS, _LONGEST)
     token = text[start:end].lstrip("-")
     start = end - len(token)
-    parts = compiled(r"((?:[a-z][a-z\d]{1,11}[_-]|[A-Z]{2,6}[_-]){0,3})(.*)").match(token)
+    if dotted := compiled(r"(?<![\w./-])[a-z]{2,4}\.\Z").search(text, max(0, start - 6), start):
+        start, token = dotted.start(), dotted[0] + token
+    parts = compiled(_PARTS).match(token)
     if not parts or not compiled(_STANDS_BEFORE).match(text, end):
         return
     prefix, body = parts.groups()
-    if not _shortest(prefix, body) <= len(body) < _LONGEST:
-        return
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
+    is_named = compiled(_ASSIGNED).search(before) is not None
+    if before.endswith("=") and not is_named:
+        return
+    if not _shortest(prefix, body, is_named) <= len(body) < _LONGEST:
+        return
     if not compiled(_STANDS_AFTER).search(before) or not shapes.is_random(body):
         return
-    if not EXPLANATIONS.isdisjoint([*shapes.words(before)[-3:], *shapes.words(prefix)]):
+    # Many words that explain a short one say nothing of a long one in a sentence.
+    near = [word.removesuffix("s") for word in shapes.words(before)[-3:]]
+    is_loose = len(body) >= 32 and not is_named and not body.islower()
+    if not (EXPLANATIONS if is_loose else _DATA).isdisjoint(near):
+        return
+    if not _DATA.isdisjoint(shapes.words(prefix)) and not compiled(_KEY_PREFIX).search(prefix[3:]):
         return
     if prefix or not _is_encoded_data(text, start, end):
         yield Finding(start, end, Kind.API_KEY if prefix else Kind.SECRET)
 
 
-def _shortest(prefix: str, body: str) -> int:
+def _shortest(prefix: str, body: str, is_named: bool) -> int:
     """How long the random part must be. The more a prefix says, the less it takes."""
     says_key = compiled(_KEY_PREFIX).search(prefix)
     if all(compiled(c).search(body) for c in ("[g-z]", "[G-Z]", r"\d|(?:[a-z][A-Z].*?){6}")):
-        return 20 if says_key else 28 if prefix else 32 if body.isalnum() else _LONGEST
+        if prefix or is_named:
+            return 20 if says_key else 22
+        return 32 if body.isalnum() else _LONGEST
     if says_key:
         return 24
+    # An abbreviation is a vendor's, where a word says what the hash or the id is of.
+    abbreviation = compiled(r"([a-z]{3,6}\d?)[_-](?:v\d_)?").fullmatch(prefix)
+    if abbreviation and not shapes.is_wordy(abbreviation[1]) and body.isalnum():
+        return 32
+    if is_named and not prefix and body.isalnum() and compiled("[g-zG-Z].*[g-zG-Z]").search(body):
+        return 28  # past the 26 of a ULID
     # Ids and hashes come with such a prefix too, but in the lengths of the usual digests.
     is_vendor_like = compiled(r"[a-z]{2,8}_").fullmatch(prefix) and body.isalnum()
     return 41 if is_vendor_like and len(body) != 64 else _LONGEST
@@ -74,7 +106,45 @@ def _is_encoded_data(text: str, start: int, end: int) -> bool:
     in_sentence = compiled(r"[a-z]{2} ").fullmatch(text, max(0, start - 3), start)
     if (end - start > 63 and not in_sentence) or text.startswith(("Qm", "AAAA"), start):
         return True
-    return compiled(_BASE64_LINE).search(text, max(0, start - 140), start) is not None
+    return is_among_base64(text, start, end)
+
+
+def is_among_base64(text: str, start: int, end: int) -> bool:
+    """Whether the line above or below is encoded data, of which this is then a part too."""
+    line = compiled(rf"\n{MARGIN} *{_BASE64_LINE}")
+    above = compiled(rf"{_BASE64_LINE}\r?\n[^\n]{{0,60}}\Z").search(
+        text, max(0, start - 140), start
+    )
+    return bool(above or (end - start >= 40 and line.search(text, end, end + 140)))
+
+
+def _read_base64(match: re.Match[str]) -> Iterator[Finding]:
+    """With `+`, `/` or padding it is as likely to be data, unless a name or a prefix is given it."""
+    text, end = match.string, match.end()
+    start = run_start(text, match.start(), _TOKEN_CHARS + "+/", 100)
+    key = compiled(r"([a-z]{2,6}_)?[A-Za-z0-9+/]{30,88}={0,2}").fullmatch(text, start, end)
+    if not key or key[0].isalnum() or not compiled(_STANDS_BEFORE).match(text, end):
+        return
+    name = compiled(_ASSIGNED).search(line_before(text, start, 40))
+    said = shapes.words(f"{name[1] if name else ''} {key[1] or ''}")
+    is_whole = len(key[0].rpartition("_")[2]) % 4 == 0 and key[0].count("/") < 4
+    if said and is_whole and _DATA.isdisjoint(said) and _is_noise(key[0]):
+        yield Finding(start, end, Kind.SECRET)
+
+
+def _is_noise(encoded: str) -> bool:
+    changes = len(compiled(r"[a-z][A-Z]|[A-Za-z]\d").findall(encoded))
+    return changes > 5 and shapes.is_random(encoded) and not decoded(encoded)
+
+
+def _read_base32(match: re.Match[str]) -> Iterator[Finding]:
+    """The seed of one-time codes. Of other base32, a hash is mostly in small letters."""
+    before = line_before(match.string, match.start(), 40)
+    is_alone = compiled(_STANDS_AFTER).search(before) and _DATA.isdisjoint(
+        shapes.words(before)[-3:]
+    )
+    if is_alone and shapes.is_random(match[0]):
+        yield Finding(*match.span(), Kind.SECRET)
 
 
 RULES = [
@@ -83,5 +153,12 @@ RULES = [
         LONG_RUNS,
         r"(?:(?<=[_-])|(?![0-9a-f]{20}))[\w-]{20,256}+",
         _read,
-    )
+    ),
+    Rule("unmarked-base64", LONG_RUNS, r"[A-Za-z0-9+/]{20,88}+={0,2}", _read_base64),
+    Rule(
+        "unmarked-base32",
+        LONG_RUNS,
+        rf"(?=[A-Z]*[2-7])(?:[A-Z2-7]{{32}}|[A-Z2-7]{{52}}=*|[A-Z2-7]{{64}})(?={_STANDS_BEFORE})",
+        _read_base32,
+    ),
 ]

@@ -44,7 +44,9 @@ def _read_prefixed(base64_after: Container[str], match: re.Match[str]) -> Iterat
     before = line_before(text, match.start(), 24)
     if compiled(r"[A-Za-z0-9+/]{23}[+/]$").match(before) and shapes.is_random(before):
         return  # in the middle of some base64
-    joint = r"\.(?=[\w-]{12})|[=:](?=[0-9A-F]{8}\b)|\.\d\d\.|%2[BF]"
+    # It goes on past a mark where more that is random follows, and not a word or a path.
+    joint = r"\.(?=[\w-]{12})|[=:](?=[0-9A-F]{8}\b)|\.\d\d\.|%2[BF]|%3D"
+    joint += r"|[.+/:~=|$]{1,2}(?![A-Z]?[a-z]{2,}\d?\b|[A-Z_]+=)(?=[a-z]{0,7}[A-Z\d])(?=[\w+/-]{6})"
     if body := compiled(rf"{char}+(?:(?:{joint}){char}+)*=*").match(text, sample.start(1)):
         yield Finding(match.start(), body.end(), Kind.API_KEY)
 

@@ -1,0 +1,48 @@
+"""Recovery phrases of wallets: twelve to twenty-four words of the BIP 39 list."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from narrator._redaction.kinds import Kind
+from narrator._redaction.scan import Finding, Rule, compiled, listed
+from narrator._redaction.values import MARGIN, QUOTES
+
+# People number the words, list them as strings, and wrap them.
+_BETWEEN = rf"[ ,{QUOTES}]{{0,4}}+(?:\r?\n{MARGIN} {{0,8}})?(?:\d\d?[.):] ?)?[{QUOTES}]?"
+_WORDS = rf"(?<![A-Za-z])[a-z]{{3,8}}+(?:(?![a-z]){_BETWEEN}[a-z]{{3,8}}+){{11,40}}"
+_CUES = listed("""
+    mnemonic phrase seed wallet recovery backup metamask ledger 助记词 助記詞 ニーモニック 니모닉
+""")
+
+
+@cache
+def common_words() -> frozenset[str]:
+    """The list's 2,048 words, which are also among the commonest of English."""
+    from mnemonic import Mnemonic
+
+    return frozenset(Mnemonic("english").wordlist)
+
+
+def phrases_in(text: str, start: int = 0, end: int = 1 << 30) -> Iterator[Finding]:
+    """No sentence has twelve of them in a row: the list has no "the", "and", "of" or "is"."""
+    for words in compiled(_WORDS).finditer(text, start, end):
+        row: list[re.Match[str]] = []
+        for word in (*compiled(r"[a-z]+(?![\w/]*[/.]\w)").finditer(text, *words.span()), None):
+            if word and word[0] in common_words():
+                row.append(word)
+                continue
+            spelt = [each[0] for each in row]
+            if len(row) >= 12 and (spelt != sorted(spelt) or len(set(spelt)) < 3):  # nor the list
+                yield Finding(row[0].start(), row[-1].end(), Kind.PASSWORD)
+            row = []
+
+
+RULES = [
+    Rule(
+        "recovery-phrase",
+        _CUES,
+        rf"(?=[^\n]{{0,60}}?(?:\n[^\n]{{0,40}}?){{0,2}}?[:=：(是为{QUOTES}\n](?:{_BETWEEN}){{1,2}}{_WORDS})",
+        lambda cue: phrases_in(cue.string, cue.start(), cue.start() + 800),
+    )
+]
