@@ -58,7 +58,7 @@ class RefusedBy(StrEnum):
     SANDBOX = "sandbox"  # it was denied access; a command may have run up to there
 
 
-class Change(StrEnum):
+class EditKind(StrEnum):
     CREATED = "created"
     MODIFIED = "modified"  # also where the log does not say whether the file was there before
     DELETED = "deleted"
@@ -94,7 +94,7 @@ class Edit:
     path: str
     old: str
     new: str
-    change: Change = Change.MODIFIED
+    change: EditKind = EditKind.MODIFIED
     moved_from: str = ""
 
 
@@ -121,6 +121,7 @@ class TurnStart(Step):
 class TurnEnd(Step):
     ending: Ending
     error: str = ""
+    active_ms: int = 0  # by the host's own clock, which stops while it waits for a person
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -199,9 +200,13 @@ class Approval(Step):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SlashCommand(Step):
-    name: str
+    name: str  # `!` for a shell command that the person ran
     arguments: str
     reply: str
+
+    @property
+    def typed(self) -> str:
+        return f"{'' if self.name == '!' else '/'}{self.name} {self.arguments.strip()}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -241,4 +246,5 @@ class Session:
     renumbered: bool = False  # the log repeats event numbers, so from there on `seq` is ours
     torn: bool = False  # the log ends in the middle of a write
     running: bool = False  # dsh said that its agent is at work, which a file cannot tell
+    cut_short: bool = False  # it goes on in a file that could not be read
     parent_id: str = ""  # the session that started this one as a subagent

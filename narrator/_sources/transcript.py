@@ -36,12 +36,12 @@ class Transcript:
     """A step's `seq` depends on nothing after it, so it stays the same as the log grows."""
 
     def __init__(self, agent: str) -> None:
-        self.id = self.title = self.parent_id = ""
+        self.id = self.title = self.parent_id = self.first_prompt = ""
         self.workspace = self.cwd = ""
         self.record = self.time = self.turn = self.titled_in = 0
         self.in_turn = False
         self.ending = Ending.OTHER  # how the turn will have ended if nothing more comes
-        self.error = ""
+        self.error, self.active_ms = "", 0
         self.rewound: set[int] = set()  # turns
         self.records = self.unknown = self.skipped = 0
         self.torn = False
@@ -116,6 +116,7 @@ class Transcript:
         self.end_turn()
         self.turn += 1
         self.in_turn, self.ending, self.error = True, Ending.OTHER, ""
+        self.active_ms = 0
         self._active_at = self.add(TurnStart).time
 
     def end_turn(self, ending: Ending | None = None) -> None:
@@ -129,6 +130,7 @@ class Transcript:
                 turn=self.turn,
                 ending=ending or self.ending,
                 error=self.error,
+                active_ms=self.active_ms,
             )
 
     def working(self, ending: Ending = Ending.OTHER, error: str = "") -> None:
@@ -138,8 +140,9 @@ class Transcript:
         self.ending, self.error, self._active_at = ending, error, self.time
 
     def say(self, speaker: Speaker, text: str, attachments: tuple[str, ...] = ()) -> Message:
-        if speaker is Speaker.USER and self.parent_id:
-            speaker = Speaker.PARENT
+        if speaker is Speaker.USER:
+            self.first_prompt = self.first_prompt or plain(text)
+            speaker = Speaker.PARENT if self.parent_id else speaker
         return self.add(Message, speaker=speaker, text=plain(text), attachments=attachments)
 
     def extend(self, reply: Reply, text: str = "", reasoning: str = "") -> None:
