@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any, Literal
 
 from dsh_bridge.kit import LANGUAGES, language_named, nearest, well_formed
@@ -19,7 +19,9 @@ from narrator._redaction import (
     hidden,
     hold,
     learn,
+    learn_from_steps,
     protect,
+    spare_words,
     unmatched,
 )
 from narrator._report import Narration, Report, Schema, SummaryStatus, Trace
@@ -56,8 +58,11 @@ def prepare(
     hide = [hide] if isinstance(hide, str) else list(hide)
     redactor = Redactor(level, hide=hide, keep=keep)
     hold(redactor, credentials or {})
+    spare_words(redactor, PureWindowsPath(session.cwd).name, any_word=False)  # it reads both kinds
 
     shown = told(session, turns)
+    if turns:  # a question may be left out, and its answer told
+        learn_from_steps(redactor, session.inherited + session.steps)
     # A value may be recognisable only in what is left out, and occur bare in the rest.
     learn(redactor, left_out(session, shown))
     # Before redaction, which may change a command or a path beyond recognition.

@@ -14,6 +14,8 @@ _ESCAPE = re.compile(
 )
 _TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 _LINE_ERASED = re.compile(r"\r\x1b\[[02]?K|\x1b\[2K(?=\r)")
+_UTF16 = re.compile(r"(?:[^\0]\0){3,}")
+_BETWEEN_FIELDS = re.compile(r"(?<=[^\s\0])\0++(?=(?P<setting>\w{1,80}=)|[^\x00-\x20])")
 _WORD = re.compile(r"\w{4}")
 _MAX_REMNANT = 200
 
@@ -43,6 +45,10 @@ def _is_clean(text: str) -> bool:
 
 
 def _printable(text: str) -> str:
+    if "\0" in text:
+        # Run together, the fields of `/proc/1/environ` would hide a secret's name in another's value.
+        text = _UTF16.sub(lambda run: run[0].replace("\0", ""), text)
+        text = _BETWEEN_FIELDS.sub(lambda nul: "\n" if nul["setting"] else " ", text)
     return well_formed(_CONTROL.sub("", text))
 
 

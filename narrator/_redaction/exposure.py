@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from dsh_bridge.session import Compaction, Message, Reply, Session, Speaker, Step, ToolCall
 from narrator._redaction import shapes
 from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Kind, Known
-from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, secrecy_of
+from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, mentions_secret, secrecy_of
 from narrator._redaction.scan import compiled, line_before, listed
 from narrator._redaction.view import OPAQUE, View
 from narrator._refs import Ref, walk
@@ -17,6 +17,8 @@ _TEST_FILE = r"""(?x)
   | (?<![A-Za-z0-9]) (?:test_\w+|conftest) \.[a-z] | (?:[._](?:test|spec)|Tests?) \.[a-z]
   | \.(?:example|sample|template)\b
 """
+# In a search's or a diff's output, which is of many files.
+_TEST_CODE = rf"{_TEST_FILE}| func[ ]Test | def[ ]test_ | \bassert | \bexpect\( | \bwant[A-Z]?\w*:"
 _TEST_WORDS = listed("test testing example sample dummy fake mock demo foo bar invalid wrong my")
 # Counting, the alphabet, and the examples in the manuals of AWS, Azurite and JWT.
 _DOCUMENTED = (
@@ -52,7 +54,7 @@ def find_exposed(
             if not (known := wanted.get(mark[0])) or (mark[0] in made_up and not is_typed):
                 continue
             if mark[0] not in found:
-                if known.value not in held and _is_test_value(known.value, step, by_agent):
+                if known.value not in held and _is_test_value(known.value, mark, step, by_agent):
                     made_up.add(mark[0])
                     continue
                 made_up.discard(mark[0])
@@ -78,21 +80,25 @@ def _marks(step: Step) -> Iterator[tuple[re.Match[str], bool]]:
     yield from ((mark, False) for mark in PLACEHOLDER.finditer(read))
 
 
-def _is_test_value(value: str, step: Step, by_agent: bool) -> bool:
+def _is_test_value(value: str, mark: re.Match[str], step: Step, by_agent: bool) -> bool:
     if isinstance(step, Message) and step.speaker is Speaker.USER and len(value) < 16:
         return False  # however poor, it is the one that a person gave
     is_words = shapes.is_wordy(value) or value.isdigit()
-    if compiled(_DOCUMENTED).search(value[:200]) or (
-        is_words and not _TEST_WORDS.isdisjoint(shapes.words(value))
-    ):
+    says_so = not _TEST_WORDS.isdisjoint(shapes.words(value)) or (
+        mentions_secret(value) and not compiled(r"\d\d|[!@#$%]").search(value)
+    )
+    if compiled(_DOCUMENTED).search(value[:200]) or (is_words and says_so):
         return True
     if not isinstance(step, ToolCall):
         return False
     places = [step.subject.partition("\n")[0][:400], *(edit.path for edit in step.edits)]
     in_tests = any(map(compiled(_TEST_FILE).search, places))
-    # A command may use a real one to run the tests.
-    is_invented = by_agent and bool(step.edits or "<<" in places[0])
-    return in_tests and (is_invented or is_words or len(value) < 12)
+    # Not every command that names a test file made the value up: one may run it with a real key.
+    if in_tests and by_agent and (step.edits or "<<" in places[0]):
+        return True
+    above = mark.string[max(0, mark.start() - 1000) : mark.start()]
+    in_tests = in_tests or bool(compiled(_TEST_CODE).search(above))
+    return in_tests and (is_words or len(value) < 12)
 
 
 def _label(mark: re.Match[str]) -> str:

@@ -1,12 +1,12 @@
 """Finding: what in a text is to be hidden. It changes no text, and gives no number."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
 from narrator._redaction.rules import scanner
-from narrator._redaction.scan import compiled
+from narrator._redaction.scan import Hint, compiled
 from narrator._redaction.terms import Terms
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
 from narrator._refs import CITATION
@@ -26,6 +26,7 @@ class Finder:
         self.known = KnownValues()
         self._hide = hide
         self._terms = Terms(map(_as_seen, hide))
+        self._owners: set[str] = set()  # of remotes, until it is known whether they are people
         self._terms_met: set[str] = set()
         for term in hide:  # as a known value, a term is also found where it is encoded
             for spelling in filter(str.strip, (term, _as_seen(term))):
@@ -51,6 +52,9 @@ class Finder:
         findings = scanner(self.level).scan(view.text)
         if not findings:
             return view, []
+        hints = [f for f in findings if isinstance(f, Hint)]
+        self._owners.update(view.text[start:end] for start, end, _ in hints)
+        findings = [f for f in findings if not isinstance(f, Hint)]
         findings.sort(key=lambda f: (f.start, -f.end, _RANK[f.kind]))
         found = [
             Occurrence(start, end, Known(kind, plain(view.text[start:end])))
@@ -60,6 +64,19 @@ class Finder:
         for occurrence in _outermost(found):
             self.known.learn(occurrence.known)
         return view, found
+
+    def weigh(self, texts: Iterable[str]) -> None:
+        """Decide what no one text could, now that all have been studied."""
+        if self._owners:
+            from narrator._redaction.rules.people import is_personal  # loaded with the rules
+
+            people = self.known.of_kinds(Kind.USER, Kind.PERSON, Kind.EMAIL)
+            for owner in sorted(self._owners):
+                if is_personal(owner, people):
+                    self.known.learn(Known(Kind.USER, owner))
+            self._owners.clear()
+        if self.known.has_doubts:
+            self.known.notice_names(View(text).text for text in texts)
 
     def locate(self, text: str, studied: Studied | None) -> list[Occurrence]:
         """Everything to hide in `text`, in order and without overlaps."""

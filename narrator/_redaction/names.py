@@ -41,7 +41,7 @@ MISSPELT = {
         *_slips("password"),
         *listed("pword psword pswrd psswrd psswd paswd passwod passwd passw pwrd passward"),
     ],
-    Secrecy.SECRET: [*_slips("secret"), *listed("scrt sekret secrect apky apiky apikye")],
+    Secrecy.SECRET: [*_slips("secret"), *listed("scrt secretz sekret secrect apky apiky apikye")],
     Secrecy.LIKELY: [slip for slip in _slips("token") if slip != "toke"] + ["tkn"],
 }
 _ENDINGS = {
@@ -63,15 +63,16 @@ _ENDINGS = {
 _TELLING = {level: (*ends, *MISSPELT.get(level, ())) for level, ends in _ENDINGS.items()}
 # A telling word that is run together with its neighbours, as in `REDISPASS` and `apikeyprod`.
 _JOINED = r"""(?x)
-    (passw(?:or)?d|secret|token|apikey) (?!s$|i[sz]|ar[iy]|less|ly|ed$|ing$) (?=[a-z]{3})
+    (passw(?:or)?d|secret|token|apikey) (?!s$|sman|i[sz]|ar[iy]|less|ly|ed$|ing$) (?=[a-z]{3})
   | (?<=[a-z]{2}) (?<!by) (?<!com|sur|low|sub|all|one|two|pre|out|sun|mid|eco)
     (?<!tres|over|high|band|stop|post|fast|back) (?<!under|multi|first|depth) (?<!render|single)
-    (pass|pw)$
+    (pass|pw|psk)$
+  | (?:(?<=api)|(?<=app)|(?<=auth)|(?<=client)|(?<=access)) (tok|sig|sec)$
 """
 # Too short to be looked for at the end of another word: `bypass`, `task`, `compat`.
 _WORDS = {
-    **dict.fromkeys(["pass", "pw", "psw", "psd", "psk"], Secrecy.PASSWORD),
-    **dict.fromkeys(listed("auth cred bearer cookie jwt tok"), Secrecy.LIKELY),
+    **dict.fromkeys(["pass", "pw", "psw", "psd", "pas", "psk"], Secrecy.PASSWORD),
+    **dict.fromkeys(listed("auth cred oauth bearer cookie jwt tok"), Secrecy.LIKELY),
     **dict.fromkeys(
         listed(
             "ak sk pat sig sign sid session salt pepper seed hmac iv tk sec encrypt license licence"
@@ -114,12 +115,12 @@ _IN_OTHER_LANGUAGES = {
         Contraseña contrasena clave Clave Kennwort kennwort senha Senha wachtwoord Wachtwoord
         hasło Hasło haslo heslo Heslo jelszó Jelszó lösenord Lösenord passord Passord
         adgangskode Adgangskode salasana Salasana şifre Şifre sifre parola Parola lozinka
-        Lozinka motdepasse mdp κωδικός Κωδικός סיסמה סיסמא รหัสผ่าน पासवर्ड گذرواژه""",
+        Lozinka sandi 暗号: 暗号： motdepasse mdp κωδικός Κωδικός סיסמה סיסמא รหัสผ่าน पासवर्ड گذرواژه""",
     Secrecy.LIKELY: """
         密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
         トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報
         토큰 시크릿 인증키 비밀키 액세스키 키: 키는 ключ Ключ токен Токен секрет Секрет Schlüssel
-        clé Clé jeton Jeton chave Chave chiave klucz anahtar secreto segredo""",
+        clé Clé jeton Jeton chave Chave chiave klucz anahtar secreto segredo geheim""",
 }
 TRANSLATIONS = {
     label: secrecy for secrecy, labels in _IN_OTHER_LANGUAGES.items() for label in labels.split()
@@ -140,7 +141,7 @@ def _ends_in(joined: str, last: str, endings: tuple[str, ...]) -> bool:
 
 def _ending(parts: list[str]) -> Secrecy:
     last = parts[-1]
-    singular = last if last.endswith("ss") else last.removesuffix("s")
+    singular = last if last.endswith(("ss", "pas")) else last.removesuffix("s")
     joined = "".join([*parts[-3:-1], singular])
     secrecy = _WORDS.get(singular) or next(
         (secrecy for secrecy, endings in _TELLING.items() if _ends_in(joined, singular, endings)),
@@ -165,6 +166,8 @@ def secrecy_of(name: str) -> Secrecy:
         if parts[-1] not in _NEUTRAL:
             break
         parts.pop()
+    if parts[-2:] == ["password", "digest"]:
+        return Secrecy.LIKELY
     if not parts or parts[-1] in _DESCRIBING:
         return Secrecy.NONE
     # The telling word comes earlier, as in API_KEY_OPENAI or PASSWORD_ADMIN.

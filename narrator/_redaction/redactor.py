@@ -5,7 +5,8 @@ import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from dsh_bridge.session import Reply, Session, ToolCall, ToolKind
+from dsh_bridge.session import Reply, Session, Step, ToolCall, ToolKind
+from narrator._redaction.conversation import secrets_among
 from narrator._redaction.exposure import Exposed, find_exposed
 from narrator._redaction.finding import Finder
 from narrator._redaction.kinds import Hidden, Kind, Known, Level
@@ -65,6 +66,7 @@ class Redactor:
         for _ in range(_ROUNDS):
             known = len(finder.known)
             studied = {text: finder.study(changes.get(text, text)) for text in unsettled}
+            finder.weigh(originals)
             unsettled = []
             for text in originals if len(finder.known) > known else studied:
                 current = changes.get(text, text)
@@ -83,6 +85,7 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
     if redactor._finder.level is Level.OFF:
         return Redacted(value)
     tree = Tree(value)
+    learn_from_steps(redactor, tree.instances(Step))
     for call in tree.instances(ToolCall):
         # The output of `echo $TOKEN` is a secret only because of the command, a separate string.
         if call.kind is ToolKind.SHELL and len(call.subject) + len(call.output) < _SHORT_CALL:
@@ -95,6 +98,12 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
         if seq is not None and text in held:
             redactor._placeholders.count_step(seq, held[text])
     return Redacted(tree.replace(changes))
+
+
+def learn_from_steps(redactor: Redactor, steps: Iterable[Step]) -> None:
+    """Remember what only their order or their files mark as a secret."""
+    for known in secrets_among(steps) if redactor._finder.level is not Level.OFF else ():
+        redactor._finder.known.learn(known, is_certain=True)
 
 
 def for_another_document(redactor: Redactor) -> Redactor:
@@ -144,10 +153,12 @@ def learn_cut_ends(redactor: Redactor, texts: Iterable[str]) -> bool:
     return len(known) > before
 
 
-def spare_words(redactor: Redactor, project: str) -> None:
+def spare_words(redactor: Redactor, project: str, *, any_word: bool = True) -> None:
     """Hide a password that is a word, or the project's name, only where it is called a password."""
     names = {project.lower().replace("_", "-").replace("-", joint) for joint in ("-", "_", "")}
-    redactor._finder.known.is_spared = lambda word: could_be_a_name(word) or word.lower() in names
+    redactor._finder.known.is_spared = lambda word: (
+        (any_word and could_be_a_name(word)) or word.lower() in names
+    )
 
 
 def recognises(redactor: Redactor, text: str) -> bool:

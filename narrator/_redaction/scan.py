@@ -28,6 +28,10 @@ class Finding(NamedTuple):
     kind: Kind
 
 
+class Hint(Finding):
+    """A finding that holds only if the rest of the document bears it out."""
+
+
 Reader = Callable[[re.Match[str]], Iterable[Finding]]
 
 

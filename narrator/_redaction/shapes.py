@@ -33,6 +33,7 @@ _PROGRAMMERS_WORDS = listed("""
     get set read load make parse encoded decoded encrypted decrypted generated random ref prompt
     credential cred login account db empty none null valid invalid required missing change not
     schema model store provider manager handler source state control validator widget element
+    mapping sequence iterable literal getpass
     bool boolean char const match part next prev first last node expr kind http url uri
 """)
 # Abbreviations spell no words, but chance does not cut them so evenly: `TLS_RSA_PSK`, or a
@@ -182,7 +183,9 @@ def is_resource_name(value: str) -> bool:
 
 def is_programmers_word(value: str) -> bool:
     """Whether it has a word of which variables, types and messages are made."""
-    return not _PROGRAMMERS_WORDS.isdisjoint(word.removesuffix("s") for word in words(value))
+    return not _PROGRAMMERS_WORDS.isdisjoint(
+        form for word in words(value) for form in (word, word.removesuffix("s"))
+    )
 
 
 def is_code(value: str) -> bool:

@@ -43,7 +43,7 @@ class Tree(Generic[T]):
                 stack.pop()
 
     def instances(self, cls: type[U]) -> list[U]:
-        return [node for node, _ in self._branches if type(node) is cls]
+        return [node for node, _ in self._branches if isinstance(node, cls)]
 
     def replace(self, changes: Mapping[str, str]) -> T:
         """The value with its strings changed. What holds no changed string is not copied."""

@@ -39,6 +39,10 @@ _NEXT_FIELD = (
 )
 _REAL_FIELD = r"[&;,|][A-Za-z][a-z_-]{2,40}[=:]|</[a-z]"
 _OWN_KEY = r"(?:^|_)KEY\d?$|(?i:salt|pepper)$"  # unlike the key of a map or a row
+# An id that starts with a date, a cache's key, a module's path.
+_COMPOSED = (
+    r"20\d\d-\d\d-\d\d|(?:(?:[g-z][a-z]+|[a-z]+[g-z][a-z]*|v\d)[-/]){3}|[a-z]{4,}/[a-z]{3,}$"
+)
 # What a validator asks of the field: `required|min:8`.
 _CONSTRAINTS = r"[a-z_]{3,}(?:[:=]\d+)?(?:[|,][a-z_]{3,}(?:[:=]\w+)?)+"
 # Words that follow `password:` in code, settings and messages.
@@ -124,12 +128,16 @@ def is_secret(value: str, secrecy: Secrecy, *, literal: bool, name: str = "") ->
     """`literal` says that the syntax makes it data, so that even plain words may be the secret."""
     if secrecy > Secrecy.FAINT and (literal or len(value) > 11) and shapes.is_scrambled(value):
         return not shapes.is_jargon(value)
-    if compiled(r"\[(?:\w-\w|\^)[^\]]*\][*+{]").search(value, 0, 200):
+    if compiled(r"\[(?:\w-\w|\^)[^\]]*\][*+{)]").search(value, 0, 200):
         return False  # a pattern
     if secrecy is Secrecy.FAINT:
-        least = 10 if compiled(_OWN_KEY).search(name) and compiled(r"\d.*\d").search(value) else 16
+        least = (
+            10
+            if compiled(_OWN_KEY).search(name) and compiled(r"\d.*[A-Za-z]").search(value)
+            else 16
+        )
         looks_right = shapes.is_random(value, least) and not (
-            shapes.is_code(value) or shapes.is_jargon(value)
+            shapes.is_code(value) or shapes.is_jargon(value) or compiled(_COMPOSED).match(value)
         )
     elif literal and secrecy >= Secrecy.SECRET:
         looks_right = _is_literal_secret(value, secrecy, name)

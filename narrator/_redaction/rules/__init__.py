@@ -9,7 +9,7 @@ from narrator._redaction.scan import Rule, Scanner, listed
 _FAMILIES = listed("""
     vendors formats private_keys named prose web commands tables nearby unmarked
     cues logins encoded phrases
-    addresses numbers homes
+    addresses numbers homes people postal
 """)
 
 

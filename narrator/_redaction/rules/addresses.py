@@ -27,7 +27,7 @@ _IMPERSONAL = """
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 fc00::/7 fe80::/10"
 _VERSION_LABEL = r"""(?xi)
     (?: version\w* | \bver | \bv | release | build | section | chapter | clause | firmware
-      | \boid | identifier | rfc[ ]?\d+,? | 版本号? | バージョン | § )
+      | chrom\w+ | firefox | edge | driver | \boid | identifier | rfc[ ]?\d+,? | 版本号? | バージョン | § )
     [\s"'\x11-\x13:=(>/：是为.]{0,5} $
 """
 _PACKAGE_NAME = r"(?:[=~<>!]=|\^|[A-Za-z][A-Za-z\d]*[-/])$"
@@ -79,6 +79,19 @@ def _is_version(number: str, before: str, after: str) -> bool:
     return bool(is_modest and is_attached)
 
 
+def _is_listed_package(text: str, start: int, end: int) -> bool:
+    """As `pip list` has it: a name and a version, named as packages are or among other such rows."""
+    name = compiled(r"(?<![\w.-])([A-Za-z][\w.-]*)[ \t]+$").search(line_before(text, start, 80))
+    if not name or not compiled(r"[ \t]*(?:[\r\n\"\x11-\x13]|\Z)|  +\S").match(text, end):
+        return False
+    if compiled(r"(?i:python|^py|^types-|^lib|-cu\d|opencv|nvidia|-stubs$)").search(name[1]):
+        return True
+    row = compiled(r"[\w.-]  +(?:\d+\.\d+(?:\.\d+)?(?![.\d:%])|Version\b)")
+    is_modest = compiled(r"[12]?\d\.|20\d\.").match(text, start)
+    is_row = text[start - 2 : start] == "  " and not compiled(r"  +\d").match(text, end)
+    return bool(is_modest and is_row and row.search(text, max(0, start - 160), end + 160))
+
+
 def _ipv4_reader(level: Level) -> Reader:
     def read(match: re.Match[str]) -> Iterator[Finding]:
         text = match.string
@@ -93,7 +106,10 @@ def _ipv4_reader(level: Level) -> Reader:
         if compiled(r"\.\d").match(text, match.end()) and not before.endswith(("IP ", "> ")):
             return
         has_port = compiled(r":\d\d").match(text, match.end()) or before.endswith(("@", "//"))
-        if has_port or not _is_version(address, before, text[match.end() : match.end() + 6]):
+        if has_port or not (
+            _is_listed_package(text, start, match.end())
+            or _is_version(address, before, text[match.end() : match.end() + 6])
+        ):
             yield Finding(start, match.end(), Kind.IP)
 
     return read

@@ -19,9 +19,9 @@ _CALLS = listed("""
     AuthenticationToken AcsClient Auth jwt.sign jwt.verify jwt.encode jwt.decode createHmac Fernet
     hmac.new SecretKeySpec signIn WiFi.begin softAP mysqli mysqli_connect PDO
     ssh.connect encrypt decrypt hashpw checkpw password_hash password_verify bcrypt.hash hashSync
-    compareSync signInWithEmailAndPassword simple_bind_s ldap_bind pbkdf2 OAuthHandler
+    compareSync signInWithEmailAndPassword simple_bind_s ldap_bind pbkdf2 OAuthHandler Basic
 """)
-_CLIENTS = listed("client connect connection bind ftp smtp imap api sdk service session account")
+_CLIENTS = listed("client connect connection bind ftp smtp imap api sdk")
 _READS_A_SECRET = r"""(?x)
     sudo[ ]-k?S | passwd\b(?!\.) | --(?:password-stdin|with-token|stdin|passphrase-fd|password-file)
   | \b(?:secrets?|env)[ ](?:set|put|create|add|versions) | secret-tool | \bpass[ ]insert
@@ -61,7 +61,9 @@ def _read_fed(match: re.Match[str]) -> Iterator[Finding]:
     text = match.string
     if not (value := value_at(text, match.end())):
         return
-    rest = compiled(rf"{QUOTE}? ?(?:(\|[^\n;&]{{1,200}})|>>? ?([\w./~$-]+))").match(text, value.end)
+    rest = compiled(
+        rf"(?:\n[^\n|]{{0,80}}+){{0,2}}?{QUOTE}? ?(?:(\|[^\n;&]{{1,200}})|>>? ?([\w./~$-]+))"
+    ).match(text, value.end)
     command = line_before(text, match.start(), 200) if match[0][0] == "<" else rest and rest[1]
     if not compiled(_READS_A_SECRET).search(command or "") and not (
         rest and rest[2] and is_secret_file(rest[2])
@@ -81,8 +83,10 @@ def _read_call(match: re.Match[str], *, is_any_call: bool = False) -> Iterator[F
     for index in range(4):
         value = value_at(text, position)
         if value and value.quoted:
-            is_hashed = compiled(r"hash|checkpw|password_|bcrypt|compare").match(match[0])
-            secrecy = Secrecy.PASSWORD if index or is_hashed else Secrecy.FAINT
+            comes_first = compiled(
+                r"hash|checkpw|password_|bcrypt|compare|auth\((?![^()]*,)"
+            ).match(text, match.start(), match.end() + 80)
+            secrecy = Secrecy.PASSWORD if index or comes_first else Secrecy.FAINT
             is_address = compiled(r"[^@]+@[\w-]+\.[a-z]").match(value.text) or (
                 is_any_call and compiled(_NO_LOGIN).search(value.text)
             )

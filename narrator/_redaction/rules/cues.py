@@ -11,7 +11,7 @@ from narrator._redaction.rules.unmarked import EXPLANATIONS
 from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
 from narrator._redaction.values import is_secret
 
-_KEY = r"(?P<key>(?=[A-Za-z_+/.-]{0,24}+(?:\d|(?<=[A-Za-z]{20})))[\w+/-][\w+/.~-]{14,400}[\w+/-]={0,2})"
+_KEY = r"(?P<key>(?=[A-Za-z_+/.-]{0,24}+(?:\d|(?<=[A-Za-z]{14})))[\w+/-][\w+/.~-]{12,400}[\w+/-]={0,2})"
 _KEY_ENDS = r"(?![\w+/=@(\[-]|[.:]\w)"
 # What else of a vendor's is long and random.
 _OTHER_THINGS = EXPLANATIONS | listed("""
@@ -28,7 +28,13 @@ def _is_key(value: str) -> bool:
         return False
     longest = max(compiled(r"[-_/.]").split(value), key=len)
     is_drawn = shapes.is_random(longest, 8) or longest.isdigit() or len(longest) < 8
-    return is_drawn and is_secret(value, Secrecy.FAINT, literal=False)
+    is_short = (
+        len(value) < 16
+        and value.isalnum()
+        and shapes.is_random(value, 14)
+        and not shapes.is_jargon(value)
+    )
+    return is_drawn and (is_short or is_secret(value, Secrecy.FAINT, literal=False))
 
 
 def _beside(id_: str, record: Record) -> Rule:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from narrator._redaction.scan import Rule
-from narrator._redaction.values import BARE, NEXT_LINE, QUOTE, QUOTES
+from narrator._redaction.values import BARE, MARGIN, NEXT_LINE, QUOTE, QUOTES
 
 # Earlier arguments of the same command, which may go on over several lines.
 ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n|(?<=\\\r)\n){0,300}?"
@@ -23,6 +23,7 @@ WORD = r"[^\s|;&]{1,120}+ {1,4}"  # one argument, and the space after it
 UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _PARTS = {"ARGUMENTS": ARGUMENTS, "WORD": WORD, "UUID": UUID}
 _PARTS |= {"QUOTE": QUOTE, "QUOTES": QUOTES, "BARE": BARE, "NEXT_LINE": NEXT_LINE}
+_PARTS |= {"MARGIN": MARGIN}
 
 Record = dict[str, Any]
 
@@ -39,7 +40,7 @@ def rules_in(file: str, **forms: Callable[[str, Record], Rule]) -> list[Rule]:
     return [forms[form](*entry) for form, records in data.items() for entry in records.items()]
 
 
-def with_parts(pattern: str | list[str]) -> str:
-    """A list stands for any of its patterns."""
+def with_parts(pattern: str | list[str], **own: str) -> str:
+    """A list stands for any of its patterns. A file may have parts of its `own`."""
     whole = pattern if isinstance(pattern, str) else "|".join(pattern)
-    return re.sub(r"\{([A-Z_]+)\}", lambda name: _PARTS[name[1]], whole)
+    return re.sub(r"\{([A-Z_]+)\}", lambda name: (_PARTS | own)[name[1]], whole)

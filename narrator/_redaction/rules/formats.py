@@ -27,6 +27,7 @@ def _is_login(encoded: str) -> bool:
 _CHECKS: dict[str, Callable[[str], bool]] = {
     "random": shapes.is_random,
     "token": _is_token,
+    "grouped": lambda value: not shapes.is_wordy(value) and not value.replace(" ", "").isdigit(),
     "base64-login": _is_login,
     "any-password": lambda value: is_secret(value, Secrecy.PASSWORD, literal=True, name="password"),
     "password-like": lambda value: is_secret(value, Secrecy.PASSWORD, literal=False),

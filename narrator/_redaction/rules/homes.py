@@ -8,11 +8,14 @@ from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
 
 # Accounts that are nobody in particular, and the names that documentation uses for anybody.
-_IMPERSONAL = listed("""
+IMPERSONAL = listed("""
     user username users name me you yourname your_name your-name your_username myuser example foo
     root admin administrator guest shared public default all runner runneradmin ubuntu debian centos
     ec2-user vagrant node app appuser www www-data git jenkins circleci travis docker vscode
     codespace gitpod jovyan linuxbrew nonroot postgres web_user index
+    banner banners settings dashboard feed profile about login logout list detail details search
+    news menu header footer components assets images static views pages overview welcome landing
+    hero cart orders products category categories recommend notifications messages contact help
 """)
 # Names that code and prose also use, and that would take those with them if hidden everywhere.
 _ORDINARY_WORDS = listed("""
@@ -21,6 +24,7 @@ _ORDINARY_WORDS = listed("""
     python java rust ruby max min mark will bill may art ray pat sam tom rob chip dash grant page
     long sun song young king lee lin bin sky cloud hello self one any can run log src lib project
     workspace sandbox ops staff student office computer system support backup coder
+    white black brown green gray grey hall hill wood price read lane day west north south bell
 """)
 _SEPARATOR = r"(?:[/\\]|%2[Ff]|%5[Cc])"
 _NAME = r"(?:[\w$-]|\.(?=\w)|%[89A-Fa-f][0-9A-Fa-f]){1,96}"
@@ -41,6 +45,13 @@ _DASHED_ROOT = r"""(?xi)
       | --wsl[\w.-]+ ) $
 """
 _AFTER_HOME = listed("dir directory folder path page screen url")
+_ROUTE = r"""(?x)
+    (?: GET | POST | PUT | PATCH | DELETE | (?:href|to|action|routerLink)[ ]?[=:] | Route[ ]path=
+      | (?i: route | navigate\w* | redirect\w* | fetch | mapping | goto | visit ) \(
+      | (?i: router | history | app | api | axios | http | request | client ) \.\w{3,8} \(
+    ) \W{0,3} $
+"""
+_PAGE = r"[\w/:-]*\W{1,4}\s*(?:component|element|name|redirect|meta|method|children)\b"
 _BEFORE_NAME = r"""(?xi)
     (?: (?:user(?:name)?|logname|owner)[^\w\x1a]{1,4} | (?:home|users)\W | ~ | id=\d+\(
       | [-rwx]{9}\S?[ ]+\d+[ ](?:\w+[ ]+)? ) $
@@ -65,12 +76,16 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     # `/users/7` is a route; only on a Windows drive is the folder spelt that way.
     if match["folder"] not in ("home", "Users") and not compiled(r"\b[A-Za-z]:$").search(before):
         return
-    if compiled(r"(?:GET|POST|PUT|DELETE|href=|route\(|to=)\W{0,2}$").search(before):
+    if compiled(_ROUTE).search(before):
+        return
+    if compiled(r"(?i:path|url)\W{1,4}$").search(before) and compiled(_PAGE).match(
+        text, match.end()
+    ):
         return
     is_file = compiled(r"\$|.*\.(?:html?|php|[jt]sx?|vue|py|css|png|json|md|txt)$").match(name)
     if (
         not is_file
-        and unquote(name).lower() not in _IMPERSONAL
+        and unquote(name).lower() not in IMPERSONAL
         and name not in ("All Users", "Default User")
     ):
         yield Finding(*match.span("name"), Kind.USER)
@@ -79,7 +94,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
 def _read_dashed(match: re.Match[str]) -> Iterator[Finding]:
     root = compiled(_DASHED_ROOT).search(line_before(match.string, match.start(), 64))
     name = match["name"].lower()
-    if not root or name in _IMPERSONAL:
+    if not root or name in IMPERSONAL:
         return
     if match["folder"] == "home" and not root["slash"]:  # it could be a flag, such as --home-dir
         is_closed = root["root"] != "-" or match["rest"].endswith("--")
@@ -88,7 +103,7 @@ def _read_dashed(match: re.Match[str]) -> Iterator[Finding]:
     yield Finding(*match.span("name"), Kind.USER)
 
 
-_read_elsewhere = hides(Kind.USER, lambda name: name.lower() not in _IMPERSONAL)
+_read_elsewhere = hides(Kind.USER, lambda name: name.lower() not in IMPERSONAL)
 
 RULES = [
     Rule(

@@ -69,7 +69,7 @@ _LONG_WORD_NEXT = rf"\W{{1,16}}+{_FILLER}(?![a-z_.]{{14,80}}+(?!\d))[\w+/=.~%:-]
 _VALUE_FIELD_BELOW = rf"{QUOTE}?,?(?:\r?\n[^\n]{{1,80}}+)?{NEXT_LINE}{QUOTE}?value"
 _LONG_CONSTANT = (
     rf"(?<=_KEY|SALT){QUOTE}?[ ,=]{{1,12}}{QUOTE}[^\n]{{32}}"
-    rf"|(?:(?<=KEY)|(?<=KEY\d|SALT|salt)){QUOTE}? ?[=:] ?{QUOTE}?(?=\w{{0,9}}\d)\w{{10}}"
+    rf"|(?:(?<=KEY)|(?<=KEY\d|SALT|salt)){QUOTE}? ?[=:] ?{QUOTE}?\w{{10}}"
 )
 
 STRONG_NAME = (

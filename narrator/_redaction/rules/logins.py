@@ -15,11 +15,11 @@ _ACCOUNTS = listed("root admin administrator postgres oracle ubuntu")
 _PORT = r"(?:[ :|,\t]{1,4}\d{2,5}\b)?"
 _APART = r"(?:[ \t]{0,8}+[|,/:;(][ \t]{0,8}+|[ \t]{1,8}+|----)"
 _USER = r"(?![A-Z]{3,7}\b|[v\d])[A-Za-z][\w.@\\-]{1,31}+"
-_PASSWORD = rf"(?P<password>[A-Za-z\d!@#][^\s/,|;(){QUOTES}]{{5,39}}?)"
+_PASSWORD = rf"(?P<password>[A-Za-z\d!@#][^\s/,|;:(){QUOTES}]{{5,39}}?)"
 _ENDS = rf"(?=\)|{LINE_END}(?<!#)|@[\d.]{{7}}| \||[^\x00-\x7f]|[.,]? [a-z]{{2,8}} [a-z])"
 # A file, a version or a tag, a hash, a pod, a field, an address, a time.
 _OTHER_THINGS = r"""(?x)
-    \.[a-z]{1,5}\d?(?::\d+)*$ | \d\.\d | :.*: | :[a-z\d] | ^[0-9a-f-]+$ | ^[a-z\d]+(?:[-_][a-z\d]+)+$
+    \.[a-z]{1,5}\d?(?::\d+)*$ | \d\.\d | ^[0-9a-f-]+$ | ^[a-z\d]+(?:[-_][a-z\d]+)+$
   | ^\w+= | ^\d+[A-Za-z]{1,3}\d*s?$ | \#\d{1,5}$(?<![A-Z]\w{3}\#\d{4}) | ^[A-Z\d_-]+$ | ^@ | @v?\d\d?$
 """
 
@@ -54,7 +54,13 @@ RULES = [
     Rule(
         "password-after-mailbox",
         ["@"],
-        rf"(?<=\w)(?<!git)@[\w-]{{1,40}}+(?:\.[a-z]{{2,12}}+){{1,3}}(?:[:|,\t]| / |----){_PASSWORD}{_ENDS}",
+        rf"(?<=\w)(?<!git)@[\w-]{{1,40}}+(?:\.[a-z]{{2,12}}+){{1,3}}(?:[:|,\t]| / |----| (?=\S++(?:[\r\n]|\Z))){_PASSWORD}{_ENDS}",
+        _read,
+    ),
+    Rule(
+        "password-after-user",
+        ["user ", "username ", " / "],
+        rf"(?:\buser(?:name)? {_USER} | / {_USER} / ){_PASSWORD}(?={LINE_END}(?<!#))",
         _read,
     ),
     Rule(

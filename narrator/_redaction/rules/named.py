@@ -55,7 +55,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     name = text[start:end]
     secrecy = secrecy_of(name)
     in_sentence = text[start - 1 : start] == " " and text[start - 2 : start - 1].isalpha()
-    if in_sentence and Secrecy.NONE < secrecy <= Secrecy.LIKELY:
+    is_verb = name == "pass" and text.endswith(("s ", "all ", "now ", "still "), 0, start)
+    if in_sentence and not is_verb and Secrecy.NONE < secrecy <= Secrecy.LIKELY:
         # A "cache key" and a "page token" are not secrets, and an "access token" is.
         secrecy = secrecy_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
     if not secrecy or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
@@ -178,7 +179,7 @@ def _is_plainly_a_setting(pair: _Pair, value: Value) -> bool:
         is_field = not line_before(pair.link.string, pair.start, 80).endswith(tuple(_SENTENCE))
         return pair.name != "PASS" and is_field and len(word) > 6 and word.isalnum()
     is_phrase = compiled(r"[a-z]{3,}(?:-[a-z]{3,}){2,}").fullmatch(word)
-    return bool(is_phrase) and pair.name.lower().endswith("token") and value.quoted
+    return bool(is_phrase) and pair.name.lower().endswith("_token")
 
 
 def _is_something_else(pair: _Pair, value: str) -> bool:
@@ -200,8 +201,9 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
     if pair.secrecy is not Secrecy.FAINT or in_query or pair.name.isupper():
         return False
-    if pair.name.lower().endswith("session") and pair.link[0] != "=":
-        return compiled(r"[0-9a-f-]{16,36}$|[a-z]+[-_]").match(value) is not None  # its id
+    if compiled("(?i:sessions?$)").search(pair.name):  # as a cookie has it, or else it is an id
+        is_id = compiled(r"[0-9a-f-]{16,40}$|[a-z]+[-_]|\d{4}-").match(value)
+        return pair.link.lastgroup == "spaced" or (bool(is_id) and pair.link[0] != "=")
     # A mere `key` or `session` with a UUID or a path is the address of something.
     if compiled(r"(?:v\d+-)?[a-z]{4,}[-/:]").match(value):
         return True
@@ -254,7 +256,7 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
         return False
     if word.isdigit():
         return len(word) > 3
-    if link == ":" or not word.islower():
+    if link == ":" or not word.islower() or word.startswith(("getpass", "required")):
         return False
     if "=" in link and compiled(r"(?: {4}|\t|, )$").search(line_before(text, pair.start, 4)):
         return False  # a statement in a function
@@ -342,7 +344,7 @@ RULES = [
         "password-name",
         [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
-            *_alone("pass", "pw", "psk", "psw", "psd"),
+            *_alone("pass", "pw", "psk", "psw", "psd", "_pas"),
             *_unlike("passw secret pswd", *MISSPELT[Secrecy.PASSWORD], *MISSPELT[Secrecy.SECRET]),
             "p0ss",
             "pa00w",
@@ -372,7 +374,7 @@ RULES = [
                 for word in ("_tk", "encrypt", "license")
                 for link in ("=", ":", " =")
             ),
-            *_alone("ak", "sk", "pat", "sig", "sid", "_iv", "_sec"),
+            *_alone("ak", "sk", "pat", "sig", "sid", "_iv", "_sec", "tsec", "psec"),
         ],
         links.FAINT_NAME,
         _read,

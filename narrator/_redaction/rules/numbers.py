@@ -5,14 +5,25 @@ from collections.abc import Iterator
 
 from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.rules.data import Record, rules_in, with_parts
-from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed
+from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed, run_start
 
 _START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)"
-_END = r"(?![A-Za-z0-9]|[.-]\d)"
+_END = r"(?!(?!x\d{1,5}\b)[A-Za-z0-9]|[.-]\d)"  # an extension may follow
 # What a long number is when it only happens to look personal.
 _MEASURE = r"""(?xi)
-    (?: (?<![a-z]) (?:id|ts|size|bytes|length|offset|seed|inode|count|total) | (?-i:Id) | time\w*
+    (?: (?<![a-z]) (?:id|ts|size|bytes|length|offset|seed|inode|count|total|depth|limit|max|port|pid|line) | (?-i:Id) | time\w*
       | order\w* | 订单号? | 流水号 ) \W{0,4} $
+"""
+# Visa, Mastercard and Mir, American Express, Diners, JCB, UnionPay and Discover, Maestro.
+_ISSUED = r"""(?x)
+    4(?:\d{12}|\d{15}|\d{18}) | (?:5\d|2[2-7])\d{14} | 3[47]\d{13} | 3[0689]\d{12} | 35\d{14,17}
+  | (?:1800|2131)\d{11} | 6\d{15} | 6[25]\d{14,17} | (?:50(?:18|20|38)|5893|6304|6759|676[1-3])\d{8,15}
+"""
+# A date, a time since 1970, a decimal, an IP address, a round number, a range, an integer's limit.
+_NOT_A_PHONE = r"""(?x)
+    (?:19|20)\d\d[-./]?[01]\d[-./]?[0-3]\d(?!\d{1,3}$) | \d\d?[-./]\d\d?[-./](?:19|20)\d\d | 1[5-9]\d{8}(?:\d{3})?$
+  | \d+\.\d+$ | \d{1,3}(?:\.\d{1,3}){3}$ | \d[\d ]{0,3}0{3}[ 0]*$ | \d{3,4}[ -]\d{3,4}$(?<!\d{3}-\d{4})(?<!\d{3}[ ]\d{4})
+  | 214748364 | 429496729
 """
 
 
@@ -20,13 +31,29 @@ def _digits(text: str) -> str:
     return compiled(r"\D").sub("", text)
 
 
-def _is_card(text: str) -> bool:
+def _passes_luhn(text: str) -> bool:
     digits = _digits(text)
-    issuers = (
-        r"4(?:\d{15}|\d{18})|(?:5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}"
-    )
-    luhn = sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(digits)))
-    return compiled(issuers).fullmatch(digits) is not None and luhn % 10 == 0
+    total = sum(sum(divmod(int(d) * (1 + i % 2), 10)) for i, d in enumerate(reversed(digits)))
+    return 12 <= len(digits) <= 19 and total % 10 == 0
+
+
+def _is_card(text: str) -> bool:
+    return compiled(_ISSUED).fullmatch(_digits(text)) is not None and _passes_luhn(text)
+
+
+def _could_be_a_card(text: str) -> bool:
+    """People mistype a number, and documents make one up."""
+    return _passes_luhn(text) or compiled(r"[3-6]\d{11,18}").fullmatch(_digits(text)) is not None
+
+
+def _could_be_a_phone(text: str) -> bool:
+    digits = _digits(text)
+    if compiled(_NOT_A_PHONE).match(text) or not 7 <= len(digits) <= 15:
+        return False
+    groups = text.split()
+    if len(groups) > 2 and all(g.isdigit() and g[0] != "0" and int(g) % 8 == 0 for g in groups):
+        return False  # sizes
+    return len(digits) > 8 or not text.isdigit()
 
 
 def _is_resident_id(text: str) -> bool:
@@ -49,7 +76,13 @@ def _is_international(text: str) -> bool:
     return 10 <= len(digits) <= 14 and is_american and not is_date
 
 
-_CHECKS = {"card": _is_card, "resident-id": _is_resident_id, "international": _is_international}
+_CHECKS = {
+    "card": _is_card,
+    "resident-id": _is_resident_id,
+    "international": _is_international,
+    "card-like": _could_be_a_card,
+    "phone-like": _could_be_a_phone,
+}
 
 
 def _by_layout(id_: str, record: Record) -> Rule:
@@ -80,12 +113,44 @@ def _by_label(id_: str, record: Record) -> Rule:
     )
 
 
+def _by_mention(id_: str, record: Record) -> Rule:
+    """Words such as "call" are too common to start from, so this starts from a number's end."""
+    kind, check, cues = Kind(record["kind"]), _CHECKS[record["check"]], "|".join(record["cues"])
+    cue = rf"(?ui:(?:(?<![a-z])|(?-i:(?=[^a-z])))(?:{cues})(?-i:(?![a-z])|(?<![a-z])))"
+
+    def read(match: re.Match[str]) -> Iterator[Finding]:
+        text, end = match.string, match.end()
+        start = run_start(text, match.start(), "0123456789 ().-+/", 28)
+        number = compiled(rf"{_START}(?<![#/:])[+(]{{0,2}}\d(?:[ .()/-]{{0,2}}\d)*\Z").search(
+            text, start, end
+        )
+        if not number or not check(number[0]):
+            return
+        start = number.start()
+        before = line_before(text, start, 64)
+        if not compiled(r"[^\W\d]|[^\x00-\x7f]").search(
+            before
+        ):  # its label may be on the line above
+            before = text[max(0, start - 40) : start].replace("\n", " ")
+        is_told = compiled(rf"{cue}[^\d;{{}}=]{{0,40}}(?:=\W{{0,3}})?$").search(before)
+        if (is_told and not compiled(_MEASURE).search(before)) or compiled(
+            rf"\W{{1,2}}(?:(?:is|was|as) (?:\w+ ){{0,3}}|是.{{0,4}}|(?<=[(-])){cue}"
+        ).match(text, end):
+            yield Finding(start, end, kind)
+
+    return Rule(id_, record["anchors"], _NUMBER_ENDS, read, Level.STANDARD)
+
+
+_NUMBER_ENDS = (
+    r"(?:\d{7}|\d\d[ -]\d{3,6}(?: \d\d){0,2}|\d\d[ .-]\d\d[ .-]\d\d|\d\.\d{3}\.\d{4}|. \d{3}-\d\d-\d\d)"
+    r"(?![ .:/-]?\d|[A-Za-wyz_%]|x(?!\d)| ?(?:times|bytes|ms|ns|rows|items|tokens)\b)"
+)
 _COUNTRIES = listed("AE AT BE CH CZ DE DK ES FI FR GB GR HU IE IT LT LU NL NO PL PT RO SA SE TR")
 _IBAN_STARTS = [f"{country}00{after}" for country in _COUNTRIES for after in "0 abcdilmnrw"]
 _IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
 
 RULES = [
-    *rules_in("numbers.toml", layout=_by_layout, labelled=_by_label),
+    *rules_in("numbers.toml", layout=_by_layout, labelled=_by_label, mentioned=_by_mention),
     Rule("iban", _IBAN_STARTS, _IBAN, hides(Kind.CARD, _is_iban), Level.STANDARD),
 ]
 

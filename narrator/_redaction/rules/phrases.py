@@ -1,6 +1,5 @@
 """Recovery phrases of wallets: twelve to twenty-four words of the BIP 39 list."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -26,16 +25,15 @@ def common_words() -> frozenset[str]:
 
 def phrases_in(text: str, start: int = 0, end: int = 1 << 30) -> Iterator[Finding]:
     """No sentence has twelve of them in a row: the list has no "the", "and", "of" or "is"."""
-    for words in compiled(_WORDS).finditer(text, start, end):
-        row: list[re.Match[str]] = []
-        for word in (*compiled(r"[a-z]+(?![\w/]*[/.]\w)").finditer(text, *words.span()), None):
-            if word and word[0] in common_words():
-                row.append(word)
-                continue
-            spelt = [each[0] for each in row]
-            if len(row) >= 12 and (spelt != sorted(spelt) or len(set(spelt)) < 3):  # nor the list
-                yield Finding(row[0].start(), row[-1].end(), Kind.PASSWORD)
-            row = []
+    for run in compiled(_WORDS).finditer(text, start, end):
+        words = list(compiled(r"[a-z]+(?![\w/]*[/.]\w)").finditer(text, *run.span()))
+        known = "".join("y" if word[0] in common_words() else "n" for word in words)
+        # One may be misspelt.
+        for row in compiled(r"y(?:y|n(?=y{3})){11,}").finditer(known):
+            spelt = [word[0] for word in words[row.start() : row.end()]]
+            is_the_list = spelt == sorted(spelt) and len(set(spelt)) > 2
+            if row[0].count("n") < 2 and not is_the_list:
+                yield Finding(words[row.start()].start(), words[row.end() - 1].end(), Kind.PASSWORD)
 
 
 RULES = [

@@ -130,7 +130,9 @@ def _is_password_in_sentence(word: str, handed_over: bool) -> bool:
 def _read_label(match: re.Match[str]) -> Iterator[Finding]:
     text, secrecy = match.string, TRANSLATIONS[match[1]]
     value = value_at(text, match.end())
-    if value and secrecy is Secrecy.PASSWORD and _is_spelt_out(match, value):
+    if (value and secrecy is Secrecy.PASSWORD and _is_spelt_out(match, value)) or (
+        value and match[0].endswith("=") and is_secret(value.text, secrecy, literal=False)
+    ):
         yield finding(text, value, secrecy)
     else:
         yield from secrets_after(text, match.start(), match.end(1), secrecy)
@@ -160,7 +162,7 @@ def _is_spelt_out(label: re.Match[str], value: Value) -> bool:
 
 def _read_label_after(match: re.Match[str]) -> Iterator[Finding]:
     before = line_before(match.string, match.start(), 200)
-    last_word = rf"(?<!{BARE})(?>{MARGIN})({BARE}{{6,}}+)[{QUOTES}”」 ]{{0,2}}$"
+    last_word = rf"(?<!{BARE})(?:(?=[\w-]{{36}})|(?>{MARGIN}))({BARE}{{6,}}+)[{QUOTES}”」 ]{{0,2}}$"
     word = compiled(last_word).search(before)
     secrecy = Secrecy.PASSWORD if match["password"] else Secrecy.FAINT
     if word and is_secret(word[1], secrecy, literal=False):

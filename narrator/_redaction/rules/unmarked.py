@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
 from narrator._redaction.rules.encoded import decoded
+from narrator._redaction.rules.phrases import common_words
 from narrator._redaction.scan import (
     LONG_RUNS,
     Finding,
@@ -36,18 +37,22 @@ _DATA = EXPLANATIONS | listed("""
     rev revision
     ref etags blob tree oid uuid slug name label title image img icon src href url uri path class
     data content body text payload bytes encoded base64 input output expected actual want got
-    user org team tenant project proj workspace channel client app message item event tmp temp
+    user org team tenant project proj workspace channel message item event tmp temp
     cert certificate ca pubkey host server model folder document sheet video asset chunk bundle
     thinking encrypted sig srvtoolu mcptoolu tool agent turn wf ws ses prt snap vol pod
+    appid openid unionid
 """)
 _STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|\w=)$"
 _STANDS_BEFORE = r"[\s\"'`\x11-\x13)\],;*<]|[^\x00-\x7f]|\.(?!\w)|\Z"
 _KEY_PREFIX = r"""(?xi) (?:^|[_-])
-    (?: [as]k|tk|tok|pat|api|apikey|key|token|secret|sec|auth|priv|live|prod|test|sandbox ) [_.-]
+    (?: [as]k|tk|tok|pat|api|apikey|key|token|secret|sec|auth|priv|live|prod ) [_.-]
+  | (?:test|sandbox)_$
 """
 # A literal that is given a name, unlike an attribute, a parameter of a query or a loose word.
-_ASSIGNED = rf"(?<![?&;\w-])([A-Za-z][\w.-]{{2,}}){QUOTE}? ?[:=] ?{QUOTE}?$"
-_PARTS = r"((?:[a-z][a-z\d]{1,11}[_.-]|[A-Z]{2,6}[_-]){0,3}(?:(?<=_)[a-z]_)?)(.*)"
+_ASSIGNED = (
+    rf"(?<![?&;\w-])([A-Za-z][\w.-]{{2,}})(?:{QUOTE}? ?[:=] ?{QUOTE}?|(?:{QUOTE}\))?\({QUOTE})$"
+)
+_PARTS = r"((?:[a-z][a-z\d]{1,11}[_.-]|[A-Z]{2,6}[_.-]){0,3}(?:(?<=_)[a-z]_)?)(.*)"
 _BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 
 
@@ -56,49 +61,66 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     start = run_start(text, match.start(), _TOKEN_CHARS, _LONGEST)
     token = text[start:end].lstrip("-")
     start = end - len(token)
-    if dotted := compiled(r"(?<![\w./-])[a-z]{2,4}\.\Z").search(text, max(0, start - 6), start):
+    if dotted := compiled(r"(?<![\w./-])(?:[a-z]{2,4}\d?|[A-Z]{2,3})\.\Z").search(
+        text, max(0, start - 6), start
+    ):
         start, token = dotted.start(), dotted[0] + token
     parts = compiled(_PARTS).match(token)
     if not parts or not compiled(_STANDS_BEFORE).match(text, end):
         return
     prefix, body = parts.groups()
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
-    is_named = compiled(_ASSIGNED).search(before) is not None
-    if before.endswith("=") and not is_named:
+    name = named[1] if (named := compiled(_ASSIGNED).search(before)) else ""
+    if (before.endswith("=") and not name) or compiled("(?i:id|hash|sum|sig)s?$").search(name):
         return
-    if not _shortest(prefix, body, is_named) <= len(body) < _LONGEST:
+    if not _shortest(prefix, body, name) <= len(body) < _LONGEST:
         return
-    if not compiled(_STANDS_AFTER).search(before) or not shapes.is_random(body):
+    if (
+        not compiled(_STANDS_AFTER).search(before)
+        or not shapes.is_random(body)
+        or shapes.is_code(body)
+    ):
         return
     # Many words that explain a short one say nothing of a long one in a sentence.
     near = [word.removesuffix("s") for word in shapes.words(before)[-3:]]
-    is_loose = len(body) >= 32 and not is_named and not body.islower()
+    is_loose = len(body) >= 32 and not name and not body.islower()
     if not (EXPLANATIONS if is_loose else _DATA).isdisjoint(near):
         return
     if not _DATA.isdisjoint(shapes.words(prefix)) and not compiled(_KEY_PREFIX).search(prefix[3:]):
         return
-    if prefix or not _is_encoded_data(text, start, end):
+    if prefix or not (_is_encoded_data(text, start, end) or decoded(body)):
         yield Finding(start, end, Kind.API_KEY if prefix else Kind.SECRET)
 
 
-def _shortest(prefix: str, body: str, is_named: bool) -> int:
+def _shortest(prefix: str, body: str, name: str) -> int:
     """How long the random part must be. The more a prefix says, the less it takes."""
     says_key = compiled(_KEY_PREFIX).search(prefix)
+    if not says_key and compiled(r"[a-z]*0[0-9A-HJKMNP-TV-Z]{25}").fullmatch(body):
+        return _LONGEST  # a ULID
     if all(compiled(c).search(body) for c in ("[g-z]", "[G-Z]", r"\d|(?:[a-z][A-Z].*?){6}")):
-        if prefix or is_named:
-            return 20 if says_key else 22
+        if prefix or name:
+            return 20 if says_key or not prefix else 22
         return 32 if body.isalnum() else _LONGEST
     if says_key:
         return 24
     # An abbreviation is a vendor's, where a word says what the hash or the id is of.
-    abbreviation = compiled(r"([a-z]{3,6}\d?)[_-](?:v\d_)?").fullmatch(prefix)
+    abbreviation = compiled(r"([a-z]{3,6}\d?|[A-Z]{3,5})[_-](?:v\d_)?").fullmatch(prefix)
     if abbreviation and not shapes.is_wordy(abbreviation[1]) and body.isalnum():
         return 32
-    if is_named and not prefix and body.isalnum() and compiled("[g-zG-Z].*[g-zG-Z]").search(body):
-        return 28  # past the 26 of a ULID
+    if name and not prefix and body.isalnum():
+        if compiled("[g-zG-Z].*[g-zG-Z]").search(body):
+            return 28  # past the 26 of a ULID
+        # An MD5 is as long, but is not given what sounds like a product's name.
+        is_product = compiled(r"[a-z]{8,}|[A-Z]{8,}").fullmatch(name) and not _is_english(name)
+        return 32 if is_product and len(body) == 32 else _LONGEST
     # Ids and hashes come with such a prefix too, but in the lengths of the usual digests.
     is_vendor_like = compiled(r"[a-z]{2,8}_").fullmatch(prefix) and body.isalnum()
     return 41 if is_vendor_like and len(body) != 64 else _LONGEST
+
+
+def _is_english(name: str) -> bool:
+    has_ending = compiled(r"(?i:ed|ing|ion|ent|ure|nce|ier|ty|al|ive|ous|s)$").search(name)
+    return bool(has_ending) or name.lower() in common_words() or shapes.is_programmers_word(name)
 
 
 def _is_encoded_data(text: str, start: int, end: int) -> bool:

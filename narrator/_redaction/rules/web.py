@@ -41,7 +41,7 @@ def _may_have_port(match: re.Match[str]) -> bool:
 def _read_bare_userinfo(match: re.Match[str]) -> Iterator[Finding]:
     before = line_before(match.string, match.start(), 160)
     login = compiled(
-        rf"(?<![\w./-])(?>{MARGIN})(?!mailto|sip)[\w.-]++:((?:(?!=[\w.-]+:){BARE})+)$"
+        rf"(?<![\w./-])(?>{MARGIN})(?!mailto|sip)(?:\w+/)?[\w.-]++:((?:(?!=[\w.-]+:){BARE})+)$"
     ).search(before)
     if login and "//" not in login[1] and _is_password(login[1]):
         yield Finding(match.start() - len(login[1]), match.start(), Kind.PASSWORD)
@@ -74,7 +74,8 @@ RULES = [
     Rule(
         "bare-userinfo",
         ["@"],
-        r"@(?:(?:tcp|unix)\(|(?!sha\d)(?:[a-z][\w.-]{1,80}+|[\d.]{7,15}+):\d{2,5}\b)",
+        r"@(?:(?:tcp|unix)\(|(?!sha\d)(?:[a-z][\w.-]{1,80}+|[\d.]{7,15}+):\d{2,5}\b"
+        r"|\d{1,3}(?:\.\d{1,3}){3}\b)",
         _read_bare_userinfo,
     ),
     Rule(
