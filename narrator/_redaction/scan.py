@@ -86,48 +86,73 @@ def run_start(text: str, position: int, chars: str, limit: int) -> int:
     return floor + len(text[floor:position].rstrip(chars))
 
 
-class Scanner:
-    def __init__(self, rules: Sequence[Rule]) -> None:
-        self._rules = rules
-        anchors = [
-            (number, anchor)
-            for number, rule in enumerate(rules)
-            for anchor in dict.fromkeys(low_bytes(a).translate(_FOLD) for a in rule.anchors)
-        ]
-        self._run_rules = [rule for rule in rules if not rule.anchors]
-        self._owners = [number for number, _ in anchors]
-        self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
-        self._anchors = [anchor for _, anchor in anchors]
+class _Anchors:
+    """Finds where they start, in a text of one byte to a character."""
+
+    def __init__(self, rules: Sequence[Rule], *, is_ascii: bool) -> None:
+        owners: dict[bytes, dict[int, None]] = {}
+        for number, rule in enumerate(rules):
+            for anchor in rule.anchors:
+                if anchor.isascii() == is_ascii:
+                    owners.setdefault(low_bytes(anchor).translate(_FOLD), {})[number] = None
+        self.owners = list(map(tuple, owners.values()))  # the rules of each anchor
+        self._anchors = list(owners)
         self._automaton = BytesAhoCorasick(
             self._anchors, implementation=Implementation.ContiguousNFA
         )
         self._until_dfa = _WORTH_A_DFA
 
-    def scan(self, text: str) -> list[Finding]:
-        if 0 <= self._until_dfa < len(text):
+    def hits(self, data: bytes) -> list[tuple[int, int, int]]:
+        if 0 <= self._until_dfa < len(data):
             self._automaton = BytesAhoCorasick(self._anchors, implementation=Implementation.DFA)
-        self._until_dfa -= len(text)
-        found: list[Finding] = []
-        owners, patterns = self._owners, self._patterns
-        covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear
-        data = low_bytes(text)
-        folded = data.translate(_FOLD)
-        for anchor, start, _ in self._automaton.find_matches_as_indexes(folded, True):
-            number = owners[anchor]
-            if number in covered and covered[number].start <= start < covered[number].end:
-                continue
-            pattern = patterns[number]
-            if pattern is None:
-                pattern = patterns[number] = compiled(self._rules[number].pattern)
-            if match := pattern.match(text, start):
-                for finding in self._rules[number].read(match):
-                    found.append(finding)
-                    covered[number] = finding
-        for start in _long_runs(data if text.isascii() else text.encode("ascii", "replace")):
+        self._until_dfa -= len(data)
+        return self._automaton.find_matches_as_indexes(data.translate(_FOLD), True)
+
+
+class Scanner:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._run_rules = [rule for rule in rules if not rule.anchors]
+        self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
+        # Apart, because the low bytes of a Chinese word can spell what code is full of.
+        self._narrow, self._wide = _Anchors(rules, is_ascii=True), _Anchors(rules, is_ascii=False)
+
+    def scan(self, text: str) -> list[Finding]:
+        data = text.encode("ascii", "replace")
+        found = self._at(self._narrow.hits(data), self._narrow.owners, text)
+        if not text.isascii():
+            start, end = _wide_stretch(data)
+            hits = self._wide.hits(low_bytes(text[start:end]))
+            found += self._at([(a, at + start, 0) for a, at, _ in hits], self._wide.owners, text)
+        for start in _long_runs(data):
             for rule in self._run_rules:
                 if match := compiled(rule.pattern).match(text, start):
                     found += rule.read(match)
         return found
+
+    def _at(
+        self, hits: list[tuple[int, int, int]], owners: list[tuple[int, ...]], text: str
+    ) -> list[Finding]:
+        found: list[Finding] = []
+        patterns = self._patterns
+        covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear
+        for anchor, start, _ in hits:
+            for number in owners[anchor]:
+                if number in covered and covered[number].start <= start < covered[number].end:
+                    continue
+                pattern = patterns[number]
+                if pattern is None:
+                    pattern = patterns[number] = compiled(self._rules[number].pattern)
+                if match := pattern.match(text, start):
+                    for finding in self._rules[number].read(match):
+                        found.append(finding)
+                        covered[number] = finding
+        return found
+
+
+def _wide_stretch(data: bytes) -> tuple[int, int]:
+    """From the first character outside ASCII to the last, with room for the rest of an anchor."""
+    return max(0, data.find(b"?") - 16), data.rfind(b"?") + 16
 
 
 def _long_runs(data: bytes) -> Iterator[int]:

@@ -79,7 +79,8 @@ _PUNCTUATED_CODE = (
 )
 # What chance hardly ever writes: a range or a class of a pattern, a format, a whole substitution.
 _SYNTAX = rf"""(?x)
-    a-z | A-Z | 0-9 | \\[dwsb][+*{{] | \(\?[:=!P] | %[a-zA-Z]\W?%[a-zA-Z] | {OPAQUE} | \*{{3}} | \.{{3}}
+    \(\)=> | ![01][,;}}] | a-z | A-Z | 0-9
+  | \\[dwsb][+*{{] | \(\?[:=!P] | %[a-zA-Z]\W?%[a-zA-Z] | {OPAQUE} | \*{{3}} | \.{{3}}
   | ^[$\#%]?\{{.*\}}$ | ^\$\(.*\)$ | ^<[\w-]+>$ | ^\$\w+$ | \$\{{\w+\}} | ^[\w$.]+[(\[][\w$.,]*[)\]][,;]?$
 """
 # What people do to a word to make a password of it.
@@ -132,6 +133,7 @@ def is_random(value: str, least: int = 16) -> bool:
         and len(set(value[:_SAMPLE])) >= min(7, least - 3)
         and compiled(r"[\w+/=.~:%|$-]+").fullmatch(value) is not None
         and not value.isdigit()
+        and "defghijk" not in value[:_SAMPLE].lower()  # an alphabet
         and not is_wordy(value)
     )
 
@@ -139,14 +141,18 @@ def is_random(value: str, least: int = 16) -> bool:
 def is_scrambled(value: str) -> bool:
     """Whether it was drawn from all of ASCII, so that what looks like syntax in it is chance."""
     sample = value[:_SAMPLE]
-    if len(sample) < 8 or " " in sample or not sample.isascii() or compiled(_SYNTAX).search(sample):
+    if len(sample) < 8 or " " in sample or not compiled(r"[^\w./+=-]").search(sample):
+        return False
+    if not sample.isascii() or compiled(_SYNTAX).search(sample):
         return False
     runs = compiled(r"[a-z]+|[A-Z]+|\d+|[\W_]").findall(sample)
-    symbols = set(compiled(r"[^\w./+=-]").findall(sample))
     kinds = sum(bool(compiled(kind).search(sample)) for kind in ("[a-z]", "[A-Z]", r"\d"))
     is_varied = len(runs) >= 0.55 * len(sample) and len(set(sample)) >= min(24, 0.7 * len(sample))
+    is_minified = (
+        len(compiled(r"[a-z]{4}|\w\.[A-Za-z]|[a-z]\|[a-z]").findall(sample)) > 2 + len(sample) // 32
+    )
     has_word = any(len(piece) > 4 and _is_word(piece) for piece in words(sample))
-    return bool(symbols) and kinds > 1 and is_varied and (len(sample) > 24 or not has_word)
+    return kinds > 1 and is_varied and (len(sample) > 24 or not has_word) and not is_minified
 
 
 def is_passphrase(words: str) -> bool:

@@ -95,6 +95,7 @@ def test_what_is_typed_at_a_programs_prompt_is_hidden():
         lambda log, value: log.shell("cd app && cat .api_key", value),
         lambda log, value: log.shell(f"echo {value} > ~/.vault-token"),
     ],
+    ids=["written", "read", "printed", "echoed"],
 )
 @pytest.mark.parametrize("value", [WORD, HEX, "marmalade"])
 def test_a_file_that_is_named_for_a_secret_holds_one(step, value):

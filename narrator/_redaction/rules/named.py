@@ -189,6 +189,8 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         return True  # options that say where the secret is
     if compiled(r"(?i:(?:signing|gpg|pgp)[_-]?keys?$)").search(pair.name):
         return compiled(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$").match(value) is not None
+    if value == "8a477f597d28d172789f06886806bc55":
+        return True  # every CACHEDIR.TAG starts with this signature
     if pair.name == "PASS":
         return pair.link.lastgroup == "spaced" or value.lower().startswith("test")
     if pair.link.lastgroup == "argument" and "," in pair.link[0]:

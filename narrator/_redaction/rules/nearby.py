@@ -195,7 +195,7 @@ RULES = [
     ),
     Rule(
         "word-and-number-after-account",
-        listed("root admin setuser isakmp"),
+        ["root ", "admin ", "setuser ", "isakmp "],
         r"\b(?:root|admin|SETUSER \w{1,32} on|isakmp key) >?"
         rf"((?=[A-Z][a-z]{{1,12}}[A-Z]){_WORD_AND_NUMBER})",
         hides(Kind.PASSWORD, _is_chosen),

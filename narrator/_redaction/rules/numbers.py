@@ -7,7 +7,7 @@ from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.rules.data import Record, rules_in, with_parts
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed, run_start
 
-_START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)"
+_START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)(?<![-,\[(]\.)"
 _END = r"(?!(?!x\d{1,5}\b)[A-Za-z0-9]|[.-]\d)"  # an extension may follow
 # What a long number is when it only happens to look personal.
 _MEASURE = r"""(?xi)

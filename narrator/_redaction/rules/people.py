@@ -89,6 +89,10 @@ def _read_mailbox(match: re.Match[str]) -> Iterator[Finding]:
     return _before(match, name, Kind.PERSON, _is_person)
 
 
+def _read_blame(match: re.Match[str]) -> Iterator[Finding]:
+    return _before(match, r"[0-9a-f]{7} (?:\S+ +)?\(([^()\d]{2,40}?) *$", Kind.PERSON, _is_person)
+
+
 def _read_prompt(match: re.Match[str]) -> Iterator[Finding]:
     yield from _before(match, r"(?<![\w.-])([a-z][\w.-]{1,31})$", Kind.USER, _is_account)
     if _is_machine(match[1]):
@@ -132,6 +136,12 @@ RULES = [
         account=partial(_marked, Kind.USER, _is_account),
     ),
     _rule("name-before-mailbox", ["@"], r"@[\w.-]{3,80}+>", _read_mailbox),
+    _rule(
+        "git-blame",
+        [f" 0000-00-00 00:00:00 {sign}0000 " for sign in "+-"],
+        r".{26} {1,6}\d{1,6}\)",
+        _read_blame,
+    ),
     _rule("shell-prompt", ["@"], rf"(?<=\w){_PROMPT}", _read_prompt),
     _rule(
         "owners-mac",

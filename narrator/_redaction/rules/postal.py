@@ -2,11 +2,18 @@
 
 import re
 import string
+import warnings
 from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
 
 from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.rules.data import Record, rules_in, with_parts
 from narrator._redaction.scan import Finding, Rule, compiled
+
+if TYPE_CHECKING:
+    from pyap.parser import AddressParser
+
+_Country = Literal["US", "CA", "GB"]
 
 _REACH = 120  # characters either side of an anchor
 # A letter of a place's name, and not one of the small words that lead up to it.
@@ -54,6 +61,13 @@ def _around(id_: str, record: Record) -> Rule:
     return Rule(id_, record["anchors"], with_parts(record["mark"], **_PARTS), read, Level.STRICT)
 
 
+def _parser(country: _Country) -> "AddressParser":
+    with warnings.catch_warnings(action="ignore"):  # its source has invalid escapes
+        from pyap.parser import AddressParser
+
+        return AddressParser(country)
+
+
 def _read_by_postcode(code: re.Match[str]) -> Iterator[Finding]:
     """pyap reads 2 MB a second, so it is given only what ends in a postcode."""
     text, floor = code.string, max(0, code.start() - _REACH)
@@ -61,10 +75,8 @@ def _read_by_postcode(code: re.Match[str]) -> Iterator[Finding]:
         text, floor, code.start()
     ):
         return
-    import pyap
-
-    country = "US" if code["US"] else "CA" if code["CA"] else "GB"
-    for address in pyap.parse(text[floor : code.end()], country=country):  # type: ignore[arg-type]
+    country: _Country = "US" if code["US"] else "CA" if code["CA"] else "GB"
+    for address in _parser(country).parse(text[floor : code.end()]):
         # Its offsets are into a tidied copy.
         words = map(re.escape, re.findall(r"\w+", address.full_address))
         found = re.compile(r"\W+".join(words)).search(text, floor, code.end())

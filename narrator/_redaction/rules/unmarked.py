@@ -58,6 +58,8 @@ _BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 
 def _read(match: re.Match[str]) -> Iterator[Finding]:
     text, end = match.string, match.end()
+    if not compiled(_STANDS_BEFORE).match(text, end):
+        return
     start = run_start(text, match.start(), _TOKEN_CHARS, _LONGEST)
     token = text[start:end].lstrip("-")
     start = end - len(token)
@@ -66,7 +68,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     ):
         start, token = dotted.start(), dotted[0] + token
     parts = compiled(_PARTS).match(token)
-    if not parts or not compiled(_STANDS_BEFORE).match(text, end):
+    if not parts or len(parts[2]) < 20 or not shapes.is_random(parts[2]):
         return
     prefix, body = parts.groups()
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
@@ -75,11 +77,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         return
     if not _shortest(prefix, body, name) <= len(body) < _LONGEST:
         return
-    if (
-        not compiled(_STANDS_AFTER).search(before)
-        or not shapes.is_random(body)
-        or shapes.is_code(body)
-    ):
+    if not compiled(_STANDS_AFTER).search(before) or shapes.is_code(body):
         return
     # Many words that explain a short one say nothing of a long one in a sentence.
     near = [word.removesuffix("s") for word in shapes.words(before)[-3:]]
