@@ -1,18 +1,21 @@
 """Finding: what in a text is to be hidden. It changes no text, and gives no number."""
 
 import re
+import string
 from collections.abc import Iterable, Iterator
 
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
 from narrator._redaction.rules import scanner
-from narrator._redaction.scan import Hint, compiled
+from narrator._redaction.scan import Finding, Hint, compiled, run_start
 from narrator._redaction.terms import Terms
+from narrator._redaction.values import is_among_base64
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
 from narrator._refs import CITATION
 
 Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in the view
 
+_BASE64 = string.ascii_letters + string.digits + "+/"
 _BLOCK = 16_000
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
 
@@ -54,7 +57,7 @@ class Finder:
             return view, []
         hints = [f for f in findings if isinstance(f, Hint)]
         self._owners.update(view.text[start:end] for start, end, _ in hints)
-        findings = [f for f in findings if not isinstance(f, Hint)]
+        findings = [f for f in findings if not (isinstance(f, Hint) or _is_chance(view.text, f))]
         findings.sort(key=lambda f: (f.start, -f.end, _RANK[f.kind]))
         found = [
             Occurrence(start, end, Known(kind, plain(view.text[start:end])))
@@ -118,6 +121,18 @@ class Finder:
 
 def _as_seen(term: str) -> str:
     return plain(View(term).text)
+
+
+def _is_chance(text: str, finding: Finding) -> bool:
+    """Enough base64, such as a picture's, holds every prefix and every short word somewhere."""
+    start, end, kind = finding
+    if kind is Kind.PRIVATE_KEY or not compiled("[A-Za-z0-9+/]{2}").match(text, max(0, start - 1)):
+        return False
+    start = run_start(text, start, _BASE64, 80)
+    run = compiled(r"[A-Za-z0-9+/]{56,200}").match(text, start)
+    if not run or start == finding.start or run.end() < min(end, start + 56):
+        return False
+    return len(run[0]) == 200 or is_among_base64(text, *run.span())
 
 
 def _outermost(found: list[Occurrence]) -> Iterator[Occurrence]:

@@ -39,7 +39,7 @@ def _slips(word: str) -> list[str]:
 MISSPELT = {
     Secrecy.PASSWORD: [
         *_slips("password"),
-        *listed("pword psword pswrd psswrd psswd paswd passwod passwd passw pwrd passward"),
+        *listed("psword pswrd psswrd psswd paswd passwod passwd passw pwrd passward"),
     ],
     Secrecy.SECRET: [*_slips("secret"), *listed("scrt secretz sekret secrect apky apiky apikye")],
     Secrecy.LIKELY: [slip for slip in _slips("token") if slip != "toke"] + ["tkn"],
@@ -71,7 +71,7 @@ _JOINED = r"""(?x)
 """
 # Too short to be looked for at the end of another word: `bypass`, `task`, `compat`.
 _WORDS = {
-    **dict.fromkeys(["pass", "pw", "psw", "psd", "pas", "psk"], Secrecy.PASSWORD),
+    **dict.fromkeys(["pass", "pw", "psw", "psd", "pas", "pword", "psk"], Secrecy.PASSWORD),
     **dict.fromkeys(listed("auth cred oauth bearer cookie jwt tok"), Secrecy.LIKELY),
     **dict.fromkeys(
         listed(

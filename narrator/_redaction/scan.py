@@ -17,6 +17,10 @@ _FOLD = bytes.maketrans(
 _ALNUM = bytes(ord("a") if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # Most long runs in code are words in camel case, which a random key almost never is.
 _IDENTIFIER = re.compile(rb"(?=(?:[A-Za-z]{0,12}?[a-z]{4}){3})[A-Za-z]{20,80}+(?![A-Za-z0-9])")
+# Lines of base64, each behind any margin: a picture or an archive, and slow to read line by line.
+_BASE64 = rb"[A-Za-z0-9+/]"
+_BREAK = rb"\r?\n(?:[\w./-]{1,80}:\d{1,7}:)?[ \d:\t>|?-]{0,16}"
+_WRAPPED = re.compile(rb"%b{20,120}+(?:%b%b{40,120}+){3,}" % (_BASE64, _BREAK, _BASE64))
 _WORTH_A_DFA = 500_000  # characters: it searches twice as fast, but takes 15 ms to build
 # In place of a rule's anchors: wherever a run of twenty letters and digits starts.
 LONG_RUNS: Collection[str] = ()
@@ -159,6 +163,9 @@ def _long_runs(data: bytes) -> Iterator[int]:
     shape, run, end = data.translate(_ALNUM), b"a" * 20, 0
     is_identifier = _IDENTIFIER.match
     while end >= 0 and (start := shape.find(run, end)) >= 0:
+        end = shape.find(b" ", start)
         if not is_identifier(data, start):
             yield start
-        end = shape.find(b" ", start)
+            block = _WRAPPED.match(data, start)
+            if block and b"+" in block[0] and b"/" in block[0]:
+                end = block.end()  # only its first line can have a name

@@ -43,6 +43,7 @@ _OWN_KEY = r"(?:^|_)KEY\d?$|(?i:salt|pepper)$"  # unlike the key of a map or a r
 _COMPOSED = (
     r"20\d\d-\d\d-\d\d|(?:(?:[g-z][a-z]+|[a-z]+[g-z][a-z]*|v\d)[-/]){3}|[a-z]{4,}/[a-z]{3,}$"
 )
+_BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 # What a validator asks of the field: `required|min:8`.
 _CONSTRAINTS = r"[a-z_]{3,}(?:[:=]\d+)?(?:[|,][a-z_]{3,}(?:[:=]\w+)?)+"
 # Words that follow `password:` in code, settings and messages.
@@ -101,6 +102,15 @@ def value_at(text: str, position: int) -> Value | None:
 def _is_between(text: str) -> bool:
     """Whether it is the code between two strings, as in `"token="+t.Id+"&"`."""
     return compiled(r"[+.,].*[+.,(:=]$|[,;)\]}].*[(\[{,:=]$").match(text) is not None
+
+
+def is_among_base64(text: str, start: int, end: int) -> bool:
+    """Whether the line above or below is encoded data, of which this is then a part too."""
+    line = compiled(rf"\n{MARGIN} *{_BASE64_LINE}")
+    above = compiled(rf"{_BASE64_LINE}\r?\n[^\n]{{0,60}}\Z").search(
+        text, max(0, start - 140), start
+    )
+    return bool(above or (end - start >= 40 and line.search(text, end, end + 140)))
 
 
 def _escape_from(quote: str) -> str:

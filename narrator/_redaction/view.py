@@ -25,7 +25,7 @@ _BACKSLASH = "\x10"
 _PLAIN_QUOTES = dict.fromkeys(map(ord, NESTED_QUOTES), '"')
 _LETTER_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "e": "\x1b", "033": "\x1b", "/": "/", "'": "'"}
 _SPACES = "\xa0\u200b\u200c\u200d\u2060\u3000"
-_OPENS_CITATION = re.compile(r"#(?<=[\[【［]#)")
+_WIDE_MARKS = ("＃", "【", "［")  # of a citation
 _ENTITIES = {
     "&quot;": '"',
     "&#34;": '"',
@@ -107,7 +107,9 @@ _LAYERS = (
         lambda _: OPAQUE,
     ),
     _Layer(
-        lambda text: "＃" in text or _OPENS_CITATION.search(text) is not None,
+        lambda text: (
+            "[#" in text or (not text.isascii() and any(map(text.__contains__, _WIDE_MARKS)))
+        ),
         re.compile(f"({CITATION.pattern})"),
         lambda _: f" {OPAQUE}",  # it is never part of the word before it
     ),

@@ -180,3 +180,10 @@ def test_no_term_breaks_a_placeholder_or_a_citation(term):
     assert term not in CITATION.sub("", PLACEHOLDER.sub("", output))
     assert output.count("REDACTED") == len(PLACEHOLDER.findall(output))
     assert redactor.redact(output) == output
+
+
+@pytest.mark.parametrize("width", [48, 64, 76, 100_000])
+def test_a_picture_in_base64_stays_whole_however_it_is_wrapped(width):
+    data = base64.b64encode(random.Random(width).randbytes(300_000)).decode()
+    text = "\n".join(data[at : at + width] for at in range(0, len(data), width))
+    assert PLACEHOLDER.findall(Redactor().redact(text)) == []

@@ -11,6 +11,10 @@ from narrator._redaction.scan import LONG_RUNS, Finding, Rule, compiled, run_sta
 from narrator._redaction.view import View
 
 _LONGEST = 8000  # a longer run is a file, and would be lost whole for one line of it
+# How ASCII starts in base64 and in hexadecimal, and how a key's bytes do.
+_TEXT_OR_DER = (
+    r"(?:[C-Za-f][A-HQ-Xg-nw-z0-3][A-Za-z\d+/]{2}){5}|(?:[2-7][\da-fA-F]){10}|308[12]|30[2-7]"
+)
 # In DER, a private key opens with a small version number, or with the cipher that protects it.
 # A certificate and a public key do not.
 _PRIVATE_DER = re.compile(
@@ -51,5 +55,10 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
 
 
 RULES = [
-    Rule("encoded-secret", LONG_RUNS, rf"[A-Za-z0-9+/]{{20,{_LONGEST}}}+={{0,2}}(?![\w+/])", _read)
+    Rule(
+        "encoded-secret",
+        LONG_RUNS,
+        rf"(?={_TEXT_OR_DER})[A-Za-z0-9+/]{{20,{_LONGEST}}}+={{0,2}}(?![\w+/])",
+        _read,
+    )
 ]

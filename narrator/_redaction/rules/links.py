@@ -56,7 +56,15 @@ _LONG_WORD_SOON = (
     r"(?![a-z_]{13,80}+(?!\d)|[A-Z]?[a-z]{4,12}[A-Z][a-z]{3})[\w+/-]{16}"
 )
 _PLAINLY_CODE = r"\([a-z]|\.(?!equals)|, \w{1,20}[,)=]|\)| \w{1,20}=\w|\W{1,3}\d{1,12}[,}\s]"
-_PLAINLY_A_VERB = r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:)\n"
+_PLAINLY_A_VERB = (
+    r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:)\n"
+    r"|[Pp]ass (?:(?:the|to|it|an?|in|through) | #|`\w`)"
+)
+# A call, a subscript, a type or a constant with no literal after it; a block; the end of a sentence.
+_NO_VALUE = (
+    rf"(?:(?: ==? |: )(?:[A-Za-z_.]{{3,60}}+[(\[]|(?:None|null|str|string|True|False)\b)"
+    rf"|=(?:None\b|self\.))[^\n\d{QUOTES}]{{0,120}}+\n| = \{{\n|\.\n"
+)
 _LINE_BELOW = (
     rf"(?:[ {QUOTES}}}][^\n]{{0,48}}+|\r)?\n{MARGIN} ?(?!\W{{3}})[^\s(]{{8,200}}+(?:[\r\n]|\Z)"
     rf"|(?:[ ]|[^\x00-\x7f])[^\r\n()]{{0,48}}+(?<=[:：])\r?\n|\r?\n{MARGIN}[ ]{{0,40}}(?:- |value)"
@@ -73,14 +81,16 @@ _LONG_CONSTANT = (
 )
 
 STRONG_NAME = (
-    rf"(?!{_PLAINLY_A_VERB}){_NAME}"
+    rf"(?!{_PLAINLY_A_VERB}){_NAME}(?!{_NO_VALUE})"
     rf"(?={_ANY_LINK}|,?[ \t][^\n]{{3}}|'s |[^\x00-\x7f]|{_LINE_BELOW})"
 )
 LIKELY_NAME = (
-    rf"(?!(?i:authors?\b|tokeni|credit)){_NAME}(?!{_PLAINLY_CODE})"
+    rf"(?!(?i:author(?:s?\b|it)|tokeni|credit)){_NAME}(?!{_PLAINLY_CODE})"
     rf"(?=(?:{_ANY_LINK}){_NOT_PLAIN_WORDS}|{_ODD_WORD_NEXT}|{_LONG_WORD_SOON}|{_LINE_BELOW})"
+    rf"(?!{_NO_VALUE})"
 )
 FAINT_NAME = (
-    rf"{_NAME}(?={_LONG_WORD_NEXT}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
+    rf"(?!(?i:key(?:word|error|board)|signal|signed)){_NAME}(?!{_NO_VALUE}|[,)\]]\n)"
+    rf"(?={_LONG_WORD_NEXT}|(?! (?:in|=)|,){_LONG_WORD_SOON}"
     rf"|{_VALUE_FIELD_BELOW}|{_LONG_CONSTANT})"
 )

@@ -348,6 +348,7 @@ RULES = [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
             *_alone("pass", "pw", "psk", "psw", "psd", "_pas"),
             *_unlike("passw secret pswd", *MISSPELT[Secrecy.PASSWORD], *MISSPELT[Secrecy.SECRET]),
+            "pword",
             "p0ss",
             "pa00w",
             *(f"{q}{joint}key" for q in KEY_QUALIFIERS for joint in ("", "_", "-", " ", ".")),

@@ -114,7 +114,7 @@ def _by_label(id_: str, record: Record) -> Rule:
 
 
 def _by_mention(id_: str, record: Record) -> Rule:
-    """Words such as "call" are too common to start from, so this starts from a number's end."""
+    """Words such as "call" are too common to start from, so this starts from the number."""
     kind, check, cues = Kind(record["kind"]), _CHECKS[record["check"]], "|".join(record["cues"])
     cue = rf"(?ui:(?:(?<![a-z])|(?-i:(?=[^a-z])))(?:{cues})(?-i:(?![a-z])|(?<![a-z])))"
 
@@ -142,7 +142,7 @@ def _by_mention(id_: str, record: Record) -> Rule:
 
 
 _NUMBER_ENDS = (
-    r"(?:\d{7}|\d\d[ -]\d{3,6}(?: \d\d){0,2}|\d\d[ .-]\d\d[ .-]\d\d|\d\.\d{3}\.\d{4}|. \d{3}-\d\d-\d\d)"
+    r"(?:(?<![\w.])\d{7,19}+|\d\d[ -]\d{3,6}(?: \d\d){0,2}|\d\d[ .-]\d\d[ .-]\d\d|\d\.\d{3}\.\d{4}|. \d{3}-\d\d-\d\d)"
     r"(?![ .:/-]?\d|[A-Za-wyz_%]|x(?!\d)| ?(?:times|bytes|ms|ns|rows|items|tokens)\b)"
 )
 _COUNTRIES = listed("AE AT BE CH CZ DE DK ES FI FR GB GR HU IE IT LT LU NL NO PL PT RO SA SE TR")

@@ -21,7 +21,7 @@ from narrator._redaction.scan import (
     listed,
     run_start,
 )
-from narrator._redaction.values import MARGIN, QUOTE
+from narrator._redaction.values import MARGIN, QUOTE, is_among_base64
 
 _TOKEN_CHARS = string.ascii_letters + string.digits + "_-"
 _LONGEST = 256
@@ -53,7 +53,6 @@ _ASSIGNED = (
     rf"(?<![?&;\w-])([A-Za-z][\w.-]{{2,}})(?:{QUOTE}? ?[:=] ?{QUOTE}?|(?:{QUOTE}\))?\({QUOTE})$"
 )
 _PARTS = r"((?:[a-z][a-z\d]{1,11}[_.-]|[A-Z]{2,6}[_.-]){0,3}(?:(?<=_)[a-z]_)?)(.*)"
-_BASE64_LINE = r"[A-Za-z0-9+/]{56}"
 
 
 def _read(match: re.Match[str]) -> Iterator[Finding]:
@@ -129,15 +128,6 @@ def _is_encoded_data(text: str, start: int, end: int) -> bool:
     return is_among_base64(text, start, end)
 
 
-def is_among_base64(text: str, start: int, end: int) -> bool:
-    """Whether the line above or below is encoded data, of which this is then a part too."""
-    line = compiled(rf"\n{MARGIN} *{_BASE64_LINE}")
-    above = compiled(rf"{_BASE64_LINE}\r?\n[^\n]{{0,60}}\Z").search(
-        text, max(0, start - 140), start
-    )
-    return bool(above or (end - start >= 40 and line.search(text, end, end + 140)))
-
-
 def _read_base64(match: re.Match[str]) -> Iterator[Finding]:
     """With `+`, `/` or padding it is as likely to be data, unless a name or a prefix is given it."""
     text, end = match.string, match.end()
@@ -171,10 +161,15 @@ RULES = [
     Rule(
         "unmarked-key",
         LONG_RUNS,
-        r"(?:(?<=[_-])|(?![0-9a-f]{20}))[\w-]{20,256}+",
+        r"(?!\d{20})(?:(?<=[_.-])|(?![0-9a-f]{20})|(?=\w{32}\b))[\w-]{20,256}+",
         _read,
     ),
-    Rule("unmarked-base64", LONG_RUNS, r"[A-Za-z0-9+/]{20,88}+={0,2}", _read_base64),
+    Rule(
+        "unmarked-base64",
+        LONG_RUNS,
+        r"(?![0-9a-fA-F]{20})[A-Za-z0-9+/]{20,88}+={0,2}",
+        _read_base64,
+    ),
     Rule(
         "unmarked-base32",
         LONG_RUNS,
