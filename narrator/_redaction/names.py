@@ -39,9 +39,12 @@ def _slips(word: str) -> list[str]:
 MISSPELT = {
     Secrecy.PASSWORD: [
         *_slips("password"),
-        *listed("psword pswrd psswrd psswd paswd passwod passwd passw pwrd passward"),
+        *listed("psword pswrd psswrd psswd paswd passwod passwd passw pwhash pwrd passward"),
     ],
-    Secrecy.SECRET: [*_slips("secret"), *listed("scrt secretz sekret secrect apky apiky apikye")],
+    Secrecy.SECRET: [
+        *_slips("secret"),
+        *listed("scrt secrete secretz sekret secrect apky apiky apikye"),
+    ],
     Secrecy.LIKELY: [slip for slip in _slips("token") if slip != "toke"] + ["tkn"],
 }
 _ENDINGS = {
@@ -63,7 +66,7 @@ _ENDINGS = {
 _TELLING = {level: (*ends, *MISSPELT.get(level, ())) for level, ends in _ENDINGS.items()}
 # A telling word that is run together with its neighbours, as in `REDISPASS` and `apikeyprod`.
 _JOINED = r"""(?x)
-    (passw(?:or)?d|secret|token|apikey) (?!s$|sman|i[sz]|ar[iy]|less|ly|ed$|ing$) (?=[a-z]{3})
+    (passw(?:or)?d|secret|token|apikey) (?!s$|sman|i[sz]|ar[iy]|less|ly|ed$|ing$) (?=[a-z]{3}|v$)
   | (?<=[a-z]{2}) (?<!by) (?<!com|sur|low|sub|all|one|two|pre|out|sun|mid|eco)
     (?<!tres|over|high|band|stop|post|fast|back) (?<!under|multi|first|depth) (?<!render|single)
     (pass|pw|psk)$
@@ -104,6 +107,7 @@ _ABOUT = listed("""
     show hide toggle forgot forget reset change invalid bad wrong missing err error msg label min
     existing max has is use enable disable need require ask prompt
 """)
+_SESSION_IDS = (["session", "id"], ["session", "ids"])
 _COMPOUNDS = tuple(e for endings in _ENDINGS.values() for e in endings)
 _ANY_TELLING = frozenset([*_WORDS, *(e for endings in _ENDINGS.values() for e in endings)])
 
@@ -162,7 +166,8 @@ def secrecy_of(name: str) -> Secrecy:
     while parts:
         if secrecy := _ending(parts):
             # `sessionId` is an address in most programs; `sessionid` is a cookie.
-            return Secrecy.NONE if parts[-2:] == ["session", "id"] else secrecy
+            is_address = parts[-1] == "sessions" or parts[-2:] in _SESSION_IDS
+            return Secrecy.NONE if is_address else secrecy
         if parts[-1] not in _NEUTRAL:
             break
         parts.pop()

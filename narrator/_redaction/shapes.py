@@ -59,9 +59,9 @@ _STAND_IN_WORDS = listed("""
 """)
 _PLACE = r"""(?x)
     [a-z][a-z0-9+]{1,20}:// | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /[a-z_.-]{2,}(?:/[\w.@-]*)*$
-  | [\w./@-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
+  | [\w./@-]+\.(?:jsonl?|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
       |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|whl
-      |com|cn|io|org|net)(?::\d+)*$
+      |com|cn|io|org|net)(?:[:-]\d+)*$
 """
 _JARGON = r"""(?xi)
     (?:[a-z]+[-_.])*(?:sha|md|aes|rsa|des|base|b|utf|u?int|float|argon|pbkdf|oauth|pkcs|ipv|hs|rs|es
@@ -69,6 +69,7 @@ _JARGON = r"""(?xi)
     [-_]?(?:\d{1,2}|128|192|224|256|384|509|512|1252|2048|4096|25519)(?:id|[id]|url)?
     (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}|SHA\d{1,3}))*$
   | (?-i:[A-Z][a-z]*[A-Z][A-Za-z]*)\d\d?(?:\.\d\d?)+$
+  | \(?\d+(?:\.\d+)?m?s\)?$
   | 1password | [v^~<>=]*\d+(?:[.:/_-]\d+)+(?:T[\d:.+-]+Z?|[-+.]?[a-z]{1,8}\.?\d*)?$
   | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
 """

@@ -23,8 +23,9 @@ _OTHER_THINGS = EXPLANATIONS | listed("""
 
 def _is_key(value: str) -> bool:
     is_name = compiled(r"(?:[a-z]{2,}[-_/.]){2}|/|[a-z]+[-_/.][a-z]{3,}[-_/.]|\d+\.\d|0x\w{40}$")
+    is_handle = compiled(r"[A-Za-z][a-z]{5,}[-_]?\d{0,4}$").match(value) and not value.isalpha()
     label = compiled(r"([a-z]+)[-_]").match(value)
-    if is_name.match(value) or (label and label[1] in _OTHER_THINGS):
+    if is_name.match(value) or is_handle or (label and label[1] in _OTHER_THINGS):
         return False
     longest = max(compiled(r"[-_/.]").split(value), key=len)
     is_drawn = shapes.is_random(longest, 8) or longest.isdigit() or len(longest) < 8

@@ -13,7 +13,7 @@ from narrator._redaction.values import LINE_END, QUOTES, is_secret
 _DOMAINS = listed("com net org io cn dev de ru jp co uk local lan internal")
 _ACCOUNTS = listed("root admin administrator postgres oracle ubuntu")
 _PORT = r"(?:[ :|,\t]{1,4}\d{2,5}\b)?"
-_APART = r"(?:[ \t]{0,8}+[|,/:;(][ \t]{0,8}+|[ \t]{1,8}+|----)"
+_APART = r"(?:[ \t]{0,8}+[|,/:;(][ \t]{0,8}+| - |[ \t]{1,8}+|----)"
 _USER = r"(?![A-Z]{3,7}\b|[v\d])[A-Za-z][\w.@\\-]{1,31}+"
 _PASSWORD = rf"(?P<password>[A-Za-z\d!@#][^\s/,|;:(){QUOTES}]{{5,39}}?)"
 _ENDS = rf"(?=\)|{LINE_END}(?<!#)|@[\d.]{{7}}| \||[^\x00-\x7f]|[.,]? [a-z]{{2,8}} [a-z])"
@@ -47,7 +47,7 @@ RULES = [
     Rule(
         "login-after-host",
         [f".{domain}{after}" for domain in _DOMAINS for after in " \t:|,"],
-        rf"(?<=\w)\.[a-z]{{2,8}}+{_PORT}(?!/|: |, ){_APART}{_USER}{_APART}{_PASSWORD}"
+        rf"(?<=\w)\.[a-z]{{2,8}}+{_PORT}(?!/|: |, ){_APART}{_USER}(?! \(){_APART}{_PASSWORD}"
         rf"(?=\)|{LINE_END}(?<!#)| \|)",
         _read,
     ),

@@ -58,7 +58,7 @@ _SIGN_IN = (
 _NOT_A_PASSWORD = r"""(?x)
     @[\w-]+\.\w | @(?=\d*[a-f])[0-9a-f]{6,8}$ | @v?\d\d?$ | ^(?:Issue|Bug|Build|PR)\#\d+$
   | [a-z][A-Z][a-z]+[\#$][a-z\d] | \$[A-Z_]{3}[A-Z_\d]*$ | %[0-9A-F]{2}.*%[0-9A-F]{2}
-  | %20 | && | \*\* | ^[a-z]{3,}%[A-Z][a-z]
+  | ^[a-z]+(?:[A-Z][a-z]+)+[*%^]\d\d?(?:\+|$) | %20 | && | \*\* | ^[a-z]{3,}%[A-Z][a-z]
 """
 # What people choose when nothing makes them add a symbol.
 _WORD_AND_NUMBER = (

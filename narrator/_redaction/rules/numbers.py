@@ -51,7 +51,8 @@ def _could_be_a_phone(text: str) -> bool:
     if compiled(_NOT_A_PHONE).match(text) or not 7 <= len(digits) <= 15:
         return False
     groups = text.split()
-    if len(groups) > 2 and all(g.isdigit() and g[0] != "0" and int(g) % 8 == 0 for g in groups):
+    unit = 8 if len(groups) > 2 else 256
+    if groups[1:] and all(g.isdigit() and g[0] != "0" and int(g) % unit == 0 for g in groups):
         return False  # sizes
     return len(digits) > 8 or not text.isdigit()
 

@@ -40,7 +40,7 @@ _DATA = EXPLANATIONS | listed("""
     user org team tenant project proj workspace channel message item event tmp temp
     cert certificate ca pubkey host server model folder document sheet video asset chunk bundle
     thinking encrypted sig srvtoolu mcptoolu tool agent turn wf ws ses prt snap vol pod
-    appid openid unionid
+    env appid openid unionid
 """)
 _STANDS_AFTER = r"(?:^|[\s\"'`\x11-\x13(\[,*>]|[^\x00-\x7f]|\d[:|]|\w=)$"
 _STANDS_BEFORE = r"[\s\"'`\x11-\x13)\],;*<]|[^\x00-\x7f]|\.(?!\w)|\Z"
