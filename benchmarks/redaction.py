@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks.redaction_cases import FRAMES, cases, fill
 from narrator._redaction import CREDENTIALS, PLACEHOLDER, Redactor
+from testbed.redaction_cases import FRAMES, cases, fill
 
 AWKWARD = [
     *("a1B2", "0", "1.", "a@", "\\", '\\"', "\x1b[", "[#1", "密码", "redis://h:1,", "://a:b@"),

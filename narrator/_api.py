@@ -21,10 +21,10 @@ from narrator._redaction import (
     learn,
     learn_from_steps,
     protect,
-    spare_words,
+    spare_name,
     unmatched,
 )
-from narrator._report import Narration, Report, Schema, SummaryStatus, Trace
+from narrator._report import Narration, Report, Schema, Status, SummaryStatus, Trace
 from narrator._report.selection import left_out, told
 from narrator._schema import BUILT_IN, built_in, find_schema, redact_schema
 from narrator._summary import Limits, Progress, SummaryModel
@@ -58,7 +58,7 @@ def prepare(
     hide = [hide] if isinstance(hide, str) else list(hide)
     redactor = Redactor(level, hide=hide, keep=keep)
     hold(redactor, credentials or {})
-    spare_words(redactor, PureWindowsPath(session.cwd).name, any_word=False)  # it reads both kinds
+    spare_name(redactor, PureWindowsPath(session.cwd).name)  # it takes either separator
 
     shown = told(session, turns)
     if turns:  # a question may be left out, and its answer told
@@ -82,6 +82,11 @@ def prepare(
         generated_at=datetime.now().astimezone(),
         redactor=redactor,
     )
+
+
+def closing_status(session: Session) -> Status:
+    """The status that its report would have. It holds no text, so nothing is redacted for it."""
+    return establish_facts(told(session, ())).status
 
 
 async def summarize(

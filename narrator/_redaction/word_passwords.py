@@ -33,6 +33,10 @@ def could_be_a_name(value: str) -> bool:
     return is_spelt_so and all(map(shapes.is_pronounceable, shapes.words(value)))
 
 
+def spellings_of(project: str) -> set[str]:
+    return {project.lower().replace("_", "-").replace("-", joint) for joint in ("-", "_", "")}
+
+
 def could_be_a_key(value: str) -> bool:
     """Unlike what people save for a local server, which wants none: `ollama`, `not-needed`."""
     is_filler = compiled(r"(?i:(?:sk-)?(?:not?|lm)[-_ ][a-z_ -]+|placeholder|anything)$")

@@ -6,8 +6,8 @@ import random
 import pytest
 
 import narrator
-from benchmarks.redaction_cases import fill
-from tests.support.logs import Log
+from testbed.logs import Log
+from testbed.redaction_cases import fill
 
 WORD, HEX = fill("Xk9‹a7› ‹h32›", random.Random(0)).split()
 PHRASE = "ripple lunar oyster fabric tunnel helmet crater nephew spoon violin marble cactus"

@@ -6,9 +6,9 @@ import random
 import pytest
 
 import narrator
-from benchmarks.redaction_cases import fill
 from narrator._redaction import remembering
-from tests.support.logs import Log
+from testbed.logs import Log
+from testbed.redaction_cases import fill
 from tests.support.sessions import short_log
 
 PASSWORD, TOKEN, HEX = fill("Xk9‹a7› ghp_‹a36› ‹h32›", random.Random(0)).split()
