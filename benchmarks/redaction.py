@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from narrator import SessionError
 from narrator._redaction import CREDENTIALS, PLACEHOLDER, Redactor
 from testbed.redaction_cases import FRAMES, cases, fill
 
@@ -18,6 +19,8 @@ AWKWARD = [
     *("a1B2", "0", "1.", "a@", "\\", '\\"', "\x1b[", "[#1", "密码", "redis://h:1,", "://a:b@"),
     *("password=", 'password="', "a,password,key\n", "cookie=a=b;", "mysql -u ", "/home/a"),
     *("Ab1!cd ", "pwd Abcd12 ", "key aB3dE5gH7jK9mN1pQ3sT5v ", " TOKEN  a\n", "a,phone\n", "\\n"),
+    *("市1号", "路", "call 123 4567 ", "1 Oak St, IL 62704 ", "seed: able ", "echo a|", "a@b.io:"),
+    *("stripe=", "Author: A B <a@b>", "10.0.0.1 a ", "cGFzc3dvcmQ9", "Client(", "密码：a\n"),
     *("eyJa", "sk-aB3", "-----BEGIN PRIVATE KEY-----\n", "-----END PRIVATE KEY-----\n"),
 ]
 
@@ -69,6 +72,17 @@ def service_log() -> None:
     print(f"a service's log: {megabytes(logs) / seconds(redact, logs):.0f} MB/s")
 
 
+def many_values() -> None:
+    for count in (20_000, 200_000, 1_000_001):
+        text, outcome = "".join(f"u{n}@acme.io\n" for n in range(count)), "hidden"
+        start = time.process_time()
+        try:
+            redact(text)
+        except SessionError:
+            outcome = "refused"
+        print(f"{count:,} different values: {outcome} in {time.process_time() - start:.1f} s")
+
+
 def awkward() -> None:
     rows = []
     for unit in AWKWARD:
@@ -84,3 +98,4 @@ if __name__ == "__main__":
     real_source(Path(sys.argv[1] if sys.argv[1:] else sysconfig.get_path("purelib")))
     service_log()
     awkward()
+    many_values()

@@ -46,7 +46,7 @@ def _is_clean(text: str) -> bool:
 
 def _printable(text: str) -> str:
     if "\0" in text:
-        # Run together, the fields of `/proc/1/environ` would hide a secret's name in another's value.
+        # Run together, the fields of `/proc/1/environ` would give a secret another name.
         text = _UTF16.sub(lambda run: run[0].replace("\0", ""), text)
         text = _BETWEEN_FIELDS.sub(lambda nul: "\n" if nul["setting"] else " ", text)
     return well_formed(_CONTROL.sub("", text))

@@ -14,15 +14,21 @@ from narrator._redaction.scan import compiled, listed
 from narrator._redaction.values import MARGIN, is_secret
 
 _SHORT = 4000  # characters: an answer or a file of one secret is no longer
-_LABEL = rf"(?i:pass(?:word|phrase|code)|(?:api|access|secret|private)[ _-]?key|token|secret|\bPIN\b)|{TRANSLATED}"
+_LABEL = (
+    r"(?i:pass(?:word|phrase|code)|(?:api|access|secret|private)[ _-]?key|token|secret|\bPIN\b)"
+    f"|{TRANSLATED}"
+)
 _ASKS = (
     r"[?？]|(?i:please|need|provide|paste|enter|send|give|share|tell)|请|請|需要|ください|[:：]\s*$"
 )
 # Only after one of these is a plain word the secret, rather than a choice or an order.
 _ASKS_FOR_IT = rf"""(?x)
-    (?i: what(?:'s|[ ]is) | which | provide | paste | enter | send | give | share | tell[ ]me | need )
-    [ ] (?:[\w'`-]+[ ]){{0,4}} [`*\w]*? (?:{_LABEL}) (?![ ](?:hash|polic|field|reset|length|manager))
-  | (?:提供|告诉我|输入|发我|给我) .{{0,16}} (?:{_LABEL}) | (?:{_LABEL}) .{{0,2}} (?:是什么|是多少|を教え|を入力|は何)
+    (?i: what(?:'s|[ ]is) | which | provide | paste | enter | send | give | share
+       | tell[ ]me | need )
+    [ ] (?:[\w'`-]+[ ]){{0,4}} [`*\w]*? (?:{_LABEL})
+    (?![ ](?:hash|polic|field|reset|length|manager))
+  | (?:提供|告诉我|输入|发我|给我) .{{0,16}} (?:{_LABEL})
+  | (?:{_LABEL}) .{{0,2}} (?:是什么|是多少|を教え|を入力|は何)
   | (?:{_LABEL}) (?:[ ]for[ ]\S+)? [?？:：] \s* $
 """
 _REPLIES = listed("""

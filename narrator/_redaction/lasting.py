@@ -14,7 +14,7 @@ from narrator._redaction.redactor import Redactor, for_another_document, learn, 
 from narrator._redaction.replacing import replace
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View
-from narrator._redaction.word_passwords import could_be_a_name
+from narrator._redaction.word_passwords import could_be_a_name, spellings_of
 
 _UNNUMBERED = re.compile(rf"\[REDACTED:({'|'.join(Kind)})\]")
 
@@ -28,7 +28,7 @@ class LastingRedactor:
     def __init__(self, level: str, project: str = "") -> None:
         self._redactor = Redactor(level)
         self._known = self._redactor._finder.known
-        names = {project.lower().replace("_", "-").replace("-", joint) for joint in ("-", "_", "")}
+        names = spellings_of(project)
         self._known.is_spared = lambda word: could_be_a_name(word) or word.lower() in names
 
     def learn(self, value: object) -> set[str]:

@@ -123,7 +123,9 @@ _IN_OTHER_LANGUAGES = {
     Secrecy.LIKELY: """
         密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
         トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報
-        토큰 시크릿 인증키 비밀키 액세스키 키: 키는 ключ Ключ токен Токен секрет Секрет Schlüssel
+        토큰 시크릿 인증키 비밀키
+        액세스키 키: 키는
+        ключ Ключ токен Токен секрет Секрет Schlüssel
         clé Clé jeton Jeton chave Chave chiave klucz anahtar secreto segredo geheim""",
 }
 TRANSLATIONS = {

@@ -174,12 +174,7 @@ def _needles(known: Known, fit: _Fit) -> Iterator[tuple[str, _Needle]]:
         for line in compiled(r"[A-Za-z0-9+/]{40,}").findall(known.value):
             yield from _pieces(known, line[:_LONGEST])
         return
-    if known.kind is Kind.PERSON and " " in value:  # a surname alone names them too
-        for part in value.split():
-            if len(part) > 2 and part[0].isupper() and not _is_common(part):
-                yield part, _Needle(known, _Fit.PART, part)
-    if known.kind is Kind.HOST and "." in value and not _is_common(own := value.split(".")[0]):
-        yield own, _Needle(known, _Fit.WORD)
+    yield from _parts(known)
     data = value.encode(errors="replace")
     spellings = [known.value if known.kind is Kind.TERM else value]
     spellings += [quote(data, safe=""), quote(data), quote_plus(data), unquote(value)]
@@ -202,6 +197,16 @@ def _needles(known: Known, fit: _Fit) -> Iterator[tuple[str, _Needle]]:
                 yield alphabet, _Needle(known, _Fit.BASE64, alphabet)
 
 
+def _parts(known: Known) -> Iterator[tuple[str, _Needle]]:
+    value = known.value
+    if known.kind is Kind.PERSON and " " in value:  # a surname alone names them too
+        for part in value.split():
+            if len(part) > 2 and part[0].isupper() and not _is_common(part):
+                yield part, _Needle(known, _Fit.PART, part)
+    if known.kind is Kind.HOST and "." in value and not _is_common(own := value.split(".")[0]):
+        yield own, _Needle(known, _Fit.WORD)
+
+
 def _pieces(known: Known, spelling: str) -> Iterator[tuple[str, _Needle]]:
     last = len(spelling) - _PIECE
     for offset in (*range(0, last, _PIECE), last) if last >= 0 else ():
@@ -216,7 +221,7 @@ def _pieces(known: Known, spelling: str) -> Iterator[tuple[str, _Needle]]:
 def _fit(known: Known) -> _Fit | None:
     """How freely the value may be replaced elsewhere. None if it could be an ordinary word."""
     kind, value = known
-    if kind in (Kind.TERM, Kind.PRIVATE_KEY):
+    if kind in (Kind.TERM, Kind.PRIVATE_KEY, Kind.ADDRESS):
         return _Fit.ANYWHERE
     if kind is Kind.USER:
         if len(value) == 1 and value.isascii():
@@ -224,8 +229,6 @@ def _fit(known: Known) -> _Fit | None:
         return _Fit.NAME if is_ordinary_word(value) else _Fit.WORD
     if kind in (Kind.PERSON, Kind.HOST):
         return _Fit.NAME if _is_common(value) else _Fit.WORD
-    if kind is Kind.ADDRESS:
-        return _Fit.ANYWHERE
     if kind is Kind.IP or len(value) < 6 or value.lower() in _COMMON_PASSWORDS:
         return None
     if kind in (Kind.EMAIL, Kind.PHONE, Kind.CARD, Kind.NATIONAL_ID) or value.isdigit():

@@ -22,7 +22,8 @@ _LABEL_AFTER = rf"{_MARKS}(?:(?:as|is) (?:\w+ ){{0,2}}|作为|就?是|[をが])(
 _NAME_BEFORE = rf"""(?x)
     (?i: image | service | container_name | host(?:name)? | user(?:name)? | db | database )
     {QUOTE}? [ ]? [:=] [ ]? {QUOTE}? $
-  | (?<![\w:]) (?: /[\w.-]+ )+ / $ | [A-Z]: (?: \\[\w.-]+ )* \\ $ | :// $ | \b(?:install|import|FROM|pull)[ ] $
+  | (?<![\w:]) (?: /[\w.-]+ )+ / $ | [A-Z]: (?: \\[\w.-]+ )* \\ $
+  | :// $ | \b(?:install|import|FROM|pull)[ ] $
 """
 _NAME_AFTER = r"://|:(?:latest|\d[\w.-]*)(?![\w@])|:\r?\n[ ]|(?<=[A-Z])_[A-Z]{2}|/\w+[/.]\w"
 

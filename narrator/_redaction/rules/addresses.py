@@ -27,7 +27,8 @@ _IMPERSONAL = """
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 fc00::/7 fe80::/10"
 _VERSION_LABEL = r"""(?xi)
     (?: version\w* | \bver | \bv | release | build | section | chapter | clause | firmware
-      | chrom\w+ | firefox | edge | driver | \boid | identifier | rfc[ ]?\d+,? | 版本号? | バージョン | § )
+      | chrom\w+ | firefox | edge | driver
+      | \boid | identifier | rfc[ ]?\d+,? | 版本号? | バージョン | § )
     [\s"'\x11-\x13:=(>/：是为.]{0,5} $
 """
 _PACKAGE_NAME = r"(?:[=~<>!]=|\^|[A-Za-z][A-Za-z\d]*[-/])$"
@@ -80,8 +81,8 @@ def _is_version(number: str, before: str, after: str) -> bool:
 
 
 def _is_listed_package(text: str, start: int, end: int) -> bool:
-    """As `pip list` has it: a name and a version, named as packages are or among other such rows."""
-    name = compiled(r"(?<![\w.-])([A-Za-z][\w.-]*)[ \t]+$").search(line_before(text, start, 80))
+    """As in `pip list`: after what sounds like a package, or among rows of versions."""
+    name = compiled(r"(?<![\w.])([A-Za-z][\w.-]*)[ \t]+$").search(line_before(text, start, 80))
     if not name or not compiled(r"[ \t]*(?:[\r\n\"\x11-\x13]|\Z)|  +\S").match(text, end):
         return False
     if compiled(r"(?i:python|^py|^types-|^lib|-cu\d|opencv|nvidia|-stubs$)").search(name[1]):

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
 from narrator._redaction.names import Secrecy
-from narrator._redaction.rules.data import Record, rules_in, with_parts
+from narrator._redaction.rules.data import UUID, Record, rules_in, with_parts
 from narrator._redaction.rules.unmarked import EXPLANATIONS
 from narrator._redaction.scan import Finding, Rule, compiled, line_before, listed
 from narrator._redaction.values import is_secret
 
-_KEY = r"(?P<key>(?=[A-Za-z_+/.-]{0,24}+(?:\d|(?<=[A-Za-z]{14})))[\w+/-][\w+/.~-]{12,400}[\w+/-]={0,2})"
+_KEY = (
+    r"(?=[A-Za-z_+/.-]{0,24}+(?:\d|(?<=[A-Za-z]{14})))"
+    r"(?P<key>[\w+/-][\w+/.~-]{12,400}[\w+/-]={0,2})"
+)
 _KEY_ENDS = r"(?![\w+/=@(\[-]|[.:]\w)"
 # What else of a vendor's is long and random.
 _OTHER_THINGS = EXPLANATIONS | listed("""
@@ -22,6 +25,8 @@ _OTHER_THINGS = EXPLANATIONS | listed("""
 
 
 def _is_key(value: str) -> bool:
+    if compiled(UUID).fullmatch(value):
+        return True
     is_name = compiled(r"(?:[a-z]{2,}[-_/.]){2}|/|[a-z]+[-_/.][a-z]{3,}[-_/.]|\d+\.\d|0x\w{40}$")
     is_handle = compiled(r"[A-Za-z][a-z]{5,}[-_]?\d{0,4}$").match(value) and not value.isalpha()
     label = compiled(r"([a-z]+)[-_]").match(value)

@@ -60,7 +60,7 @@ _PLAINLY_A_VERB = (
     r"pass (?:[A-Za-z]{1,12}+[ ,.]{1,2}+){2}[^\n\d!@#]{0,80}+(?<!:)\n"
     r"|[Pp]ass (?:(?:the|to|it|an?|in|through) | #|`\w`)"
 )
-# A call, a subscript, a type or a constant with no literal after it; a block; the end of a sentence.
+# A call, a subscript, a type or a constant with no literal after it; a block; a full stop.
 _NO_VALUE = (
     rf"(?:(?: ==? |: )(?:[A-Za-z_.]{{3,60}}+[(\[]|(?:None|null|str|string|True|False)\b)"
     rf"|=(?:None\b|self\.))[^\n\d{QUOTES}]{{0,120}}+\n| = \{{\n|\.\n"

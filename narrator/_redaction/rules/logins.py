@@ -19,8 +19,10 @@ _PASSWORD = rf"(?P<password>[A-Za-z\d!@#][^\s/,|;:(){QUOTES}]{{5,39}}?)"
 _ENDS = rf"(?=\)|{LINE_END}(?<!#)|@[\d.]{{7}}| \||[^\x00-\x7f]|[.,]? [a-z]{{2,8}} [a-z])"
 # A file, a version or a tag, a hash, a pod, a field, an address, a time.
 _OTHER_THINGS = r"""(?x)
-    \.[a-z]{1,5}\d?(?::\d+)*$ | \d\.\d | ^[0-9a-f-]+$ | ^[a-z\d]+(?:[-_][a-z\d]+)+$
-  | ^\w+= | ^\d+[A-Za-z]{1,3}\d*s?$ | \#\d{1,5}$(?<![A-Z]\w{3}\#\d{4}) | ^[A-Z\d_-]+$ | ^@ | @v?\d\d?$
+    \.[a-z]{1,5}\d?(?::\d+)*$ | \d\.\d | ^[0-9a-f-]+$
+  | ^[a-z\d]+(?:[-_][a-z\d]+)+$
+  | ^\w+= | ^\d+[A-Za-z]{1,3}\d*s?$ | \#\d{1,5}$(?<![A-Z]\w{3}\#\d{4})
+  | ^[A-Z\d_-]+$ | ^@ | @v?\d\d?$
 """
 
 
@@ -54,7 +56,8 @@ RULES = [
     Rule(
         "password-after-mailbox",
         ["@"],
-        rf"(?<=\w)(?<!git)@[\w-]{{1,40}}+(?:\.[a-z]{{2,12}}+){{1,3}}(?:[:|,\t]| / |----| (?=\S++(?:[\r\n]|\Z))){_PASSWORD}{_ENDS}",
+        rf"(?<=\w)(?<!git)@[\w-]{{1,40}}+(?:\.[a-z]{{2,12}}+){{1,3}}"
+        rf"(?:[:|,\t]| / |----| (?=\S++(?:[\r\n]|\Z))){_PASSWORD}{_ENDS}",
         _read,
     ),
     Rule(
@@ -66,7 +69,7 @@ RULES = [
     Rule(
         "account-and-password",
         [f"{account}{after}" for account in _ACCOUNTS for after in ("/", ":", " / ")],
-        rf"(?<![\w./\\-])[A-Za-z]{{4,13}}+(?:[/:]| / ){_PASSWORD}{_ENDS}",
+        rf"(?<![\w./\\])(?<![\w-]-)[A-Za-z]{{4,13}}+(?:[/:]| / ){_PASSWORD}{_ENDS}",
         _read,
     ),
 ]

@@ -52,6 +52,8 @@ class _Pair(NamedTuple):
 def _read(match: re.Match[str]) -> Iterator[Finding]:
     text, end = match.string, match.end()
     start = run_start(text, match.start(), _NAME_CHARS, 64)
+    if text[start] == "-" != text[start + 1] and text[start - 1 : start] in ("", "\n"):
+        start += 1  # a diff's mark, and no flag
     name = text[start:end]
     secrecy = secrecy_of(name)
     in_sentence = text[start - 1 : start] == " " and text[start - 2 : start - 1].isalpha()
@@ -201,8 +203,11 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         if is_name and not is_key and not compiled(_FLAG).match(pair.name):
             return True  # the next name in a list
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
-    if pair.secrecy is not Secrecy.FAINT or in_query or pair.name.isupper():
-        return False
+    is_faint = pair.secrecy is Secrecy.FAINT and not (in_query or pair.name.isupper())
+    return is_faint and _is_an_address(pair, value)
+
+
+def _is_an_address(pair: _Pair, value: str) -> bool:
     if compiled("(?i:sessions?$)").search(pair.name):  # as a cookie has it, or else it is an id
         is_id = compiled(r"[0-9a-f-]{16,40}$|[a-z]+[-_]|\d{4}-").match(value)
         return pair.link.lastgroup == "spaced" or (bool(is_id) and pair.link[0] != "=")
@@ -321,7 +326,7 @@ def _alone(*words: str) -> list[str]:
 
 
 def _unlike(anchors: str, *words: str) -> list[str]:
-    """Those of `words` that need an anchor of their own: none of `anchors` finds them, nor they it."""
+    """Anchors for those of `words` that `anchors` miss. One that starts them must end a name."""
     usual = ["password", *anchors.split()]
     return [
         anchor

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.rules.data import Record, rules_in, with_parts
 from narrator._redaction.scan import Finding, Rule, compiled, hides, line_before, listed, run_start
+from narrator._redaction.values import MARGIN
 
 _START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)(?<![-,\[(]\.)"
 _END = r"(?!(?!x\d{1,5}\b)[A-Za-z0-9]|[.-]\d)"  # an extension may follow
@@ -17,12 +18,15 @@ _MEASURE = r"""(?xi)
 # Visa, Mastercard and Mir, American Express, Diners, JCB, UnionPay and Discover, Maestro.
 _ISSUED = r"""(?x)
     4(?:\d{12}|\d{15}|\d{18}) | (?:5\d|2[2-7])\d{14} | 3[47]\d{13} | 3[0689]\d{12} | 35\d{14,17}
-  | (?:1800|2131)\d{11} | 6\d{15} | 6[25]\d{14,17} | (?:50(?:18|20|38)|5893|6304|6759|676[1-3])\d{8,15}
+  | (?:1800|2131)\d{11} | 6\d{15} | 6[25]\d{14,17}
+  | (?:50(?:18|20|38)|5893|6304|6759|676[1-3])\d{8,15}
 """
 # A date, a time since 1970, a decimal, an IP address, a round number, a range, an integer's limit.
 _NOT_A_PHONE = r"""(?x)
-    (?:19|20)\d\d[-./]?[01]\d[-./]?[0-3]\d(?!\d{1,3}$) | \d\d?[-./]\d\d?[-./](?:19|20)\d\d | 1[5-9]\d{8}(?:\d{3})?$
-  | \d+\.\d+$ | \d{1,3}(?:\.\d{1,3}){3}$ | \d[\d ]{0,3}0{3}[ 0]*$ | \d{3,4}[ -]\d{3,4}$(?<!\d{3}-\d{4})(?<!\d{3}[ ]\d{4})
+    (?:19|20)\d\d[-./]?[01]\d[-./]?[0-3]\d(?!\d{1,3}$) | \d\d?[-./]\d\d?[-./](?:19|20)\d\d
+  | 1[5-9]\d{8}(?:\d{3})?$
+  | \d+\.\d+$ | \d{1,3}(?:\.\d{1,3}){3}$ | \d[\d ]{0,3}0{3}[ 0]*$
+  | \d{3,4}[ -]\d{3,4}$(?<!\d{3}-\d{4})(?<!\d{3}[ ]\d{4})
   | 214748364 | 429496729
 """
 
@@ -122,17 +126,18 @@ def _by_mention(id_: str, record: Record) -> Rule:
     def read(match: re.Match[str]) -> Iterator[Finding]:
         text, end = match.string, match.end()
         start = run_start(text, match.start(), "0123456789 ().-+/", 28)
-        number = compiled(rf"{_START}(?<![#/:])[+(]{{0,2}}\d(?:[ .()/-]{{0,2}}\d)*\Z").search(
-            text, start, end
-        )
+        number = compiled(
+            rf"{_START}(?<![#/])(?<![a-z]\d:)[+(]{{0,2}}\d(?:[ .()/-]{{0,2}}\d)*\Z"
+        ).search(text, start, end)
         if not number or not check(number[0]):
             return
         start = number.start()
-        before = line_before(text, start, 64)
+        margin = compiled(f"(?m)^{MARGIN}")
+        before = margin.sub("", line_before(text, start, 64))
         if not compiled(r"[^\W\d]|[^\x00-\x7f]").search(
             before
         ):  # its label may be on the line above
-            before = text[max(0, start - 40) : start].replace("\n", " ")
+            before = margin.sub("", text[max(0, start - 64) : start]).replace("\n", " ")
         is_told = compiled(rf"{cue}[^\d;{{}}=]{{0,40}}(?:=\W{{0,3}})?$").search(before)
         if (is_told and not compiled(_MEASURE).search(before)) or compiled(
             rf"\W{{1,2}}(?:(?:is|was|as) (?:\w+ ){{0,3}}|是.{{0,4}}|(?<=[(-])){cue}"
@@ -143,7 +148,8 @@ def _by_mention(id_: str, record: Record) -> Rule:
 
 
 _NUMBER_ENDS = (
-    r"(?:(?<![\w.])\d{7,19}+|\d\d[ -]\d{3,6}(?: \d\d){0,2}|\d\d[ .-]\d\d[ .-]\d\d|\d\.\d{3}\.\d{4}|. \d{3}-\d\d-\d\d)"
+    r"(?:(?<![\w.])\d{7,19}+|\d\d[ -]\d{3,6}(?: \d\d){0,2}"
+    r"|\d\d[ .-]\d\d[ .-]\d\d|\d\.\d{3}\.\d{4}|. \d{3}-\d\d-\d\d)"
     r"(?![ .:/-]?\d|[A-Za-wyz_%]|x(?!\d)| ?(?:times|bytes|ms|ns|rows|items|tokens)\b)"
 )
 _COUNTRIES = listed("AE AT BE CH CZ DE DK ES FI FR GB GR HU IE IT LT LU NL NO PL PT RO SA SE TR")

@@ -28,7 +28,10 @@ _SURNAMES = (
 _PARTS = {
     "FULL_NAME": _FULL_NAME,
     "NAME": _NAME,
-    "HAN_NAME": rf"(?:{_SURNAMES})[一-鿿]{{1,2}}?(?=先生|女士|电话|手机|地址|[，。的]|[^一-鿿]|\Z)",
+    "HAN_NAME": (
+        rf"(?:{_SURNAMES})[一-鿿]{{1,2}}?"
+        r"(?=先生|女士|电话|手机|地址|[，。的]|[^一-鿿]|\Z)"
+    ),
     "HOST": r"[A-Za-z][\w-]{2,62}+(?:\.[\w-]{1,40}+){0,4}",
 }
 # Programs, teams, stand-ins, and the words of a form or of a type.
@@ -94,7 +97,7 @@ def _read_blame(match: re.Match[str]) -> Iterator[Finding]:
 
 
 def _read_prompt(match: re.Match[str]) -> Iterator[Finding]:
-    yield from _before(match, r"(?<![\w.-])([a-z][\w.-]{1,31})$", Kind.USER, _is_account)
+    yield from _before(match, r"(?<![\w.])([a-z][\w.-]{1,31})$", Kind.USER, _is_account)
     if _is_machine(match[1]):
         yield Finding(*match.span(1), Kind.HOST)
 

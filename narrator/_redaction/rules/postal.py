@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from narrator._redaction.kinds import Kind, Level
 from narrator._redaction.rules.data import Record, rules_in, with_parts
 from narrator._redaction.scan import Finding, Rule, compiled
+from narrator._redaction.values import MARGIN
 
 if TYPE_CHECKING:
     from pyap.parser import AddressParser
@@ -34,10 +35,12 @@ _PARTS = {
     ),
     "ESTATE": (
         rf"(?:(?:{_HAN}|[A-Z]){{1,12}}?"
-        r"(?:SOHO(?: ?T\d)?|小区|社区|花园|花園|家园|公寓|大厦|大廈|大楼|大樓|广场|廣場|中心|新村|[苑府庭湾城]|园|大学|校区))"
+        r"(?:SOHO(?: ?T\d)?|小区|社区|花园|花園|家园|公寓"
+        r"|大厦|大廈|大楼|大樓|广场|廣場|中心|新村|[苑府庭湾城]|园|大学|校区))"
     ),
     "DOOR": (
-        rf"(?: ?[甲乙附之]?{_NUMBER} ?(?:号楼|号院|[号號](?![线線])|[栋棟幢座塔楼樓层層室房弄巷期组区]|单元|單元))"
+        rf"(?: ?[甲乙附之]?{_NUMBER} ?(?:号楼|号院|[号號](?![线線])"
+        r"|[栋棟幢座塔楼樓层層室房弄巷期组区]|单元|單元))"
     ),
     "WORDS": r"(?:[A-ZÀ-Þ][a-zß-ž'’.-]{1,24}+(?:[ -][A-ZÀ-Þ][a-zß-ž'’.]{1,24}+){0,3})",
 }
@@ -70,18 +73,21 @@ def _parser(country: _Country) -> "AddressParser":
 
 def _read_by_postcode(code: re.Match[str]) -> Iterator[Finding]:
     """pyap reads 2 MB a second, so it is given only what ends in a postcode."""
-    text, floor = code.string, max(0, code.start() - _REACH)
-    if not compiled(r"\d[A-Za-z]?,? (?:[A-Z]\.? |\d+[a-z]{2} )?[A-Z][A-Za-z]+\b[^=(]*$").search(
-        text, floor, code.start()
-    ):
+    floor = max(0, code.start() - _REACH)
+    # Blank margins keep the offsets.
+    text = compiled(f"(?m)(?<=\n){MARGIN}").sub(
+        lambda m: " " * len(m[0]), code.string[floor : code.end()]
+    )
+    street = r"\d[A-Za-z]?,? (?:[A-Z]\.? |\d+[a-z]{2} )?[A-Z][A-Za-z]+\b[^=(]*$"
+    if not compiled(street).search(text):
         return
     country: _Country = "US" if code["US"] else "CA" if code["CA"] else "GB"
-    for address in _parser(country).parse(text[floor : code.end()]):
+    for address in _parser(country).parse(text):
         # Its offsets are into a tidied copy.
         words = map(re.escape, re.findall(r"\w+", address.full_address))
-        found = re.compile(r"\W+".join(words)).search(text, floor, code.end())
-        if found and found.end() == code.end():
-            yield Finding(*found.span(), Kind.ADDRESS)
+        found = re.compile(r"\W+".join(words)).search(text)
+        if found and found.end() == len(text):
+            yield Finding(floor + found.start(), code.end(), Kind.ADDRESS)
 
 
 _LETTERS = string.ascii_lowercase
@@ -91,7 +97,8 @@ RULES = [
     Rule(
         "english-address",
         [form.format(c) for form in ("{} 00000", "{}, 00000", "0 0{}", "0{} 0") for c in _LETTERS],
-        r"(?:(?P<US>(?:(?<= [A-Z])[A-Z]|(?<=[a-z]{2})[aeikostn](?<! at| in| to| on| is)),? \d{5}(?:-\d{4})?)"
+        r"(?:(?P<US>(?:(?<= [A-Z])[A-Z]|(?<=[a-z]{2})[aeikostn](?<! at| in| to| on| is))"
+        r",? \d{5}(?:-\d{4})?)"
         r"|(?<=\b[A-Z])(?P<CA>\d[A-Z] \d[A-Z]\d)|(?<=[A-Z\d])\d[A-Z]? \d[A-Z]{2})\b",
         _read_by_postcode,
         Level.STRICT,

@@ -50,7 +50,8 @@ _KEY_PREFIX = r"""(?xi) (?:^|[_-])
 """
 # A literal that is given a name, unlike an attribute, a parameter of a query or a loose word.
 _ASSIGNED = (
-    rf"(?<![?&;\w-])([A-Za-z][\w.-]{{2,}})(?:{QUOTE}? ?[:=] ?{QUOTE}?|(?:{QUOTE}\))?\({QUOTE})$"
+    rf"(?<![?&;\w])(?<![\w-]-)([A-Za-z][\w.-]{{2,}})"
+    rf"(?:{QUOTE}? ?[:=] ?{QUOTE}?|(?:{QUOTE}\))?\({QUOTE})$"
 )
 _PARTS = r"((?:[a-z][a-z\d]{1,11}[_.-]|[A-Z]{2,6}[_.-]){0,3}(?:(?<=_)[a-z]_)?)(.*)"
 
@@ -62,7 +63,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     start = run_start(text, match.start(), _TOKEN_CHARS, _LONGEST)
     token = text[start:end].lstrip("-")
     start = end - len(token)
-    if dotted := compiled(r"(?<![\w./-])(?:[a-z]{2,4}\d?|[A-Z]{2,3})\.\Z").search(
+    if dotted := compiled(r"(?<![\w./])(?<!\w-)(?:[a-z]{2,4}\d?|[A-Z]{2,3})\.\Z").search(
         text, max(0, start - 6), start
     ):
         start, token = dotted.start(), dotted[0] + token
@@ -78,15 +79,20 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         return
     if not compiled(_STANDS_AFTER).search(before) or shapes.is_code(body):
         return
-    # Many words that explain a short one say nothing of a long one in a sentence.
-    near = [word.removesuffix("s") for word in shapes.words(before)[-3:]]
-    is_loose = len(body) >= 32 and not name and not body.islower()
-    if not (EXPLANATIONS if is_loose else _DATA).isdisjoint(near):
-        return
-    if not _DATA.isdisjoint(shapes.words(prefix)) and not compiled(_KEY_PREFIX).search(prefix[3:]):
+    if _is_explained(before, name, prefix, body):
         return
     if prefix or not (_is_encoded_data(text, start, end) or decoded(body)):
         yield Finding(start, end, Kind.API_KEY if prefix else Kind.SECRET)
+
+
+def _is_explained(before: str, name: str, prefix: str, body: str) -> bool:
+    if not EXPLANATIONS.isdisjoint(shapes.words(before)[-3:]):
+        return True
+    # Where only its name would make it a key, the name must not be that of some other data.
+    if not _DATA.isdisjoint(shapes.words(name)) and len(body) < _shortest(prefix, body, ""):
+        return True
+    says_key = compiled(_KEY_PREFIX).search(prefix[3:])
+    return not says_key and not _DATA.isdisjoint(shapes.words(prefix))
 
 
 def _shortest(prefix: str, body: str, name: str) -> int:
@@ -129,7 +135,7 @@ def _is_encoded_data(text: str, start: int, end: int) -> bool:
 
 
 def _read_base64(match: re.Match[str]) -> Iterator[Finding]:
-    """With `+`, `/` or padding it is as likely to be data, unless a name or a prefix is given it."""
+    """With `+`, `/` or padding it may as well be data, unless it has a name or a prefix."""
     text, end = match.string, match.end()
     start = run_start(text, match.start(), _TOKEN_CHARS + "+/", 100)
     key = compiled(r"([a-z]{2,6}_)?[A-Za-z0-9+/]{30,88}={0,2}").fullmatch(text, start, end)
@@ -149,8 +155,8 @@ def _is_noise(encoded: str) -> bool:
 
 def _read_base32(match: re.Match[str]) -> Iterator[Finding]:
     """The seed of one-time codes. Of other base32, a hash is mostly in small letters."""
-    before = line_before(match.string, match.start(), 40)
-    is_alone = compiled(_STANDS_AFTER).search(before) and _DATA.isdisjoint(
+    before = compiled(f"^{MARGIN}").sub("", line_before(match.string, match.start(), 40))
+    is_alone = compiled(_STANDS_AFTER).search(before) and EXPLANATIONS.isdisjoint(
         shapes.words(before)[-3:]
     )
     if is_alone and shapes.is_random(match[0]):
