@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     )
     from narrator._http import origin, post
     from narrator._redaction import (
+        Exposed,
         Hidden,
         LastingRedactor,
         Level,
@@ -65,6 +66,7 @@ __all__ = [
     "ChatModel",
     "Claim",
     "Concern",
+    "Exposed",
     "Facts",
     "Glance",
     "Hidden",

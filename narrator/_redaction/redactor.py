@@ -1,18 +1,22 @@
 """The redactor: find, remember, replace, and look again until nothing is left to find."""
 
 import copy
+import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from dsh_bridge.session import Reply, ToolCall, ToolKind
+from dsh_bridge.session import Reply, Session, Step, ToolCall, ToolKind
+from narrator._redaction.conversation import secrets_among
 from narrator._redaction.cutting import common_start
+from narrator._redaction.exposure import Exposed, find_exposed
 from narrator._redaction.finding import Finder
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.numbering import Placeholders
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.replacing import replace
 from narrator._redaction.tree import Tree
+from narrator._redaction.word_passwords import could_be_a_key, spellings_of
 
 T = TypeVar("T")
 
@@ -38,6 +42,7 @@ class Redactor:
             raise ValueError(f"the level must be one of {', '.join(Level)}, not {level!r}")
         self._finder = Finder(Level(level), _terms(hide), _terms(keep))
         self._placeholders = Placeholders()
+        self._held: dict[str, str] = {}  # the names of the host's own credentials, by value
 
     def redact(self, text: str) -> str:
         """Return `text` with a placeholder for each thing that is hidden."""
@@ -88,6 +93,7 @@ class Redactor:
         for _ in range(_ROUNDS):
             known = len(finder.known)
             studied = {text: finder.study(changes.get(text, text)) for text in unsettled}
+            finder.weigh(originals)
             unsettled = []
             for text in originals if len(finder.known) > known else studied:
                 current = changes.get(text, text)
@@ -106,6 +112,7 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
     if redactor._finder.level is Level.OFF:
         return Redacted(value)
     tree = Tree(value)
+    learn_from_steps(redactor, tree.instances(Step))
     for call in tree.instances(ToolCall):
         # The output of `echo $TOKEN` is a secret only because of the command, a separate string.
         if call.kind is ToolKind.SHELL and len(call.subject) + len(call.output) < _SHORT_CALL:
@@ -120,6 +127,12 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
     return Redacted(tree.replace(changes))
 
 
+def learn_from_steps(redactor: Redactor, steps: Iterable[Step]) -> None:
+    """Remember what only their order or their files mark as a secret."""
+    for known in secrets_among(steps) if redactor._finder.level is not Level.OFF else ():
+        redactor._finder.known.learn(known, is_certain=True)
+
+
 def for_another_document(redactor: Redactor) -> Redactor:
     """One that shares all that either of them learns, with numbers and counts of its own."""
     other = copy.copy(redactor)
@@ -131,7 +144,26 @@ def learn(redactor: Redactor, value: object) -> list[Known]:
     """Remember, and return, what `protect` would hide. None of it counts until it is replaced."""
     rehearsal = for_another_document(redactor)
     protect(rehearsal, value)
-    return rehearsal._placeholders.values()
+    return list(rehearsal._placeholders.values().values())
+
+
+def hold(redactor: Redactor, credentials: Mapping[str, str]) -> None:
+    """Hide these values, given by name, whatever they look like and wherever they stand."""
+    for name, value in credentials.items():
+        if could_be_a_key(value := value.strip()):
+            redactor._held.setdefault(value, name)
+            redactor._finder.known.learn(Known(Kind.API_KEY, value), is_certain=True)
+
+
+def exposed(redactor: Redactor, session: Session) -> tuple[Exposed, ...]:
+    """The credentials that a model saw in `session`, which `protect` has returned."""
+    if redactor._finder.level is Level.OFF:
+        stand_in = Redactor(Level.MINIMAL, keep=redactor._finder.keep)
+        hold(stand_in, {name: value for value, name in redactor._held.items()})
+        found = exposed(stand_in, protect(stand_in, session).value)
+        return tuple(dataclasses.replace(each, placeholder="") for each in found)
+    named = find_exposed(session, redactor._placeholders.values(), redactor._held)
+    return protect(redactor, tuple(named)).value  # a vendor's name may be a term to hide
 
 
 def also_keep(redactor: Redactor, terms: Iterable[str]) -> None:
@@ -146,6 +178,12 @@ def learn_cut_ends(redactor: Redactor, texts: Iterable[str]) -> bool:
     for text in texts:
         known.learn_cut_end(text)
     return len(known) > before
+
+
+def spare_name(redactor: Redactor, project: str) -> None:
+    """Hide a password that is the project's name only where it is called a password."""
+    names = spellings_of(project)
+    redactor._finder.known.is_spared = lambda word: word.lower() in names
 
 
 def _learn_halves(redactor: Redactor, whole: str, cut: str) -> None:

@@ -125,6 +125,15 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
         ],
         "agentClaims": [_agent_claim(mark) for marks in source.marks.values() for mark in marks],
         "effects": [_effect(source, effect) for effect in facts.effects],
+        "exposed": [
+            {
+                "name": credential.name,
+                "kind": credential.kind.value,
+                "placeholder": credential.placeholder,
+                "event": _event(credential.event),
+            }
+            for credential in source.report.exposed
+        ],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),
         "retries": _events(facts.retries),
