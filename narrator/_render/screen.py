@@ -18,6 +18,7 @@ _TONES = {Status.PASSED: "good", Status.FAILED: "bad"}
 _TONES |= dict.fromkeys([Status.UNCHECKED, Status.UNCHANGED], "plain")
 SERIOUS = (Concern.FAILING, Concern.CLAIM, Concern.WEAKENED)
 _LAST_LINES = 4
+_MOST_CREDENTIALS = 8
 _QUOTE_LIMIT = 120
 
 
@@ -93,6 +94,15 @@ def _worded(source: ReportIndex, item: Attention) -> tuple[str, str, Ref, str]:
         notes = say("comma").join(filter(None, [times, result]))
         text = source.t("with-detail", text=label, detail=notes) if notes else label
         return text, entry.subject, ref, "effects"
+    if item.kind is Concern.EXPOSED:
+        exposed = source.report.exposed
+        names = [one_line(each.name, 40) for each in exposed[:_MOST_CREDENTIALS]]
+        if len(item.refs) > 1:  # one event is the line's own link
+            names = [f"{name} #{each.event}" for name, each in zip(names, exposed, strict=False)]
+        if more := len(exposed) - len(names):
+            names.append(say("more", count=more))
+        text = say("attention.exposed", count=len(exposed), names=say("comma").join(names))
+        return text, "", item.refs[0], "attention"
     if item.kind is Concern.FAILING:
         return say("attention.failing", count=len(item.refs)), "", ref, "checks"
     if item.kind is Concern.UNTESTED:

@@ -1,6 +1,6 @@
 """What someone who answers for the work should look at first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -14,6 +14,7 @@ from narrator._facts.model import (
     Facts,
     Status,
 )
+from narrator._redaction import Exposed
 from narrator._refs import Ref
 
 _UNVOUCHED = {Status.UNCHECKED, Status.RAN, Status.EDITED, Status.PARTIAL, Status.UNKNOWN}
@@ -49,8 +50,10 @@ class Attention:
     effects: tuple[Effect, ...] = ()  # all of one kind
 
 
-def attention(facts: Facts) -> tuple[Attention, ...]:
+def attention(facts: Facts, exposed: Sequence[Exposed] = ()) -> tuple[Attention, ...]:
     found = [*_about_the_work(facts), *_about_claims(facts), *_about_effects(facts)]
+    if exposed:
+        found.append(Attention(Concern.EXPOSED, tuple(dict.fromkeys(e.event for e in exposed))))
     return tuple(sorted(found, key=lambda item: list(Concern).index(item.kind)))
 
 

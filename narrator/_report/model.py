@@ -143,7 +143,7 @@ class Report:
     @cached_property
     def attention(self) -> tuple[Attention, ...]:
         """The most serious first."""
-        return attention(self.facts)
+        return attention(self.facts, self.exposed)
 
     @cached_property
     def title(self) -> str:

@@ -178,3 +178,15 @@ def test_a_long_command_is_shown_from_the_program_that_had_the_effect():
     command = "git ls-remote --heads origin && " * 4 + "git push origin --delete old && git status"
     (line,) = narrator.overview(prepared(worked((command, " - [deleted]  old")))).attention
     assert line.startswith("Work discarded: … git push origin --delete old")
+
+
+@pytest.mark.parametrize("form", ["html", "md", "json"])
+def test_credentials_to_rotate_are_named_and_never_shown(form):
+    one, other = "Xk9" + "mQ2vLp7w", "Hn4" + "tR8cYe3b"
+    log = worked(("cat .env", f"DB_PASSWORD={one}"), ("cat mail.env", f"SMTP_PASSWORD={other}"))
+    (line,) = narrator.overview(prepared(log)).attention
+    assert re.search(r"Rotate these 2 .*: DB_PASSWORD #\d+, SMTP_PASSWORD #\d+", line)
+    assert kinds(log) == ["exposed"]
+    text = narrator.render(prepared(log), form)
+    assert "SMTP" in text
+    assert one not in text
