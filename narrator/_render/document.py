@@ -233,6 +233,7 @@ def _claim(claim: Claim) -> Json:
         "cites": [ref.seq for ref in claim.cites if not ref.agent],
         "subagentCites": _events(ref for ref in claim.cites if ref.agent),
         "check": claim.verdict.value,
+        "basis": claim.basis.value,
         "path": list(claim.path),
         "unsupported": list(claim.unsupported),
         "against": _events(claim.against),

@@ -18,7 +18,7 @@ _WIDEST_TABLE = 6
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
-    verdict: Verdict
+    verdict: str  # or `hearsay`, for a matched statement that rests on the agent's word
     reason: tuple[Span, ...]
 
 
@@ -161,11 +161,12 @@ class _Layout:
         return Span("citation", str(step or ref), step)
 
     def _flag(self, claim: Claim) -> Doubt:
-        reason = self._source.say(f"flag.{claim.verdict}")
+        verdict = "hearsay" if claim.verdict is Verdict.MATCHED else claim.verdict
+        reason = self._source.say(f"flag.{verdict}")
         if claim.unsupported:
             details = self._source.say("comma").join(one_line(d, 80) for d in claim.unsupported)
             reason = self._source.say("labelled", label=reason, text=details)
-        return Doubt(claim.verdict, (Span("text", reason), *map(self._citation, claim.against)))
+        return Doubt(verdict, (Span("text", reason), *map(self._citation, claim.against)))
 
 
 def paragraphs(prose: Prose) -> list[Prose]:

@@ -5,6 +5,7 @@ from narrator._report.attention import Attention, Concern
 from narrator._report.handoffs import latest_handoff, note_handoff
 from narrator._report.labels import status_label, what_was_hidden
 from narrator._report.model import (
+    Basis,
     Claim,
     Narration,
     Place,
@@ -20,6 +21,7 @@ from narrator._report.model import (
 
 __all__ = [
     "Attention",
+    "Basis",
     "Claim",
     "Concern",
     "Facts",

@@ -46,6 +46,15 @@ class Verdict(StrEnum):
     CONTRADICTED = "contradicted"
 
 
+class Basis(StrEnum):
+    """What a statement rests on. Of several, the first here is given."""
+
+    TOOL = "tool"  # a call's result, or something else that the host recorded
+    PERSON = "person"
+    AGENT = "agent"  # nothing but its own word
+    FACTS = "facts"  # it cites no event
+
+
 @dataclass(frozen=True, slots=True)
 class Claim:
     """One sentence or list item of the summary."""
@@ -56,8 +65,9 @@ class Claim:
     cites: tuple[Ref, ...]
     verdict: Verdict
     unsupported: tuple[str, ...] = ()  # the details, or citations, that were not found
-    against: tuple[Ref, ...] = ()  # the events that contradict it
+    against: tuple[Ref, ...] = ()  # the events that show otherwise
     clues: tuple[str, ...] = ()  # what a reader will look for in those that it cites
+    basis: Basis = Basis.FACTS
 
 
 class Span(NamedTuple):
@@ -67,7 +77,7 @@ class Span(NamedTuple):
 
 
 class Stretch(NamedTuple):
-    """Part of one of the summary's strings: a flagged claim, or what lies between two."""
+    """Part of one of the summary's strings: a claim that gets a mark, or what lies between two."""
 
     spans: tuple[Span, ...]
     flagged: Claim | None = None
@@ -89,6 +99,7 @@ class Narration:
     summary: Mapping[str, Any] | None = None  # None unless the status is OK
     claims: tuple[Claim, ...] = ()
     passages: Mapping[Place, tuple[Stretch, ...]] = field(default_factory=dict)
+    silent_on: tuple[int, ...] = ()  # serious items that it does not tell, as indexes in `attention`
     raw_output: str = ""  # the last answer, if none was valid
     errors: tuple[str, ...] = ()  # in the report's language; failed parts are among them
     model: str = ""  # empty if no model was asked

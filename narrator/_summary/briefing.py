@@ -25,7 +25,7 @@ _LEAST_FACTS_TOKENS = 300
 _LEAST_NOTE_TOKENS = 200  # notes shorter than this say too little to be worth a request
 _NOTE_HEADING_TOKENS = 35
 _FEEDBACK_TOKENS = 200
-_EXCERPT_CAPS = (200, 200, 60, 60, 120, 60, 60, 40, 60)
+_EXCERPT_CAPS = (200, 60, 150, 200, 60, 60, 120, 100, 60, 40, 60, 60)
 
 LEAST_BUDGET = 750  # what a request may shrink to after overflowing the model's context
 
@@ -84,7 +84,7 @@ class Briefing:
             feedback = clip(as_data(feedback), _FEEDBACK_TOKENS)
             feedback = f"Your last answer could not be used: {feedback}\n"
         prompt = f"{_wrap(data)}{feedback}Write the JSON object now, in {_LANGUAGES[self._t.lang]}."
-        return Prompt(system, prompt, self.limits.max_tokens)
+        return Prompt(system, prompt, self.limits.max_tokens, document)
 
     def _facts(self, budget: int) -> str:
         return factsheet(self.trace, self._t, _facts_room(budget))
@@ -107,23 +107,23 @@ class Briefing:
     def _excerpts(self, notes: Sequence[str | None], room: int) -> str:
         """The events themselves, against which a mistake in the notes can be seen."""
         positions = {entry.ref: position for position, entry in enumerate(self._entries)}
-        chosen = []
+        chosen: set[int] = set()
         for ref in dict.fromkeys(self._key_refs(notes)):
-            if ref in positions and self._entries[positions[ref]].tokens(_EXCERPT_CAPS) <= room:
-                chosen.append(positions[ref])
-                room -= self._entries[positions[ref]].tokens(_EXCERPT_CAPS)
+            if ref not in positions:
+                continue
+            together = (ref, self._entries[positions[ref]].cleared_by)
+            added = {positions[each] for each in together if each in positions} - chosen
+            tokens = sum(self._entries[position].tokens(_EXCERPT_CAPS) for position in added)
+            if tokens <= room:
+                chosen |= added
+                room -= tokens
         return "".join(self._entries[position].line(_EXCERPT_CAPS) for position in sorted(chosen))
 
     def _key_refs(self, notes: Sequence[str | None]) -> Iterator[Ref]:
-        prompts, answers = (
-            _refs(self._entries, Priority.PROMPT),
-            _refs(self._entries, Priority.ANSWER),
-        )
-        yield from chain(prompts[:1], self.trace.facts.status_refs[:3], prompts[-1:], answers[-1:])
-        for episode in self.trace.facts.episodes[-2:]:
-            yield episode.failure.ref
-            if episode.fix:
-                yield episode.fix.ref
+        facts, prompts = self.trace.facts, _refs(self._entries, Priority.PROMPT)
+        yield from chain(prompts[:1], facts.status_refs[:3], prompts[-1:])
+        yield from reversed(_refs(self._entries, Priority.DECISIVE, Priority.CLOSING))
+        yield from (episode.failure.ref for episode in facts.episodes[-2:])
         for refs in zip_longest(*(cited(note) for note in notes if note)):  # every part in turn
             yield from (ref for ref in refs if ref is not None)
 
@@ -132,10 +132,8 @@ def _facts_room(budget: int) -> int:
     return max(int(budget * _FACTS_SHARE), _LEAST_FACTS_TOKENS)
 
 
-def _refs(entries: Sequence[ModelEntry], priority: Priority) -> list[Ref]:
-    return [
-        entry.ref for entry in entries if entry.lead.priority is priority and not entry.ref.agent
-    ]
+def _refs(entries: Sequence[ModelEntry], *priorities: Priority) -> list[Ref]:
+    return [entry.ref for entry in entries if entry.lead.priority in priorities]
 
 
 def _wrap(data: str) -> str:

@@ -45,6 +45,7 @@ _NETWORK_CODES = {
     "token": "INVALID_CREDENTIAL",
     "too-big": "ANSWER_TOO_BIG",
 }
+_ABOUT_THE_SCHEMA = re.compile(r"response.?format|schema|grammar|structured output", re.I)
 _OVERFLOW = re.compile(r"context.{0,12}(?:length|window|size)|(?:prompt|input) is too long", re.I)
 
 
@@ -62,6 +63,7 @@ class ChatModel:
             "stream": True,
             "stream_options": {"include_usage": True},
         }
+        self._takes_schema = parts.hostname != "api.deepseek.com"
         if "deepseek" in f"{model} {base_url}".lower():
             self._optional["thinking"] = {"type": "disabled"}
 
@@ -91,11 +93,17 @@ class ChatModel:
             {"role": "system", "content": request.system},
             {"role": "user", "content": request.user},
         ]
-        required = {"model": self._model, "messages": messages}
-        return {**required, self._limit_field: request.max_tokens, **self._optional}
+        body = {"model": self._model, "messages": messages, self._limit_field: request.max_tokens}
+        if request.schema and self._takes_schema:
+            held_to = {"name": "summary", "schema": request.schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": held_to}
+        return {**body, **self._optional}
 
     def _adapt(self, error: ModelError, sent: Mapping[str, object]) -> bool:
         """Whether the request is worth making again in a plainer form."""
+        if "response_format" in sent and _ABOUT_THE_SCHEMA.search(error.message):
+            self._takes_schema = False  # some say so with a 500
+            return True
         if error.code != "INVALID_REQUEST" or error.status not in (400, 422):
             return False
         if "max_completion_tokens" in error.message and "max_tokens" in sent:
@@ -107,6 +115,9 @@ class ChatModel:
         refused = words & sent.keys() & {"thinking", "stream", "stream_options"}
         for field in refused:
             self._optional.pop(field, None)
+        if not refused and "response_format" in sent:  # not every server says what it minds
+            self._takes_schema = False
+            return True
         return bool(refused)
 
     async def _refusal(self, response: httpx.Response) -> ModelError:

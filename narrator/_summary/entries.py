@@ -19,13 +19,15 @@ from dsh_bridge.session import (
     Subagent,
     TodoList,
     ToolCall,
+    ToolKind,
     TurnEnd,
 )
 from narrator._facts import LineKind, diff_lines
 from narrator._facts.model import Check
 from narrator._refs import Ref, walk
 from narrator._report import Trace
-from narrator._summary.quoting import as_data
+from narrator._summary.decisive import clearing_runs, decisive_events
+from narrator._summary.quoting import as_data, without_noise
 from narrator._summary.tokens import CUT, clip, estimate, longest_text
 
 _LONGEST_PIECE = longest_text(100_000)  # the largest budget holds no more
@@ -34,15 +36,18 @@ _LONGEST_PIECE = longest_text(100_000)  # the largest budget holds no more
 class Priority(IntEnum):
     """The most valuable comes first."""
 
-    PROMPT = 0  # a person's words
-    ANSWER = 1  # the last reply of a turn
-    FAILURE = 2  # that something failed
-    CHANGE = 3  # that a file was edited, a check passed, a commit was made or a subagent started
-    ERROR = 4  # what a failure printed
-    DIFF = 5
-    ASIDE = 6  # what the assistant said along the way, and notices
-    ROUTINE = 7  # that any other call was made
-    OUTPUT = 8  # what a successful call printed
+    PROMPT = 0  # a person's words and answers
+    DECISIVE = 1  # an event behind the status or the attention list
+    PROOF = 2  # what that printed
+    CLOSING = 3  # the session's last answer
+    FAILURE = 4  # that something failed, and the run that cleared it
+    CHANGE = 5  # that a file was edited, a check passed, an effect was had or a subagent started
+    RESULT = 6  # what a failure, a check or an effect printed
+    ANSWER = 7  # the last reply of an earlier turn
+    DIFF = 8
+    ROUTINE = 9  # that any other call was made
+    OUTPUT = 10  # what that printed
+    ASIDE = 11  # what the assistant said along the way, and notices
 
 
 Caps = tuple[int, ...]  # for each priority, the most tokens in one piece; 0 leaves it out
@@ -59,14 +64,15 @@ class Piece:
 
     def within(self, caps: Caps) -> str:
         # A runner prints its verdict last.
-        tail_share = 0.6 if self.priority in (Priority.ERROR, Priority.OUTPUT) else 0.3
+        is_output = self.priority in (Priority.PROOF, Priority.RESULT, Priority.OUTPUT)
+        tail_share = 0.6 if is_output else 0.3
         return clip(self._text(), caps[self.priority], tail_share=tail_share)
 
     def _text(self) -> str:
         text = self._read()
         if len(text) > 2 * _LONGEST_PIECE:
             text = text[:_LONGEST_PIECE] + CUT + text[-_LONGEST_PIECE:]
-        return as_data(text)
+        return as_data(without_noise(text))
 
 
 @dataclass(frozen=True)
@@ -78,6 +84,7 @@ class ModelEntry:
     label: str
     lead: Piece
     body: Piece | None = None
+    cleared_by: Ref | None = None  # for a failure
 
     def is_shown(self, caps: Caps) -> bool:
         return caps[self.lead.priority] > 0
@@ -122,7 +129,10 @@ class _Projection:
     def __init__(self, trace: Trace) -> None:
         self._steps = list(walk(trace.session))
         self._failures = set(trace.facts.failures)
-        self._commits = {commit.ref for commit in trace.facts.commits}
+        self._effects = {done.ref for done in trace.facts.commits + trace.facts.effects}
+        self._cleared_by = clearing_runs(trace)
+        self._clearing = set(self._cleared_by.values())
+        self._decisive = decisive_events(trace, self._cleared_by)
         self._checks: dict[Ref, list[Check]] = {}
         for check in trace.facts.checks:
             self._checks.setdefault(check.ref, []).append(check)
@@ -131,16 +141,22 @@ class _Projection:
             for ref, step in self._steps
             if isinstance(step, Reply) and step.text.strip()
         }
-        self._answers = set(last_replies.values())
+        self._answers = dict.fromkeys(last_replies.values(), Priority.ANSWER)
+        if own := [ref for ref in self._answers if not ref.agent]:
+            self._answers[own[-1]] = Priority.CLOSING
 
     def entries(self) -> Iterator[ModelEntry]:
         turn = 0
         for ref, step in self._steps:
             turn = turn if ref.agent else step.turn
             if parts := self._message(ref, step) or self._event(ref, step):
-                label, *pieces = parts
+                label, lead, body = (*parts, None)[:3]
+                if ref in self._decisive and lead.priority is not Priority.CLOSING:
+                    lead.priority = min(lead.priority, Priority.DECISIVE)
+                    if body:
+                        body.priority = Priority.PROOF
                 mark = " (the person later rewound past this)" if step.rewound else ""
-                yield ModelEntry(ref, turn, label + mark, *pieces)
+                yield ModelEntry(ref, turn, label + mark, lead, body, self._cleared_by.get(ref))
 
     def _message(self, ref: Ref, step: Step) -> _Parts | None:
         match step:
@@ -153,10 +169,10 @@ class _Projection:
             case Message(speaker=Speaker.NOTICE):
                 return "notice", _piece(Priority.ASIDE, step.text)
             case Reply(text=text) if text.strip():
-                priority = Priority.ANSWER if ref in self._answers else Priority.ASIDE
+                priority = self._answers.get(ref, Priority.ASIDE)
                 return "subagent" if ref.agent else "assistant", _piece(priority, text)
             case SlashCommand():
-                priority = Priority.PROMPT if step.goal else Priority.ASIDE
+                priority = Priority.PROMPT if step.goal or step.name == "!" else Priority.ASIDE
                 return "slash command", _piece(priority, step.typed)
             case Compaction():
                 return "earlier context was compacted to", _piece(Priority.OUTPUT, step.summary)
@@ -164,6 +180,9 @@ class _Projection:
 
     def _event(self, ref: Ref, step: Step) -> _Parts | None:
         match step:
+            case ToolCall(kind=ToolKind.QUESTION, outcome=Outcome.OK):
+                text = f"{step.output}\n(the question: {step.subject or step.arguments})"
+                return "user answered", _piece(Priority.PROMPT, text)
             case ToolCall():
                 return self._call(ref, step)
             case TurnEnd(ending=ending) if ending is not Ending.COMPLETED:
@@ -183,10 +202,14 @@ class _Projection:
     def _call(self, ref: Ref, call: ToolCall) -> _Parts:
         checks = self._checks.get(ref, ())
         notes = [*filter(None, [_outcome(call)]), *map(describe_check, checks)]
-        if ref in self._failures:
-            priority, printed = Priority.FAILURE, Priority.ERROR
-        elif checks or call.edits or ref in self._commits:
-            priority, printed = Priority.CHANGE, Priority.OUTPUT
+        if call.escalated:
+            notes.append("wider rights were granted")
+        if ref in self._cleared_by:
+            notes.append(f"cleared by #{self._cleared_by[ref]}")
+        if ref in self._failures or ref in self._cleared_by or ref in self._clearing:
+            priority, printed = Priority.FAILURE, Priority.RESULT
+        elif checks or call.edits or ref in self._effects:
+            priority, printed = Priority.CHANGE, Priority.RESULT
         else:
             priority, printed = Priority.ROUTINE, Priority.OUTPUT
         lead = Piece(priority, lambda: f"{call.name} {call.subject or call.arguments}")
@@ -204,6 +227,8 @@ def describe_check(check: Check) -> str:
 
 
 def _outcome(call: ToolCall) -> str:
+    if call.refusal:
+        return f"REFUSED by the {call.refusal}"
     if call.outcome is Outcome.NONZERO:
         return "killed" if call.exit_code is None else f"exit {call.exit_code}"
     return {Outcome.ERROR: "ERROR", Outcome.UNFINISHED: "no result"}.get(call.outcome, "")

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 
 from dsh_bridge.kit import Translator
 from dsh_bridge.session import EditKind
-from narrator._facts.model import EffectKind, Facts, FileChange, Status
+from narrator._facts.model import AgentClaim, EffectKind, Facts, FileChange, Status
 from narrator._refs import Ref
-from narrator._report import Trace
+from narrator._report import Attention, Concern, Trace
+from narrator._report.attention import attention
 from narrator._report.labels import started
 from narrator._summary.entries import describe_check
 from narrator._summary.quoting import as_data
@@ -23,6 +24,15 @@ _STATUS = {
     Status.INTERRUPTED: "the session was interrupted",
     Status.UNKNOWN: "the result of the last checks is unknown",
 }
+_CONCERNS = {
+    Concern.FAILING: "checks still fail",
+    Concern.WEAKENED: "a test was deleted, skipped or stripped",
+    Concern.RISKY: "a risky step: {kinds}",
+    Concern.EXPOSED: "a credential went to the model's provider",
+    Concern.UNTESTED: "changes are untested",
+    Concern.UNPUSHED: "a push failed, and no later one succeeded",
+    Concern.UNFINISHED: "work is unfinished",
+}
 _ITEM_TOKENS = 60
 _TAIL_TOKENS = 12  # for "and 12 more"
 
@@ -33,7 +43,8 @@ def factsheet(trace: Trace, t: Translator, tokens: int) -> str:
     text = "".join(f"{line}\n" for line in _overview(facts, t))
     lists = [(title, items) for title, items in _lists(trace) if items]
     for done, (title, items) in enumerate(lists):
-        share = (tokens - estimate(text)) // (len(lists) - done)
+        # The first list matters most, and may take half.
+        share = (tokens - estimate(text)) // min(len(lists) - done, len(lists) if done else 2)
         text += _list_within(title, items, share)
     return text
 
@@ -58,6 +69,10 @@ def _overview(facts: Facts, t: Translator) -> Iterable[str]:
 def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
     facts = trace.facts
     todos_cite = _cite([facts.todos_ref] if facts.todos_ref else [])
+    yield (
+        "Needs attention, which the report must tell",
+        [f"{_concern(item)} {_cite(item.refs[-3:])}" for item in attention(facts)],
+    )
     yield f"Open todos {todos_cite}", [_short(todo.text) for todo in facts.todos if not todo.done]
     yield (
         "Failures never cleared",
@@ -81,11 +96,15 @@ def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
         ][:12],
     )
     yield (
+        "What the assistant claimed, latest first",
+        [f"{_claim(c)} {_cite([c.ref, *c.evidence[-2:]])}" for c in facts.agent_claims[:-7:-1]],
+    )
+    yield (
         "Checks, latest first",
         [f"{c.runner} {describe_check(c)} {_cite([c.ref])}" for c in facts.checks[:-7:-1]],
     )
     yield (
-        "Files changed",
+        "Files changed, net",
         [
             f"{_short(file.path)} {_extent(file)} {_cite(file.refs[-1:])}"
             for file in sorted(facts.files, key=lambda file: -file.added - file.removed)
@@ -93,9 +112,21 @@ def _lists(trace: Trace) -> Iterable[tuple[str, Sequence[str]]]:
     )
 
 
+def _concern(item: Attention) -> str:
+    if item.claim:
+        return f"the last answer's {_claim(item.claim)}"
+    kinds = {effect.kind for effect in item.effects}
+    return _CONCERNS[item.kind].format(kinds=", ".join(sorted(kinds)))
+
+
+def _claim(claim: AgentClaim) -> str:
+    verdict = "not confirmed" if claim.inconclusive else claim.verdict.upper()
+    return f"claim of {claim.about} success is {verdict}"
+
+
 def _extent(file: FileChange) -> str:
-    is_plain = file.counted and file.change is not EditKind.DELETED
-    return f"+{file.added} -{file.removed}" if is_plain else file.change
+    is_counted = file.counted and file.change is not EditKind.DELETED
+    return f"{file.change} +{file.added} -{file.removed}" if is_counted else file.change
 
 
 def _list_within(title: str, items: Sequence[str], tokens: int) -> str:

@@ -12,27 +12,31 @@ from narrator._summary.tokens import estimate
 _ALL = 10**6
 # fmt: off
 _LADDER: tuple[Caps, ...] = (
-    # PROMPT ANSWER FAILURE CHANGE ERROR DIFF  ASIDE ROUTINE OUTPUT
-    (_ALL,   _ALL,  _ALL,   _ALL,  _ALL, _ALL, _ALL, _ALL,   _ALL),
-    (_ALL,   _ALL,  _ALL,   _ALL,  3000, 2000, 1000, 300,    800),
-    (_ALL,   _ALL,  600,    600,   1500, 1000, 600,  200,    300),
-    (_ALL,   _ALL,  400,    400,   800,  600,  400,  120,    80),
-    (_ALL,   3000,  300,    300,   600,  400,  250,  80,     0),
-    (_ALL,   2000,  200,    200,   400,  200,  100,  40,     0),
-    (_ALL,   1500,  150,    150,   300,  120,  60,   0,      0),
-    (_ALL,   1000,  120,    120,   250,  80,   0,    0,      0),
-    (_ALL,   600,   100,    100,   150,  40,   0,    0,      0),
-    (3000,   300,   80,     80,    100,  0,    0,    0,      0),
-    (1500,   150,   50,     50,    60,   0,    0,    0,      0),
-    (800,    80,    40,     40,    30,   0,    0,    0,      0),
-    (500,    40,    30,     30,    0,    0,    0,    0,      0),
-    (400,    25,    20,     0,     0,    0,    0,    0,      0),
-    (300,    0,     0,      0,     0,    0,    0,    0,      0),
-    *((prompt, 0, 0, 0, 0, 0, 0, 0, 0) for prompt in (220, 160, 120, 90, 65, 45, 30, 20)),
+    # PROMPT DECISIVE PROOF CLOSING FAILURE CHANGE RESULT ANSWER DIFF ROUTINE OUTPUT ASIDE
+    (_ALL,   _ALL,    _ALL, _ALL,   _ALL,   _ALL,  _ALL,  _ALL,  _ALL, _ALL,  _ALL,  _ALL),
+    (_ALL,   _ALL,    _ALL, 1500,   _ALL,   _ALL,  _ALL,  500,   _ALL, _ALL,  _ALL,  150),
+    (_ALL,   _ALL,    3000, 1000,   _ALL,   _ALL,  3000,  300,   2000, 300,   800,   100),
+    (_ALL,   600,     1500, 800,    600,    600,   1000,  250,   1000, 200,   300,   60),
+    (_ALL,   400,     1000, 800,    400,    400,   600,   200,   600,  120,   80,    40),
+    (_ALL,   300,     800,  700,    300,    300,   400,   200,   300,  80,    40,    0),
+    (_ALL,   300,     600,  600,    200,    200,   300,   200,   150,  40,    0,     0),
+    (_ALL,   200,     500,  600,    120,    120,   200,   200,   80,   0,     0,     0),
+    (_ALL,   200,     400,  400,    100,    100,   150,   100,   40,   0,     0,     0),
+    (3000,   150,     300,  300,    80,     80,    100,   60,    0,    0,     0,     0),
+    (1500,   120,     250,  200,    50,     50,    60,    40,    0,    0,     0,     0),
+    (800,    100,     200,  150,    40,     40,    30,    25,    0,    0,     0,     0),
+    (500,    80,      150,  120,    30,     30,    0,     0,     0,    0,     0,     0),
+    (400,    60,      120,  100,    20,     0,     0,     0,     0,    0,     0,     0),
+    *(
+        (most, min(most, 50), min(most, 100), min(most, 80), 0, 0, 0, 0, 0, 0, 0, 0)
+        for most in (300, 220, 160, 120, 90, 65, 45, 30, 20)
+    ),
 )
 # fmt: on
 _VALUABLE = 7  # the rung that holds the valuable part and no more; shrinking past it costs a call
 _HEADING_TOKENS = 60  # for a part's opening line, and for a heading kept with its first entry
+_PINNED_TOKENS = 250  # of a request's room, for each decisive event that outlasts whole turns
+_TALK = (Priority.CLOSING, Priority.ANSWER, Priority.ASIDE)
 _OMITTED = {
     Priority.PROMPT: "user messages",
     Priority.FAILURE: "failures",
@@ -61,12 +65,12 @@ class _Selection:
     entries: Sequence[ModelEntry]
     room: int
     caps: Caps
-    stride: int = 1  # above 1, only every so-many-th entry that the caps allow is shown
+    stride: int = 1  # above 1, only every so-many-th of a person's messages is shown
 
     def at(self, caps: Caps) -> "_Selection":
         """An entry must fit in one request, so its two pieces share that room."""
         usable = self.room - 3 * _HEADING_TOKENS
-        alone = (Priority.PROMPT, Priority.ANSWER)
+        alone = (Priority.PROMPT, Priority.CLOSING, Priority.ANSWER)
         limits = (usable if priority in alone else usable // 2 for priority in Priority)
         return replace(self, caps=tuple(map(min, caps, limits)))
 
@@ -85,9 +89,18 @@ class _Selection:
             left -= line.tokens
         return parts
 
-    def _lines(self) -> Iterator[_Line]:
+    def _kept(self) -> set[int]:
         shown = [n for n, entry in enumerate(self.entries) if entry.is_shown(self.caps)]
-        kept = {*shown[:: self.stride], *shown[-1:]}
+        if self.stride == 1:
+            return set(shown)
+        prompts = [n for n in shown if self.entries[n].lead.priority is Priority.PROMPT]
+        decisive = [n for n in shown if self.entries[n].lead.priority is not Priority.PROMPT]
+        # The latest, so that no failure outlasts the run that cleared it.
+        pinned = self.room // _PINNED_TOKENS if self.stride <= len(self.entries) else 0
+        return {*prompts[:: self.stride], *prompts[-1:], *decisive[::-1][:pinned]}
+
+    def _lines(self) -> Iterator[_Line]:
+        kept = self._kept()
         gap: list[int] = []
         for turn, group in groupby(range(len(self.entries)), lambda n: self.entries[n].turn):
             positions = list(group)
@@ -112,9 +125,10 @@ class _Selection:
 def lay_out(entries: Sequence[ModelEntry], room: int, most: int = 1) -> list[Part]:
     """At most `most` parts of at most `room` tokens each, and no more than the material needs."""
     everything = _Selection(entries, room, _LADDER[0])
-    for caps in _LADDER[: _VALUABLE + 1]:
-        if lines := (selection := everything.at(caps)).pack(1):
-            return _parts(selection, lines)
+    for rung in range(_VALUABLE + 1):
+        if everything.at(_LADDER[rung]).pack(1):
+            selection = _topped_up(everything, rung, 1, best=0)
+            return _parts(selection, selection.pack(1) or [])
     # Parts stay at one rung while it fits, so that a session that grows keeps its cached notes.
     selection = _shrunk(everything, most)
     return _parts(selection, selection.pack(most) or [])
@@ -123,18 +137,19 @@ def lay_out(entries: Sequence[ModelEntry], room: int, most: int = 1) -> list[Par
 def _shrunk(everything: _Selection, most: int) -> _Selection:
     for rung in range(_VALUABLE, len(_LADDER)):
         if everything.at(_LADDER[rung]).pack(most):
-            return _topped_up(everything, rung, most)
+            return _topped_up(everything, rung, most, best=_VALUABLE)
     selection = everything.at(_LADDER[-1])
     while not selection.pack(most):
         selection = replace(selection, stride=selection.stride + 1 + selection.stride // 4)
     return selection
 
 
-def _topped_up(everything: _Selection, rung: int, most: int) -> _Selection:
-    """One step down the ladder can free much more than was needed. Spend it, best first."""
+def _topped_up(everything: _Selection, rung: int, most: int, *, best: int) -> _Selection:
+    """One step down the ladder can free much more than was needed. Spend it, up to rung `best`."""
     caps = _LADDER[rung]
-    for priority in Priority:
-        richer = {above[priority] for above in _LADDER[_VALUABLE:rung]}
+    # The agent's talk gets only what the tools' results leave over.
+    for priority in sorted(Priority, key=lambda priority: priority in _TALK):
+        richer = {above[priority] for above in _LADDER[best:rung]}
         for cap in sorted(cap for cap in richer if cap > caps[priority]):
             raised = (*caps[:priority], cap, *caps[priority + 1 :])
             if not everything.at(raised).pack(most):

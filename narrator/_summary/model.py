@@ -1,8 +1,8 @@
 """What the narrator needs of a model, and how much it may ask of one."""
 
-from collections.abc import AsyncGenerator, Awaitable, Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Protocol
 
 if TYPE_CHECKING:
     from dsh_bridge import Delta
@@ -17,6 +17,7 @@ class Prompt:
     system: str
     user: str
     max_tokens: int
+    schema: Mapping[str, Any] | None = field(default=None, hash=False)  # of a JSON answer
 
 
 class SummaryModel(Protocol):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from narrator._refs import CITATION, cited
-from narrator._report import Claim, Place, Span, Stretch, Verdict
+from narrator._report import Basis, Claim, Place, Span, Stretch, Verdict
 
 _MARK = re.compile(rf"(?P<ticks>`{{1,3}})(?P<code>[^`]++)(?P=ticks)|{CITATION.pattern}")
 
@@ -13,7 +13,7 @@ _MARK = re.compile(rf"(?P<ticks>`{{1,3}})(?P<code>[^`]++)(?P=ticks)|{CITATION.pa
 def passages(summary: object, claims: Sequence[Claim]) -> dict[Place, tuple[Stretch, ...]]:
     flagged: dict[Place, list[Claim]] = defaultdict(list)
     for claim in claims:
-        if claim.verdict is not Verdict.MATCHED:
+        if claim.verdict is not Verdict.MATCHED or claim.basis is Basis.AGENT:
             flagged[claim.path].append(claim)
     return {path: _stretches(text, flagged[path]) for path, text in _strings(summary, ())}
 

@@ -79,7 +79,7 @@ def log_of(script, repeats):
     for kind, text in script * repeats:
         text = text[: 60_000 // repeats]
         {
-            "prompt": log.user,
+            "prompt": log.prompt,
             "steer": log.message,
             "reply": lambda text: log.reply(text, end=False),
             "ok": lambda text: log.shell(text, text),
