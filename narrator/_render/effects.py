@@ -3,6 +3,7 @@
 from collections import Counter
 
 from dsh_bridge.session import ToolCall, ToolKind
+from narrator._facts.effects import signs_of
 from narrator._facts.model import Effect, EffectKind, EffectResult
 from narrator._redaction import one_line
 from narrator._render.entries import Entry, telling_part
@@ -14,8 +15,7 @@ _TONES = {EffectResult.FAILED: "bad", EffectResult.UNKNOWN: "warn"}
 def effect_entry(source: ReportIndex, effect: Effect) -> Entry:
     call = source.steps[effect.ref]
     if isinstance(call, ToolCall) and call.kind is ToolKind.SHELL:
-        names = [path.rpartition("/")[2] for path in effect.paths]
-        subject = telling_part(call.subject, [*effect.rule.split("-"), effect.kind, *names])
+        subject = telling_part(call.subject, signs_of(effect))
     else:
         paths = effect.paths or [call.subject if isinstance(call, ToolCall) else ""]
         subject = one_line(source.say("comma").join(map(source.relative, paths)))

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from dsh_bridge import session as log
 from narrator._facts.model import Check, Result
+from narrator._facts.rules import pattern
 from narrator._redaction.cutting import one_line, shorten
 from narrator._refs import Ref
 from narrator._render.diffs import diff_text
@@ -52,19 +53,20 @@ def describe_fact(source: ReportIndex, ref: Ref) -> Entry:
     entry = describe(source, ref)
     step = source.steps[ref]
     if isinstance(step, log.ToolCall) and (checks := source.checks.get(ref)):
-        entry.subject = telling_part(step.subject, checks[-1].runner.split())
+        entry.subject = telling_part(step.subject, map(re.escape, checks[-1].runner.split()))
     if isinstance(step, log.TurnStart | log.TurnEnd):  # out of the timeline, it must say which turn
         entry.label = source.turn_name(step.turn)
         entry.note, entry.tone = entry.note or source.say("step.never_ended"), entry.tone or "warn"
     return entry
 
 
-def telling_part(command: str, words: Sequence[str]) -> str:
-    """One line of a long command: from the program that has the most of these words."""
+def telling_part(command: str, signs: Iterable[str]) -> str:
+    """One line of a long command: from the program that has the most of these patterns."""
     if len(command) <= _SHORT_COMMAND and "\n" not in command.strip():
         return one_line(command)
-    parts = [(m.start(), m[0].lower()) for m in _PROGRAM.finditer(command[:20_000])]
-    start, _ = max(parts, key=lambda p: sum(w.lower() in p[1] for w in words), default=(0, ""))
+    words = [pattern(rf"(?i)(?<![\w-])(?:{sign})(?![\w-])") for sign in signs]
+    parts = [(m.start(), m[0][:400]) for m in _PROGRAM.finditer(command[:20_000])]
+    start, _ = max(parts, key=lambda p: sum(bool(w.search(p[1])) for w in words), default=(0, ""))
     return ("… " if start else "") + one_line(command[start:], _SUBJECT_LIMIT - 80)
 
 

@@ -59,8 +59,8 @@ def _about_the_work(facts: Facts) -> Iterator[Attention]:
         yield Attention(Concern.FAILING, facts.work_status_refs)
     if facts.work_status in _UNVOUCHED:
         code = [file.refs[-1] for file in facts.files if not is_prose(file.path)]
-        # A command may have changed files that the log does not name.
-        if changes := code or list(facts.files_unlisted):
+        # With no file to show for it, the status rests on a change that the log does not name.
+        if changes := code if facts.files else list(facts.files_unlisted):
             yield Attention(Concern.UNTESTED, facts.work_status_refs or tuple(changes[-1:]))
     if facts.status is Status.INTERRUPTED:
         yield Attention(Concern.UNFINISHED, facts.status_refs)

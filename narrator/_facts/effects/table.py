@@ -1,9 +1,10 @@
 """The programs and tools of `effects.toml`, and how one of them ended."""
 
+import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from narrator._facts.model import EffectKind, EffectResult
+from narrator._facts.model import Effect, EffectKind, EffectResult
 from narrator._facts.rules import Rule, Table, pattern, rows
 from narrator._facts.shell import Answer, Execution, Program
 
@@ -50,6 +51,16 @@ def rules_for(program: Program) -> list[EffectRule]:
 @lru_cache(maxsize=256)
 def rule_for_tool(name: str) -> EffectRule | None:
     return next((r for r in table().rules if r.tool and pattern(r.tool).search(name)), None)
+
+
+def signs_of(effect: Effect) -> list[str]:
+    """Patterns of the words by which its program is found again in a long, redacted command."""
+    signs = [re.escape(path.rpartition("/")[2]) for path in effect.paths[:10]]
+    rule = next((rule for rule in table().rules if rule.id == effect.rule), None)
+    if rule is None:
+        return [*signs, re.escape(effect.rule)]
+    programs = "|".join(map(re.escape, rule.programs.split()))
+    return [*signs, *filter(None, [programs, rule.starts, rule.has])]
 
 
 def in_container(program: Program) -> bool:
