@@ -7,7 +7,6 @@ from dsh_bridge.session import ToolCall
 from narrator._redaction import Level
 from narrator._redaction.cutting import one_line
 from narrator._render.index import ReportIndex
-from narrator._render.screen import alerts
 from narrator._render.timeline import Timeline
 from narrator._report import Reading, SummaryStatus, Verdict
 from narrator._report.labels import kind_label
@@ -30,10 +29,6 @@ def notices(source: ReportIndex) -> list[Notice]:
     errors = tuple(one_line(error, 600) for error in narration.errors)
     if errors or narration.status is SummaryStatus.VALIDATION_FAILED:
         found.append(Notice("warn", say(f"notice.{narration.status}"), errors))
-    if narration.silent_on:
-        told = alerts(source)
-        untold = (f"{told[n].text} {told[n].command}".strip() for n in narration.silent_on)
-        found.append(Notice("warn", say("notice.silent"), tuple(untold)))
     if report.selected_turns:
         turns = _ranges(source, report.selected_turns)
         found.append(

@@ -109,6 +109,8 @@ class ReportIndex:
         for claim in self.narration.claims:
             for ref in filter(None, map(self.resolve, claim.cites + claim.against)):
                 clues[ref] += claim.clues
+        for index in self.narration.silent_on:
+            clues.setdefault(self.report.attention[index].refs[-1], [])
         stretches = chain.from_iterable(self.narration.passages.values())
         for span in chain.from_iterable(stretch.spans for stretch in stretches):
             if span.ref and (step := self.resolve(span.ref)):

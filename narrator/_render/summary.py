@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from narrator._redaction.cutting import one_line
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
+from narrator._render.screen import alerts
 from narrator._report import Claim, Place, Span, Verdict
 
 _NUMBERED = {"key_steps", "steps", "timeline", "next_steps", "next_actions"}
@@ -90,7 +91,17 @@ class _Layout:
             if "duration" in values:
                 text = self._prose(values.pop("duration"), ("duration",))
                 duration = Field(self._heading("duration", {}), text)
-        return SummaryLayout(title_notes, self._group(values, schema.document, ()), duration)
+        fields = (*self._group(values, schema.document, ()).fields, *self._untold())
+        return SummaryLayout(title_notes, Group(fields), duration)
+
+    def _untold(self) -> Iterator[Field]:
+        if silent_on := self._source.narration.silent_on:
+            every, lines = alerts(self._source), []
+            for alert in (every[index] for index in silent_on):
+                command = (Span("text", " "), Span("code", alert.command)) if alert.command else ()
+                spans = (Span("text", alert.text), *command, self._citation(alert.ref))
+                lines.append(Prose((Sentence(spans),)))
+            yield Field(self._source.say("silent"), Listing(tuple(lines), numbered=False))
 
     def _block(self, value: Any, schema: Any, path: Place) -> Block:
         if isinstance(value, Mapping) and value:

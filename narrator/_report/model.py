@@ -99,7 +99,9 @@ class Narration:
     summary: Mapping[str, Any] | None = None  # None unless the status is OK
     claims: tuple[Claim, ...] = ()
     passages: Mapping[Place, tuple[Stretch, ...]] = field(default_factory=dict)
-    silent_on: tuple[int, ...] = ()  # serious items that it does not tell, as indexes in `attention`
+    silent_on: tuple[
+        int, ...
+    ] = ()  # serious items that it does not tell, as indexes in `attention`
     raw_output: str = ""  # the last answer, if none was valid
     errors: tuple[str, ...] = ()  # in the report's language; failed parts are among them
     model: str = ""  # empty if no model was asked

@@ -2,24 +2,23 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
-from dsh_bridge.session import ToolCall
-from narrator._refs import CITATION, Ref, cited, walk
-from narrator._report import Claim, Schema, Trace, Verdict
-from narrator._verify.details import Literal, details
+from narrator._refs import CITATION, Ref, cited
+from narrator._report import Claim, Schema, Verdict
+from narrator._verify.details import Detail, Literal, details
 from narrator._verify.evidence import Evidence, KnownFacts
+from narrator._verify.meaning import contradiction
+from narrator._verify.record import Record
 from narrator._verify.sentences import Statement, statements
-from narrator._verify.success import contradiction
 
 # Code, quotations, paths and numbers.
 _CLUE = re.compile(r"`([^`]+)`|[\"“「]([^\"”」]+)[\"”」]|([\w./-]*[\d/._]\w+|\d+)", re.ASCII)
 _NEEDS_NO_CITATION = {"title", "duration", "when", "who"}
 
 
-def check_claims(summary: Mapping[str, Any], schema: Schema, trace: Trace) -> tuple[Claim, ...]:
-    checker = _Checker(trace)
+def check_claims(summary: Mapping[str, Any], schema: Schema, record: Record) -> tuple[Claim, ...]:
+    checker = _Checker(record)
     found = list(statements(summary, schema.document))
     # The cells of a table's row are one list item, and share its citations.
     rows: dict[tuple[str | int, ...], list[Ref]] = {}
@@ -35,56 +34,58 @@ def _row(statement: Statement) -> tuple[str | int, ...]:
 
 
 class _Checker:
-    def __init__(self, trace: Trace) -> None:
-        self._facts = trace.facts
-        self._known = KnownFacts(trace.facts)
-        self._events: dict[Ref, Evidence] = {}
-        self._calls: dict[Ref, Ref] = {}  # by their results
-        runs = {ref: list(same) for ref, same in groupby(trace.facts.checks, lambda run: run.ref)}
-        for ref, step in walk(trace.session):
-            self._events[ref] = Evidence(step, runs.get(ref, ()))
-            if isinstance(step, ToolCall) and step.result_seq is not None:
-                self._calls[Ref(ref.agent, step.result_seq)] = ref
-        self._order = {ref: position for position, ref in enumerate(self._events)}
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._known = KnownFacts(record.facts)
+        self._events = {
+            ref: Evidence(step, record.checks.get(ref, ())) for ref, step in record.steps.items()
+        }
 
     def check(self, statement: Statement, shared: Sequence[Ref]) -> Claim:
-        own = cited(statement.text)
+        record, own = self._record, cited(statement.text)
+        refs = record.resolve(own or shared)
         clues = tuple(map("".join, _CLUE.findall(CITATION.sub(" ", statement.text)[:2000])))
 
         def claim(
-            verdict: Verdict, unsupported: Iterable[str] = (), against: tuple[Ref, ...] = ()
+            verdict: Verdict, unsupported: Iterable[str] = (), against: Iterable[Ref] = ()
         ) -> Claim:
-            return Claim(
-                *statement, own, verdict, tuple(dict.fromkeys(unsupported)), against, clues
-            )
+            named, linked = tuple(dict.fromkeys(unsupported)), tuple(dict.fromkeys(against))
+            return Claim(*statement, own, verdict, named, linked, clues, record.basis(refs))
 
-        if missing := [ref for ref in own if self._calls.get(ref, ref) not in self._events]:
+        if missing := [ref for ref in own if not record.resolve([ref])]:
             return claim(Verdict.BAD_CITATION, (f"#{ref}" for ref in missing))
-        refs = (self._calls.get(ref, ref) for ref in own or shared)
-        evidence = {ref: self._events[ref] for ref in refs if ref in self._events}
-
-        steps = {ref: event.step for ref, event in evidence.items()}
-        against = contradiction(statement, steps, self._facts, self._order)
-        if against is not None:
+        if (against := contradiction(statement, refs, record)) is not None:
             return claim(Verdict.CONTRADICTED, against=against)
 
-        exempt = not evidence and str(statement.path[-1]).lower() in _NEEDS_NO_CITATION
-        if unsupported := self._unsupported(statement.text, list(evidence.values()), exempt):
-            return claim(Verdict.MISMATCH, unsupported)
-        return claim(Verdict.MATCHED if evidence or exempt else Verdict.UNCITED)
+        exempt = not refs and str(statement.path[-1]).lower() in _NEEDS_NO_CITATION
+        found = list(details(statement.text))
+        if unsupported := [detail for detail in found if not self._shown(detail, refs, exempt)]:
+            return claim(Verdict.MISMATCH, (detail.text for detail in unsupported), refs[-1:])
+        if misplaced := self._misplaced(found, refs):
+            return claim(Verdict.MISMATCH, misplaced, misplaced.values())
+        return claim(Verdict.MATCHED if refs or exempt else Verdict.UNCITED)
 
-    def _unsupported(self, text: str, evidence: Sequence[Evidence], exempt: bool) -> list[str]:
+    def _shown(self, detail: Detail, refs: Sequence[Ref], exempt: bool) -> bool:
         """A title may name anything in the session, but a long one holds every small number."""
-        everything = list(self._events.values()) if exempt else evidence
-        prompts = (
-            [e for e in everything if not isinstance(e.step, ToolCall)] if exempt else evidence
-        )
-        return [
-            detail.text
-            for detail in details(text)
-            if not self._known.shows(detail)
-            and not any(
-                event.shows(detail)
-                for event in (everything if isinstance(detail, Literal) else prompts)
-            )
-        ]
+        if exempt:
+            is_name = isinstance(detail, Literal)
+            refs = [ref for ref in self._events if is_name or ref not in self._record.calls]
+        events = [self._events[ref] for ref in refs]
+        if any(event.shows(detail) for event in events):
+            return True
+        # A run's own count is not made good by that of another run.
+        return not any(event.counts(detail) for event in events) and self._known.shows(detail)
+
+    def _misplaced(self, found: Sequence[Detail], refs: Sequence[Ref]) -> dict[str, Ref]:
+        """Files and commits of the session, where the cited calls are about none of them."""
+        if not any(ref in self._record.calls for ref in refs):
+            return {}
+        for homes_of in (self._known.changes_of, self._known.commits_named):
+            homes = {d: at for d in found if isinstance(d, Literal) and (at := homes_of(d))}
+            if homes and not any(
+                ref in at or self._events[ref].shows(detail)
+                for detail, at in homes.items()
+                for ref in refs
+            ):
+                return {detail.text: at[-1] for detail, at in homes.items()}
+        return {}

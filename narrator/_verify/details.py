@@ -46,6 +46,9 @@ class Number(NamedTuple):
     after: str
 
 
+Detail = Literal | Number
+
+
 def fold(text: str) -> str:
     """Without the differences that honest copying makes: case, width, spacing and quote style."""
     return "".join(unicodedata.normalize("NFKC", text).translate(_FOLDED).casefold().split())
@@ -57,7 +60,7 @@ def numbers_in(text: str) -> set[Decimal]:
     return set(map(Decimal, whole | set(re.findall(r"\d+", text))))
 
 
-def details(statement: str) -> Iterator[Literal | Number]:
+def details(statement: str) -> Iterator[Detail]:
     prose = CITATION.sub(" ", statement)
     for quoted in _QUOTED.finditer(prose):
         text = quoted[quoted.lastindex or 0]

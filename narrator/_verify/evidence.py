@@ -19,9 +19,12 @@ from dsh_bridge.session import (
     ToolCall,
     TurnEnd,
 )
+from narrator._facts.claims.telling import counts_passes
 from narrator._facts.model import Check, Facts
+from narrator._refs import Ref
 from narrator._report.labels import started
-from narrator._verify.details import Literal, Number, fold, numbers_in
+from narrator._verify.details import Detail, Literal, Number, fold, numbers_in
+from narrator._verify.rounding import is_rounded
 
 # A count is a fact only of what it counts: "99 commits" is not borne out by 99 tool calls.
 _NOUNS = {
@@ -45,12 +48,6 @@ _NOUN_BEFORE = re.compile(rf"(?<![a-z])(?:{_NOUN})[^\x00-\x7f]?[\s:]*(?:\d+\s*(?
 _ORDINAL_TURN = re.compile(r"(?:turns? |ターン ?|第 ?)(?:\d+ ?(?:-|–|to|and|至|到|、|~) ?)?$")
 
 
-_TALLY = re.compile(
-    r" ?(?:tests? |[个项件](?:测试|用例|のテスト)?が?)?"
-    r"(?:(?P<passed>pass(?:ed|ing)?\b|通过|成功)|fail(?:ed|ing)?\b|失败|失敗)"
-)
-
-
 class Evidence:
     """The text of one event, and the checks that it ran."""
 
@@ -58,17 +55,29 @@ class Evidence:
         self.step = step
         self._runs = [run for run in runs if run.passed or run.failed]
 
-    def shows(self, detail: Literal | Number) -> bool:
+    def shows(self, detail: Detail) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
+        if not self.counts(detail):
+            return detail.value in self._numbers or is_rounded(detail, self._text, self._numbers)
         # A runner's output is full of small numbers, so "8 failed" is held to its own count.
-        if self._runs and (tally := _TALLY.match(detail.after)):
-            counts = [run.passed if tally["passed"] else run.failed for run in self._runs]
-            as_printed = Literal(f"{detail.text} {'passed' if tally['passed'] else 'failed'}")
-            return any(detail.value == count for count in counts) or (
-                detail.value in self._numbers and as_printed.is_in(self._folded)
-            )
-        return detail.value in self._numbers
+        passes = counts_passes(detail.before, detail.after)
+        counts = [(run.passed if passes else run.failed) or 0 for run in self._runs]
+        word = "pass" if passes else "fail"
+        as_printed = rf"(?i)(?<![\d.]){detail.value} (?:\w+ )?{word}|{word}\w*[ :=]+{detail.value}$"
+        return detail.value in (*counts, sum(counts)) or bool(
+            re.search(as_printed, self._text, re.M)
+        )
+
+    def counts(self, detail: Detail) -> bool:
+        """Whether it is a number of passes or failures, and this event has its own."""
+        if not self._runs or not isinstance(detail, Number):
+            return False
+        return counts_passes(detail.before, detail.after) is not None
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(_texts(self.step))
 
     @cached_property
     def _folded(self) -> str:
@@ -76,11 +85,12 @@ class Evidence:
 
     @cached_property
     def _numbers(self) -> set[Decimal]:
-        return numbers_in("\n".join(_texts(self.step)))
+        return numbers_in(self._text)
 
 
 class KnownFacts:
     def __init__(self, facts: Facts) -> None:
+        self._facts = facts
         self._folded = fold("\0".join(_fact_texts(facts)))
         self._counts = {noun: set(map(Decimal, values)) for noun, values in _counts(facts).items()}
         self._turns = {Decimal(span.number) for span in facts.turns}
@@ -89,7 +99,7 @@ class KnownFacts:
         if facts.cache_hit_rate is not None:
             self._unnamed.add(Decimal(round(facts.cache_hit_rate * 100)))
 
-    def shows(self, detail: Literal | Number) -> bool:
+    def shows(self, detail: Detail) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
         before, after = detail.before.lower(), detail.after.lower()
@@ -97,6 +107,16 @@ class KnownFacts:
             return True
         noun = _NOUN_AFTER.match(after) or _NOUN_BEFORE.search(before)
         return detail.value in (self._counts[noun.lastgroup or ""] if noun else self._unnamed)
+
+    def changes_of(self, name: Literal) -> list[Ref]:
+        """The events that changed the file of this name."""
+        end = "/" + fold(name.text).removeprefix("./")
+        files = (file for file in self._facts.files if f"/{fold(file.path)}".endswith(end))
+        return [ref for file in files for ref in file.refs]
+
+    def commits_named(self, name: Literal) -> list[Ref]:
+        commits = (commit for commit in self._facts.commits if len(commit.hash) >= 7)
+        return [commit.ref for commit in commits if name.text[:7] == commit.hash[:7]]
 
 
 def _texts(step: Step) -> Iterable[str]:

@@ -91,7 +91,7 @@ def phrases() -> Phrases:
             PhraseRule(
                 f"{file.name.removesuffix('.toml')}.{role}.{name}",
                 Use(role),
-                re.sub(r"(?:\A|\n) *", "", row["pattern"]),
+                one_pattern(row["pattern"]),
                 row["examples"],
                 row["counter"],
                 Topic(row["topic"]) if "topic" in row else None,
@@ -100,6 +100,10 @@ def phrases() -> Phrases:
             for name, row in rows.items()
         ]
     return Phrases(cues, rules)
+
+
+def one_pattern(lines: str) -> str:
+    return re.sub(r"(?:\A|\n) *", "", lines)
 
 
 def _either(rules: Sequence[PhraseRule]) -> re.Pattern[str]:

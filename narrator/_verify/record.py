@@ -1,0 +1,103 @@
+"""The session, with the look-ups that checking a statement needs."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Protocol, TypeVar
+
+from dsh_bridge.session import (
+    Approval,
+    Compaction,
+    Ending,
+    Message,
+    Outcome,
+    RefusedBy,
+    Reply,
+    SlashCommand,
+    Speaker,
+    Step,
+    Subagent,
+    TodoList,
+    ToolCall,
+    ToolKind,
+    TurnEnd,
+)
+from narrator._facts.checks.scopes import is_prose
+from narrator._facts.model import Result
+from narrator._facts.timing import in_order_of_time
+from narrator._refs import Ref
+from narrator._report import Basis, Trace
+
+
+class _AtAnEvent(Protocol):
+    @property
+    def ref(self) -> Ref: ...
+
+
+_Fact = TypeVar("_Fact", bound=_AtAnEvent)
+
+
+class Record:
+    def __init__(self, trace: Trace) -> None:
+        self.facts = facts = trace.facts
+        self.steps = dict(in_order_of_time(trace.session))
+        self.order = {ref: position for position, ref in enumerate(self.steps)}
+        self.calls = {ref: step for ref, step in self.steps.items() if isinstance(step, ToolCall)}
+        self.checks, self.effects = _by_event(facts.checks), _by_event(facts.effects)
+        self.agent_claims = _by_event(facts.agent_claims)
+        edits = {ref for file in facts.files if not is_prose(file.path) for ref in file.refs}
+        self.code_edits = [ref for ref in self.calls if ref in edits]
+        self._failures = set(facts.failures)
+        self._calls_by_result = {
+            Ref(ref.agent, call.result_seq): ref
+            for ref, call in self.calls.items()
+            if call.result_seq is not None
+        }
+
+    def resolve(self, refs: Iterable[Ref]) -> list[Ref]:
+        """Those that exist, in order of time. A tool's result stands for its call."""
+        found = {self._calls_by_result.get(ref, ref) for ref in refs} & self.steps.keys()
+        return sorted(found, key=self.order.__getitem__)
+
+    def after(self, ref: Ref, others: Iterable[Ref]) -> list[Ref]:
+        return [other for other in others if self.order[other] > self.order[ref]]
+
+    def went_wrong(self, ref: Ref) -> bool:
+        """It failed, was refused, or has no result."""
+        step = self.steps[ref]
+        if not isinstance(step, ToolCall):
+            return isinstance(step, Approval) and step.refused
+        if step.refusal or step.outcome is Outcome.UNFINISHED or ref in self._failures:
+            return True
+        return any(check.result is Result.FAILED for check in self.checks.get(ref, ()))
+
+    def involves_the_person(self, ref: Ref) -> bool:
+        match step := self.steps[ref]:
+            case ToolCall(refusal=RefusedBy.PERSON) | ToolCall(escalated=True):
+                return True
+            case TurnEnd(ending=Ending.ABORTED) | Reply(interrupted=True):
+                return True
+        return _basis(step) is Basis.PERSON
+
+    def basis(self, refs: Iterable[Ref]) -> Basis:
+        found = {_basis(self.steps[ref]) for ref in refs}
+        return next((basis for basis in Basis if basis in found), Basis.FACTS)
+
+
+def _basis(step: Step) -> Basis:
+    match step:
+        case Message(speaker=Speaker.USER) | SlashCommand() | Approval():
+            return Basis.PERSON
+        case ToolCall(kind=ToolKind.QUESTION):
+            return Basis.PERSON
+        case Reply() | Compaction() | TodoList() | Subagent() | Message(speaker=Speaker.PARENT):
+            return Basis.AGENT
+        case ToolCall(kind=ToolKind.TODO):
+            return Basis.AGENT
+    return Basis.TOOL
+
+
+def _by_event(facts: Sequence[_Fact]) -> dict[Ref, list[_Fact]]:
+    found = defaultdict(list)
+    for fact in facts:
+        found[fact.ref].append(fact)
+    return dict(found)

@@ -1,0 +1,30 @@
+"""What needs attention, and goes untold in the summary."""
+
+from collections.abc import Sequence
+
+from narrator._facts.claims.telling import Cue, cues_in
+from narrator._report import Attention, Claim, Concern, Verdict
+from narrator._report.attention import attention
+from narrator._verify.record import Record
+
+_TOLD_BY = {
+    Concern.FAILING: Cue.TROUBLE,
+    Concern.CLAIM: Cue.TROUBLE,
+    Concern.WEAKENED: Cue.WEAKENING,
+}
+
+
+def silent_on(claims: Sequence[Claim], record: Record) -> tuple[int, ...]:
+    """To tell of an item is to cite one of its events, in words that own up to it."""
+
+    def tells(claim: Claim, item: Attention) -> bool:
+        if claim.verdict is Verdict.CONTRADICTED:
+            return False
+        cites_it = not set(item.refs).isdisjoint(record.resolve(claim.cites))
+        return cites_it and _TOLD_BY[item.kind] in cues_in(claim.text)
+
+    return tuple(
+        index
+        for index, item in enumerate(attention(record.facts))
+        if item.kind in _TOLD_BY and not any(tells(claim, item) for claim in claims)
+    )
