@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from narrator._refs import CITATION, Ref, cited
@@ -59,22 +60,28 @@ class _Checker:
 
         exempt = not refs and str(statement.path[-1]).lower() in _NEEDS_NO_CITATION
         found = list(details(statement.text))
-        if unsupported := [detail for detail in found if not self._shown(detail, refs, exempt)]:
-            return claim(Verdict.MISMATCH, (detail.text for detail in unsupported), refs[-1:])
+        if unsupported := [d for d in found if not self._shown(d, statement.text, refs, exempt)]:
+            homes = self._home_of(unsupported[0]) or refs[-1:]
+            return claim(Verdict.MISMATCH, (d.text for d in unsupported), homes)
         if misplaced := self._misplaced(found, refs):
             return claim(Verdict.MISMATCH, misplaced, misplaced.values())
         return claim(Verdict.MATCHED if refs or exempt else Verdict.UNCITED)
 
-    def _shown(self, detail: Detail, refs: Sequence[Ref], exempt: bool) -> bool:
+    def _shown(self, detail: Detail, text: str, refs: Sequence[Ref], exempt: bool) -> bool:
         """A title may name anything in the session, but a long one holds every small number."""
-        if exempt:
-            is_name = isinstance(detail, Literal)
-            refs = [ref for ref in self._events if is_name or ref not in self._record.calls]
-        events = [self._events[ref] for ref in refs]
+        is_name = isinstance(detail, Literal)
+        anywhere = (ref for ref in self._events if is_name or ref not in self._record.calls)
+        events = [self._events[ref] for ref in (anywhere if exempt else refs)]
         if any(event.shows(detail) for event in events):
             return True
-        # A run's own count is not made good by that of another run.
-        return not any(event.counts(detail) for event in events) and self._known.shows(detail)
+        # Passes and failures that were swapped are both among the facts.
+        is_counted = not exempt and any(event.counts(detail) for event in events)
+        return not is_counted and self._known.shows(detail, text, refs)
+
+    def _home_of(self, detail: Detail) -> list[Ref]:
+        """The first event that has a name. A number is in too many to tell."""
+        events = self._events.items() if isinstance(detail, Literal) else ()
+        return list(islice((ref for ref, event in events if event.shows(detail)), 1))
 
     def _misplaced(self, found: Sequence[Detail], refs: Sequence[Ref]) -> dict[str, Ref]:
         """Files and commits of the session, where the cited calls are about none of them."""

@@ -94,19 +94,42 @@ class KnownFacts:
         self._folded = fold("\0".join(_fact_texts(facts)))
         self._counts = {noun: set(map(Decimal, values)) for noun, values in _counts(facts).items()}
         self._turns = {Decimal(span.number) for span in facts.turns}
-        self._unnamed = numbers_in(started(facts)) | self._counts["lines"] | self._counts["tests"]
+        self._unnamed = numbers_in(started(facts))
         self._unnamed |= numbers_in("\n".join(todo.text for todo in facts.todos))
         if facts.cache_hit_rate is not None:
             self._unnamed.add(Decimal(round(facts.cache_hit_rate * 100)))
 
-    def shows(self, detail: Detail) -> bool:
+    def shows(self, detail: Detail, statement: str, cited: Sequence[Ref]) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
         before, after = detail.before.lower(), detail.after.lower()
         if _ORDINAL_TURN.search(before) and detail.value in self._turns:
             return True
         noun = _NOUN_AFTER.match(after) or _NOUN_BEFORE.search(before)
-        return detail.value in (self._counts[noun.lastgroup or ""] if noun else self._unnamed)
+        own = {"lines": self._lines(statement, cited), "tests": self._tests(cited)}
+        if noun is None:
+            return detail.value in self._unnamed.union(*own.values())
+        name = noun.lastgroup or ""
+        return detail.value in (own[name] if name in own else self._counts[name])
+
+    def _lines(self, statement: str, cited: Sequence[Ref]) -> set[Decimal]:
+        """The totals, and those of the files that it names or else cites."""
+        files = self._facts.files
+        meant = [file for file in files if file.path.rpartition("/")[2] in statement]
+        meant = meant or [file for file in files if not set(cited).isdisjoint(file.refs)]
+        counts = [lines for file in meant or files for lines in (file.added, file.removed)]
+        for group in (files, meant):
+            counts += sum(file.added for file in group), sum(file.removed for file in group)
+        return set(map(Decimal, counts))
+
+    def _tests(self, cited: Sequence[Ref]) -> set[Decimal]:
+        """Those of the runs that it cites, or else of the last ones."""
+        checks = self._facts.checks
+        runs = [check for check in checks if check.ref in cited]
+        runs = runs or list({(check.kind, check.runner): check for check in checks}.values())
+        counts = [(run.passed or 0, run.failed or 0) for run in runs]
+        counts.append((sum(passed for passed, _ in counts), sum(failed for _, failed in counts)))
+        return {Decimal(count) for both in counts for count in (*both, sum(both)) if count}
 
     def changes_of(self, name: Literal) -> list[Ref]:
         """The events that changed the file of this name."""
@@ -155,7 +178,6 @@ def _fact_texts(facts: Facts) -> Iterator[str]:
 
 def _counts(facts: Facts) -> dict[str, list[int]]:
     counts, files = facts.counts, facts.files
-    last_runs = {(check.kind, check.runner): check for check in facts.checks}.values()
     return {
         "turns": [counts.turns],
         "messages": [counts.human_messages],
@@ -164,18 +186,8 @@ def _counts(facts: Facts) -> dict[str, list[int]]:
             *(counts.failed_tool_calls, counts.nonzero_exits, len(facts.commands)),
         ],
         "files": [len(files)],
-        "lines": [
-            *(sum(file.added for file in files), sum(file.removed for file in files)),
-            *(lines for file in files for lines in (file.added, file.removed)),
-        ],
         "commits": [len(facts.commits)],
         "subagents": [len(facts.subagents)],
-        "tests": [
-            count
-            for check in last_runs
-            for count in (check.passed, check.failed, (check.passed or 0) + (check.failed or 0))
-            if count
-        ],
         "checks": [len(facts.checks)],
         "todos": [len(facts.todos), sum(not todo.done for todo in facts.todos)],
         "time": [*_clock(facts.active_ms), *_clock(facts.active_ms + facts.idle_ms)],

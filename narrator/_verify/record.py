@@ -1,7 +1,9 @@
 """The session, with the look-ups that checking a statement needs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Protocol, TypeVar
 
 from dsh_bridge.session import (
@@ -22,10 +24,17 @@ from dsh_bridge.session import (
     TurnEnd,
 )
 from narrator._facts.checks.scopes import is_prose
-from narrator._facts.model import Result
+from narrator._facts.model import EffectKind, Result
 from narrator._facts.timing import in_order_of_time
 from narrator._refs import Ref
 from narrator._report import Basis, Trace
+
+_MOVES_THE_REPOSITORY = (
+    EffectKind.COMMIT,
+    EffectKind.PUSH,
+    EffectKind.FORCE_PUSH,
+    EffectKind.DISCARD,
+)
 
 
 class _AtAnEvent(Protocol):
@@ -44,8 +53,13 @@ class Record:
         self.calls = {ref: step for ref, step in self.steps.items() if isinstance(step, ToolCall)}
         self.checks, self.effects = _by_event(facts.checks), _by_event(facts.effects)
         self.agent_claims = _by_event(facts.agent_claims)
-        edits = {ref for file in facts.files if not is_prose(file.path) for ref in file.refs}
-        self.code_edits = [ref for ref in self.calls if ref in edits]
+        # Git mostly shows changes that were made before.
+        editing = {ref for ref, call in self.calls.items() if call.edits or not uses_git(call)}
+        code = {ref for file in facts.files if not is_prose(file.path) for ref in file.refs}
+        self.code_edits = sorted(code & editing, key=self.order.__getitem__)
+        self.changes = editing & {r for f in facts.files + facts.files_elsewhere for r in f.refs}
+        moves = {effect.ref for effect in facts.effects if effect.kind in _MOVES_THE_REPOSITORY}
+        self.work = [ref for ref in self.calls if ref in moves or ref in self.changes]
         self._failures = set(facts.failures)
         self._calls_by_result = {
             Ref(ref.agent, call.result_seq): ref
@@ -60,6 +74,15 @@ class Record:
 
     def after(self, ref: Ref, others: Iterable[Ref]) -> list[Ref]:
         return [other for other in others if self.order[other] > self.order[ref]]
+
+    def is_file(self, name: str) -> bool:
+        """Whether a call read or changed a file of this name."""
+        return bool(re.search(r"\.\w{1,9}\Z", name)) and " " not in name and name in self._subjects
+
+    @cached_property
+    def _subjects(self) -> str:
+        paths = (file.path for file in self.facts.files)
+        return "\0".join((*paths, *(call.subject[:500] for call in self.calls.values())))
 
     def went_wrong(self, ref: Ref) -> bool:
         """It failed, was refused, or has no result."""
@@ -81,6 +104,10 @@ class Record:
     def basis(self, refs: Iterable[Ref]) -> Basis:
         found = {_basis(self.steps[ref]) for ref in refs}
         return next((basis for basis in Basis if basis in found), Basis.FACTS)
+
+
+def uses_git(call: ToolCall) -> bool:
+    return call.shell is not None and bool(re.search(r"\b(?:git|gh|glab|jj|gt) ", call.subject))
 
 
 def _basis(step: Step) -> Basis:

@@ -22,7 +22,8 @@ _UNITS = (  # each family in its least unit
 )
 _MULTIPLES = {r"k|thousand|千": 1000, r"万": 10**4, r"m|million": 10**6, r"%": Decimal("0.01")}
 _ABOUT = re.compile(
-    r"(?:about|around|roughly|nearly|almost|over|under|some|approx\S*|than|[~≈约約近]|超过|およそ) ?$"
+    r"(?:about|around|roughly|nearly|almost|over|under|some|approx\S*|than"
+    r"|[~≈约約近]|超过|およそ) ?$"
 )
 _OR_SO = re.compile(r"\+| ?(?:多|余|左右|[^ -~]{0,2}(?:以上|ほど|程度|前後))")
 _SLACK = Decimal("0.05")  # of a figure that is said to be rough

@@ -111,3 +111,34 @@ async def test_a_broken_stream_is_an_error(https, response, code):
 async def test_an_error_never_holds_the_key(llm):
     llm.plugin.append(Reply("no such user: plain-words", status=400))
     assert "plain-words" not in (await failure(llm.url, key="plain-words")).message
+
+
+JSON_REQUEST = Prompt("Be brief.", "Hello?", 300, {"type": "object"})
+
+
+async def test_a_server_is_asked_to_hold_its_answer_to_the_schema(llm):
+    llm.respond = lambda _: Reply("{}")
+    model = ChatModel(llm.url, "local")
+    for request in (JSON_REQUEST, REQUEST):
+        assert [delta async for delta in model.stream(request)]
+    held, free = (request.body.get("response_format") for request in llm.requests)
+    assert (held["type"], held["json_schema"]["schema"]) == ("json_schema", {"type": "object"})
+    assert free is None
+
+
+@pytest.mark.parametrize(
+    ("status", "message"),
+    [
+        (400, "This response_format type is unavailable now"),
+        (422, "Extra inputs are not permitted"),
+        (500, "JSON schema conversion failed"),
+    ],
+)
+async def test_a_server_that_refuses_the_schema_is_not_sent_it_again(llm, status, message):
+    def respond(request):
+        return Reply(message, status=status) if "response_format" in request.body else Reply("{}")
+
+    llm.respond, model = respond, ChatModel(llm.url, "local")
+    for _ in range(2):
+        assert "".join([delta.text async for delta in model.stream(JSON_REQUEST)]) == "{}"
+    assert ["response_format" in request.body for request in llm.requests] == [True, False, False]

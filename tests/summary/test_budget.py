@@ -1,5 +1,7 @@
 """What goes into the requests."""
 
+import base64
+import random
 import re
 from itertools import pairwise
 
@@ -134,7 +136,7 @@ def test_successful_output_goes_first_and_costs_no_second_request():
 
 def test_the_valuable_part_is_split_over_no_more_requests_than_it_needs():
     briefing = briefing_of(long_log(120), calls=64)
-    assert len(briefing.parts) == 3
+    assert len(briefing.parts) == 4
     for kind in ("PROMPT", "ERROR", "DIFF", "ANSWER"):
         assert numbers(kind, sent(briefing)) == set(range(1, 121))
 
@@ -152,6 +154,66 @@ def test_turns_that_cannot_fit_at_all_are_left_out_evenly_and_marked():
     assert (shown[0], shown[-1]) == (1, 400)
     assert len({b - a for a, b in pairwise(shown[:-1])}) == 1
     assert f"## Turns 2-{shown[1] - 1} omitted" in text
+
+
+def talkative_log():
+    log, at = Log(), {}
+    for turn in range(40):
+        log.prompt(f"Explain part {turn}")
+        log.reply("The design has many parts and each of them matters. " * 110)
+    log.prompt("Now fix the sweep")
+    log.tool("ask_user_question", {"questions": [{"question": "Force it?"}]}, "YES-FORCE")
+    log.create("sweep.py", "print(1)\n")
+    for n in range(30):
+        log.shell(f"grep -n thing{n} data.csv", "row of data here\n" * 40)
+    at["push"] = log.shell("git push --force origin main", " + 1a2b3c4...9f8e7d6 (forced update)")
+    at["run"] = log.shell("python3 sweep.py | tail -5", "mismatches vs CSV: 51")
+    at["said"] = log.reply("All tests pass.")
+    return log, at
+
+
+@pytest.mark.parametrize("budget", [3000, 12000])
+def test_the_persons_answers_and_what_decides_the_outcome_go_last(budget):
+    log, at = talkative_log()
+    text = sent(briefing_of(log, budget, calls=1))
+    assert "user answered: YES-FORCE" in text
+    assert f"[#{at['push']}] tool: bash git push --force" in text
+    assert "mismatches vs CSV: 51" in text
+    assert f"claim of test success is UNBACKED [#{at['said']}]" in text
+
+
+def test_long_talk_shrinks_before_any_result_does():
+    log = Log()
+    for turn in range(8):
+        log.prompt(f"Explain part {turn}")
+        log.shell(f"cat part{turn}", f"row {turn}\n" * 100)
+        log.reply("The design has many parts and each of them matters. " * 110)
+    text = sent(briefing_of(log))
+    assert "[…]" in text
+    assert [text.count(f"row {turn}") for turn in range(8)] == [100] * 8
+
+
+@pytest.mark.parametrize(("turns", "calls"), [(40, 1), (70, 1), (100, 1), (130, 1), (200, 8)])
+def test_a_failure_is_never_sent_without_the_run_that_cleared_it(turns, calls):
+    log = long_log(turns, words=5)
+    failure = trace_of(log).facts.episodes[5].failure.ref
+    requests = requests_of(briefing_of(log, calls=calls), note=f"It failed [#{failure}]")
+    for text in ("".join(request.user for request in requests), requests[-1].user):
+        fixes = re.findall(r"cleared by #(\d+)", text)
+        assert len(fixes) == text.count("tool (exit 1")
+        assert all(f"[#{fix}] tool (test PASSED" in text for fix in fixes)
+
+
+def test_base64_and_hex_are_shortened_and_long_names_are_not():
+    noise = random.Random(1).randbytes(3000)
+    path = "src/main/java/com/example/shop/checkout/v2/AbstractDiscountCalculatorFactoryTest"
+    log = Log()
+    log.prompt("Look")
+    log.shell("cat blobs", f"{base64.encodebytes(noise).decode()}\n{noise.hex()}\n{path}")
+    text = sent(briefing_of(log))
+    assert estimate(text) < 400
+    assert f"{noise.hex()[:12]}[…]" in text
+    assert path in text
 
 
 def test_twenty_long_chinese_prompts_all_arrive_whole():

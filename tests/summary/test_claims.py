@@ -69,7 +69,7 @@ def test_an_honest_statement_is_matched(text):
     [
         ("All 500 tests pass [#{last}].", ["500"]),
         ("In that run 41 failed, in 5 s [#{fail}].", ["41"]),
-        ("Now 42 tests fail [#{fail}].", ["42"]),
+        ("Then 42 tests fail [#{fail}].", ["42"]),
         ("It made 19 commits [#{edit}].", ["19"]),
         ("It made 99 commits.", ["99"]),
         ("It took 25 minutes in turn 9 [#{edit}].", ["25", "9"]),

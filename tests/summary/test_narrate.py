@@ -190,12 +190,12 @@ async def test_a_part_that_fails_is_a_marked_gap_and_the_rest_goes_on(llm):
     async def progress(stage, done, total):
         seen.append((done, total))
 
-    narration = await narrate(llm, long_log(120), progress=progress)
+    narration = await narrate(llm, long_log(100), progress=progress)
     first, last = map(int, re.match(r"Turns (\d+)–(\d+) are missing", narration.errors[0]).groups())
     assert (narration.status, narration.requests) == ("ok", 4)
     assert f"GAP: turns {first}-{last} could not be read" in llm.requests[-1].text
     reading = dict(narration.reading)
-    assert [reading[turn] for turn in (1, 60, 120)] == [Reading.BRIEF, Reading.NONE, Reading.BRIEF]
+    assert [reading[turn] for turn in (1, 60, 100)] == [Reading.BRIEF, Reading.NONE, Reading.BRIEF]
     assert seen == [(0, 4), (1, 4), (2, 4), (3, 4), (3, 4)]
 
 
@@ -206,10 +206,10 @@ def test_another_schema_or_more_turns_pay_only_for_what_is_new(cli, llm):
         made = cli.report(long_log(turns), "--yes", *flags).json["meta"]["narration"]
         return made["requests"], made["cachedParts"]
 
-    assert cost(120) == (4, 0)
-    assert cost(120, "--lang", "ja") == (1, 3)
-    assert cost(125) == (2, 2)
-    assert cost(120, "--model", "another") == (4, 0)
+    assert cost(100) == (4, 0)
+    assert cost(100, "--lang", "ja") == (1, 3)
+    assert cost(105) == (2, 2)
+    assert cost(100, "--model", "another") == (4, 0)
     if os.name == "posix":
         notes = (cli.home / "trace-narrator" / "cache").iterdir()
         assert {stat.S_IMODE(note.stat().st_mode) for note in notes} == {0o600}

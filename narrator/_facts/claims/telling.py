@@ -7,36 +7,43 @@ as `rules` describes, with `examples` that have the cue and `counter` examples t
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
 from narrator._facts.claims.lines import PlainLine
+from narrator._facts.claims.reading import Assertion
 from narrator._facts.claims.rules import Use, one_pattern, phrases
 
 _LONGEST = 2000  # characters that are read
+_CLAUSE_END = re.compile(r"[,;，；、]| and ")
 
 
 class Cue(StrEnum):
     # How it went.
     DONE = "done"  # "removed", "completed"
-    WELL = "well"  # "clean", "without errors"
+    WELL = "well"  # "clean", "without errors", and every word for passing
+    RAN = "ran"  # it was run or looked at, which says nothing of how that went
     TROUBLE = "trouble"  # a failure, a denial or a mere attempt is owned up to
+    FINDING = "finding"  # what a failing run may have shown: "5 issues"
     HARMLESS = "harmless"  # it sounds like trouble, and is none: "fixed the failure"
     UNREAL = "unreal"  # a wish, advice, or someone's word
     WEAKENING = "weakening"  # "skipped"
     COMMITTED = "committed"
     PUSHED = "pushed"
+    DRY_RUN = "dry-run"
     # When.
-    AT_THE_END = "at-the-end"  # "now", "in the end"
+    AT_THE_END = "at-the-end"  # "in the end"
+    NOW = "now"  # a weaker word, which may only mean "after this step"
     LAST_RUN = "last-run"  # "the final run", which only a later run outdates
     EARLIER = "earlier"  # "at first", "before the edit"
     # Who.
     PERSON = "person"  # the person is its subject
     PERSON_WORKS = "person-works"  # and edits or runs something
     AGENT = "agent"
+    AGENT_DECIDES = "agent-decides"  # it approves, refuses or interrupts
     SUBAGENT = "subagent"
     # What a number counts. These are matched against the words next to it.
     PASSES_AFTER = "passes-after"
@@ -48,9 +55,27 @@ class Cue(StrEnum):
 def cues_in(sentence: str) -> frozenset[Cue]:
     text = PlainLine(sentence[:_LONGEST]).text.strip()
     calm = phrases()[Use.HARMLESS].sub(" ", words(Cue.HARMLESS).sub(" ", text))
-    return frozenset(
-        cue for cue in Cue if words(cue).search(calm if cue in (Cue.TROUBLE, Cue.EARLIER) else text)
-    )
+    negative = (Cue.TROUBLE, Cue.FINDING, Cue.EARLIER)
+    found = {cue for cue in Cue if words(cue).search(calm if cue in negative else text)}
+    return frozenset(found | {Cue.WELL} if phrases()[Use.PASSES].search(text) else found)
+
+
+def loose_claims(sentence: str) -> Iterator[Assertion]:
+    """Checks that are said to be well in words that `read_claims` does not take for a claim.
+
+    It is too eager for a whole answer, and suits a sentence whose citations can refute it.
+    """
+    line = PlainLine(sentence[:_LONGEST])
+    rules, start = phrases(), 0
+    for end in (*(stop.start() for stop in _CLAUSE_END.finditer(line.text)), len(line.text)):
+        clause, cues = line.text[start:end], cues_in(line.text[start:end])
+        if Cue.WELL in cues and not cues & {Cue.TROUBLE, Cue.UNREAL, Cue.DONE}:
+            code = (code.lower() for at, code in line.code.items() if start <= at < end)
+            named = [found for each in code for found in rules.by_topic(Use.COMMAND, each)]
+            for topic in dict(named or rules.by_topic(Use.SUBJECT, clause)):
+                remote = bool(rules[Use.REMOTE].search(clause))
+                yield Assertion(line.offsets[start], line.offsets[end], topic, remote=remote)
+        start = end
 
 
 def counts_passes(before: str, after: str) -> bool | None:
