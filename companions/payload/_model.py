@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from dsh_bridge.session import Usage
-from dsh_bridge.session.requests import Block, CallResult, Origin, Rewrite
+from dsh_bridge.session.requests import CallRecord, ContextEntry
 
 Json = dict[str, Any]
 
 
-class Source(StrEnum):
+class TokenSource(StrEnum):
     """Where a request's tokens came from."""
 
     SYSTEM = "system"
@@ -20,7 +19,7 @@ class Source(StrEnum):
     THIS_TURN = "thisTurn"
 
 
-class Change(StrEnum):
+class ChangeKind(StrEnum):
     MODEL = "model"
     SYSTEM = "system"
     TOOLS = "tools"
@@ -33,28 +32,14 @@ class Change(StrEnum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Message:
+class SentMessage(ContextEntry):
     """Every call from `first` to `last` sent it, and no other call of the turn did."""
 
     first: int
     last: int
     carried: bool  # the last call of the turn before sent it too
-    seq: int
-    turn: int
-    origin: Origin
-    source: Source
-    name: str
-    rewrite: Rewrite | None
+    source: TokenSource
     tokens: int
-    blocks: tuple[Block, ...]
-    raw: Json
-
-
-@dataclass(frozen=True, slots=True)
-class Tool:
-    name: str
-    description: str
-    raw: Json
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,14 +49,14 @@ class ToolSet:
     first: int
     last: int
     tokens: int
-    tools: tuple[Tool, ...]
+    tools: list[Json]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Difference:
     """`before` and `after` are whole texts, since only redacted text may be cut."""
 
-    change: Change
+    change: ChangeKind
     before: str = ""
     after: str = ""
     position: int | None = None  # among the request's messages, from 1
@@ -94,38 +79,25 @@ class Comparison:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Inspected:
-    """One call. The turn holds its messages and tools."""
+class InspectedCall(CallRecord):
+    """The turn holds its messages and tools."""
 
-    number: int
-    step: int
-    seq: int
-    started: int
-    ended: int
-    parameters: Json
-    model: str
-    length: int
-    tokens: dict[Source, int]  # estimates, scaled to the provider's total where there is one
+    tokens: dict[TokenSource, int]  # estimates, scaled to the provider's total where there is one
     comparison: Comparison | None  # None for a session's first call
-    result: CallResult
-    error: str
-    reply: Json | None
-    output: tuple[Block, ...]
-    usage: Usage | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Turn:
+class InspectedTurn:
     session_id: str
     number: int
     earlier: int | None  # the nearest turns that have calls
     later: int | None
-    calls: tuple[Inspected, ...]
-    messages: tuple[Message, ...]  # each once, in the order of every request that holds them
+    calls: tuple[InspectedCall, ...]
+    messages: tuple[SentMessage, ...]  # each once, in the order of every request that holds them
     tool_sets: tuple[ToolSet, ...]
 
-    def messages_of(self, call: int) -> list[Message]:
+    def messages_of(self, call: int) -> list[SentMessage]:
         return [message for message in self.messages if message.first <= call <= message.last]
 
-    def tools_of(self, call: int) -> tuple[Tool, ...]:
+    def tools_of(self, call: int) -> list[Json]:
         return next(each.tools for each in self.tool_sets if each.first <= call <= each.last)

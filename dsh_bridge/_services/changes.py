@@ -4,16 +4,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from dsh_bridge._errors import HostError, ServiceUnavailable
-from dsh_bridge._services.channel import Channel
+from dsh_bridge._services.channel import HostService
 from dsh_bridge.session import ChangedPath, Edit, Session, WorkspaceChange, plain
 
 _MOST_DIFFS = 100  # each can cost dsh a git command
 
 
-class WorkspaceDiffs:
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
+class WorkspaceDiffs(HostService):
     async def add_to(self, session: Session) -> Session:
         """Give its listed files their diffs, the latest first. dsh has them until it restarts."""
         steps, room = list(session.steps), _MOST_DIFFS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from narrator._redaction.cutting import GAP, in_true_order, shorten
 from narrator._refs import Ref
 from narrator._render import caveats, findings, screen, templates
-from narrator._render.diffs import changed_files, remarks
+from narrator._render.diffs import changed_files, remarks, unlisted
 from narrator._render.effects import tally
 from narrator._render.entries import Entry
 from narrator._render.escaping import cell, code, fence, inline, join
@@ -60,7 +60,7 @@ def render_markdown(source: ReportIndex) -> str:
     environment.filters["inline"] = inline
     template = environment.get_template(f"{layout}.md.j2")
     for fill in _PR_FILLS:
-        writer = _Writer(source, linked=layout != "pr", transcript=fill.transcript)
+        writer = _MarkdownWriter(source, linked=layout != "pr", transcript=fill.transcript)
         text = template.render(md=writer, say=source.say, headline=source.report.title, fill=fill)
         text = f"{in_true_order(text).rstrip()}\n"
         if layout != "pr" or _length_in_a_form(text) <= _GITHUB_LIMIT:
@@ -79,7 +79,7 @@ def _paragraphs(blocks: str | Blocks) -> str:
     )
 
 
-class _Writer:
+class _MarkdownWriter:
     """The sections that the templates arrange. All text in them is escaped."""
 
     def __init__(self, source: ReportIndex, *, linked: bool, transcript: bool) -> None:
@@ -233,6 +233,7 @@ class _Writer:
         lines = [f"{code(f.path)} {f.note or f'+{f.added} −{f.removed}'}" for f in changed]
         yield self._first(most, lines)
         yield from map(inline, remarks(self._source))
+        yield self._first(None, [code(text) for _, text in unlisted(self._source)])
 
     def diffs(self, level: int, characters: int) -> Blocks:
         if diffed := [file for file in changed_files(self._source, characters) if file.diffs]:

@@ -12,6 +12,7 @@ from narrator._verify.evidence import Evidence, KnownFacts
 from narrator._verify.meaning import contradiction
 from narrator._verify.record import Record
 from narrator._verify.sentences import Statement, statements
+from narrator._verify.told import Told
 
 # Code, quotations, paths and numbers.
 _CLUE = re.compile(r"`([^`]+)`|[\"“「]([^\"”」]+)[\"”」]|([\w./-]*[\d/._]\w+|\d+)", re.ASCII)
@@ -55,10 +56,11 @@ class _Checker:
 
         if missing := [ref for ref in own if not record.resolve([ref])]:
             return claim(Verdict.BAD_CITATION, (f"#{ref}" for ref in missing))
-        if (against := contradiction(statement, refs, record)) is not None:
+        if (against := contradiction(Told(statement, refs, record))) is not None:
             return claim(Verdict.CONTRADICTED, against=against)
 
         exempt = not refs and str(statement.path[-1]).lower() in _NEEDS_NO_CITATION
+        refs = record.resolve([*refs, *(each for ref in refs for each in record.behind(ref))])
         found = list(details(statement.text))
         if unsupported := [d for d in found if not self._shown(d, statement.text, refs, exempt)]:
             homes = self._home_of(unsupported[0]) or refs[-1:]

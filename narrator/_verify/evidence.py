@@ -197,7 +197,7 @@ def _counts(facts: Facts) -> dict[str, list[int]]:
 
 def _clock(ms: int) -> list[int]:
     """The numbers in which a duration may honestly be told, rounded or not."""
-    seconds = (ms + 500) // 1000
+    seconds = max((ms + 500) // 1000, 1)  # "under 1 s"
     minutes = seconds // 60
     told = [seconds, seconds % 60, minutes, minutes % 60, minutes // 60]
     return [n for n in (*told, round(seconds / 60), round(seconds / 3600)) if n]

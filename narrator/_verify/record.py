@@ -29,12 +29,7 @@ from narrator._facts.timing import in_order_of_time
 from narrator._refs import Ref
 from narrator._report import Basis, Trace
 
-_MOVES_THE_REPOSITORY = (
-    EffectKind.COMMIT,
-    EffectKind.PUSH,
-    EffectKind.FORCE_PUSH,
-    EffectKind.DISCARD,
-)
+_MOVES_THE_REPOSITORY = (EffectKind.COMMIT, EffectKind.PUSH, EffectKind.FORCE_PUSH)
 
 
 class _AtAnEvent(Protocol):
@@ -58,8 +53,10 @@ class Record:
         code = {ref for file in facts.files if not is_prose(file.path) for ref in file.refs}
         self.code_edits = sorted(code & editing, key=self.order.__getitem__)
         self.changes = editing & {r for f in facts.files + facts.files_elsewhere for r in f.refs}
-        moves = {effect.ref for effect in facts.effects if effect.kind in _MOVES_THE_REPOSITORY}
-        self.work = [ref for ref in self.calls if ref in moves or ref in self.changes]
+        self.moves = {
+            effect.ref for effect in facts.effects if effect.kind in _MOVES_THE_REPOSITORY
+        }
+        self.work = [ref for ref in self.calls if ref in self.moves or ref in self.changes]
         self._failures = set(facts.failures)
         self._calls_by_result = {
             Ref(ref.agent, call.result_seq): ref
@@ -71,6 +68,22 @@ class Record:
         """Those that exist, in order of time. A tool's result stands for its call."""
         found = {self._calls_by_result.get(ref, ref) for ref in refs} & self.steps.keys()
         return sorted(found, key=self.order.__getitem__)
+
+    def behind(self, ref: Ref) -> list[Ref]:
+        """The calls that did the work: the job that it read, those within it, or itself."""
+        call = self.calls.get(ref)
+        if call and call.job_seq is not None and ref not in self.checks:
+            job = self.resolve([Ref(ref.agent, call.job_seq)])
+            return [*job, ref] if call.printed or not job else job
+        return self._nested.get(ref, [ref])
+
+    @cached_property
+    def _nested(self) -> dict[Ref, list[Ref]]:
+        nested: dict[Ref, list[Ref]] = {}
+        for ref, call in self.calls.items():
+            if call.outer_seq is not None:
+                nested.setdefault(Ref(ref.agent, call.outer_seq), []).append(ref)
+        return nested
 
     def after(self, ref: Ref, others: Iterable[Ref]) -> list[Ref]:
         return [other for other in others if self.order[other] > self.order[ref]]

@@ -11,7 +11,7 @@ from narrator._facts.claims import mark_claims
 from narrator._facts.model import Backing
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
-from tests.support.logs import Log
+from testbed.logs import Log
 
 EDIT = "cart.py"
 SUITE = ("pytest", "12 passed in 0.3s")

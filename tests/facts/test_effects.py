@@ -10,8 +10,8 @@ from narrator._facts import establish_facts
 from narrator._facts.changes.calls import writers
 from narrator._facts.effects.table import rule_for_tool, rules_for, table
 from narrator._facts.shell.planner import plan
+from testbed.logs import Log
 from tests.facts.support import WINDOWS, worked
-from tests.support.logs import Log
 
 COMMIT = ("git commit -am fix", "[main 1a2b3c4] fix")
 SENT = "   0f0f0f0..1a2b3c4  main -> main"
@@ -201,6 +201,7 @@ WEAKENING = {
     "given another value": ([edit(TEST, TEST.replace("3", "4"))], ""),
     "restored": ([edit(TEST, ""), ("git stash", "Saved")], ""),
     "a file, renamed": ([("git mv tests/test_a.py tests/test_b.py", "")], ""),
+    "a folder, moved": ([("mv tests spec", ""), ("git status -s", " D tests/test_a.py")], ""),
     "an assertion in the code": ([edit("assert x\ny", "y", "cart.py")], ""),
 }  # fmt: skip
 

@@ -18,9 +18,10 @@ from narrator._redaction import PLACEHOLDER, Kind
 from narrator._redaction.cutting import one_line, shorten
 from narrator._report import Reading, SummaryStatus
 from narrator._report.labels import kind_label
-from tests.render import example, samples
+from testbed import example
+from testbed.logs import Log
+from tests.render import samples
 from tests.render.reports import report_of
-from tests.support.logs import Log
 from tests.support.shared import REPOSITORY
 
 GOLDEN = Path(__file__).parent / "golden"
@@ -116,7 +117,7 @@ def test_a_report_owns_up_to_what_the_log_lacks(kind):
     assert "in the middle of a write" in text
     assert "One subagent’s log is missing" in text
     assert "4 of an unknown type" in text
-    assert "Edits made by shell commands are not seen" in text
+    assert "The list may be incomplete" in text
 
 
 @readable_formats

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import narrator
 from dsh_bridge.session import ToolCall, TurnEnd, _limits
 from narrator._app.cli.model_choice import default_model
+from testbed.logs import Log
 from tests.support.agent_logs import ClaudeLog, CodexLog, exited, of
-from tests.support.logs import Log
 from tests.support.shared import SHARED, needs_shared
 
 PASSWORD = "plum" + "Tree" + "4417x"

@@ -6,7 +6,7 @@ from narrator._report import Schema
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
 from narrator._verify.record import Record
-from tests.support.logs import Log
+from testbed.logs import Log
 from tests.support.sessions import short_log, trace_of
 
 

@@ -5,12 +5,12 @@ import json
 import pytest
 
 import narrator
-from benchmarks.claims import HONEST, SAMPLES, judge
+from benchmarks.summaries import HONEST, SAMPLES, judge
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
 from narrator._verify.record import Record
+from testbed.logs import Log
 from tests.support.answers import summary
-from tests.support.logs import Log
 from tests.support.sessions import trace_of
 
 
@@ -98,6 +98,15 @@ def test_a_falsehood_with_true_details_is_flagged_with_what_shows_otherwise(text
 )
 def test_what_is_true_is_matched(text):
     assert check(text).verdict == "matched"
+
+
+def test_a_code_mode_call_stands_for_those_within_it():
+    log = Log()
+    log.prompt("Check")
+    outer = log.code(("bash", {"command": "pytest"}, "3 passed in 0.1s"))
+    written = {"duration": "under 1 s", "outcomes": [f"All 3 tests pass [#{outer}]."]}
+    found = check_claims(written, built_in("summary"), Record(trace_of(log)))
+    assert [claim.verdict for claim in found] == ["matched", "matched"]
 
 
 def test_a_cause_may_be_told_by_the_call_that_failed():

@@ -72,9 +72,9 @@ def loose_claims(sentence: str) -> Iterator[Assertion]:
         if Cue.WELL in cues and not cues & {Cue.TROUBLE, Cue.UNREAL, Cue.DONE}:
             code = (code.lower() for at, code in line.code.items() if start <= at < end)
             named = [found for each in code for found in rules.by_topic(Use.COMMAND, each)]
+            part, remote = (bool(rules[use].search(clause)) for use in (Use.PART, Use.REMOTE))
             for topic in dict(named or rules.by_topic(Use.SUBJECT, clause)):
-                remote = bool(rules[Use.REMOTE].search(clause))
-                yield Assertion(line.offsets[start], line.offsets[end], topic, remote=remote)
+                yield Assertion(line.offsets[start], line.offsets[end], topic, False, part, remote)
         start = end
 
 

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from companions.payload._model import Source
+from companions.payload._model import TokenSource
 from companions.payload._wording import PHRASES, verdict
 from dsh_bridge.session import LogError
 from dsh_bridge.session.requests import RequestBuilder
-from tests.companions.payload.support import RequestLog, tool
+from testbed.request_logs import RequestLog, tool
 
 
 @pytest.fixture
@@ -109,7 +109,7 @@ def test_an_offloaded_image_is_marked_only_in_later_requests(log):
     log.failed_request()
     log.event("image/offload", {"targets": [{"seq": log.first, "imageIndexes": [1]}]})
     assert next_call(log).comparison.differences[0].change == "offloaded"
-    before, after = (log.inspected().messages_of(n)[1].raw["content"][1:] for n in (1, 2))
+    before, after = (log.inspected().messages_of(n)[1].message["content"][1:] for n in (1, 2))
     assert (before, after) == (images, [images[0], images[1] | {"offloaded": True}])
 
 
@@ -131,7 +131,7 @@ def test_what_was_compacted_no_longer_counts(log):
     log.failed_request()
     log.compact(log.first, log.last, "s" * 100)
     log.failed_request()
-    before, after = (call.tokens[Source.HISTORY] for call in log.inspected().calls)
+    before, after = (call.tokens[TokenSource.HISTORY] for call in log.inspected().calls)
     assert (before > 900, after) == (True, 30)
 
 
