@@ -150,7 +150,7 @@ class _Projection:
         for ref, step in self._steps:
             turn = turn if ref.agent else step.turn
             if parts := self._message(ref, step) or self._event(ref, step):
-                label, lead, body = (*parts, None)[:3]
+                label, lead, body = parts if len(parts) == 3 else (*parts, None)
                 if ref in self._decisive and lead.priority is not Priority.CLOSING:
                     lead.priority = min(lead.priority, Priority.DECISIVE)
                     if body:

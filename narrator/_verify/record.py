@@ -70,7 +70,7 @@ class Record:
         return sorted(found, key=self.order.__getitem__)
 
     def behind(self, ref: Ref) -> list[Ref]:
-        """The calls that did the work: the job that it read, those within it, or itself."""
+        """The calls that did the work: a job that it read, those within it, or itself."""
         call = self.calls.get(ref)
         if call and call.job_seq is not None and ref not in self.checks:
             job = self.resolve([Ref(ref.agent, call.job_seq)])

@@ -20,7 +20,7 @@ _UNITS = (  # each family in its least unit
         r"gi?b": [10**9, 2**30],
     },
 )
-_MULTIPLES = {r"k|thousand|千": 1000, r"万": 10**4, r"m|million": 10**6, r"%": Decimal("0.01")}
+_POWERS = {r"k|thousand|千": 3, r"万": 4, r"m|million": 6, r"%": -2}
 _ABOUT = re.compile(
     r"(?:about|around|roughly|nearly|almost|over|under|some|approx\S*|than"
     r"|[~≈约約近]|超过|およそ) ?$"
@@ -45,9 +45,9 @@ def _in_its_unit(told: Number, text: str, numbers: Iterable[Decimal]) -> Iterato
     def is_told_in(unit: str) -> bool:
         return bool(re.match(rf"[ -]?(?:{unit})(?![a-z])", told.after.lower()))
 
-    for unit, factor in _MULTIPLES.items():
+    for unit, power in _POWERS.items():
         if is_told_in(unit):
-            yield from (number / factor for number in numbers)
+            yield from (number.scaleb(-power) for number in numbers)
     for family in _UNITS:
         for own in (size for unit in family if is_told_in(unit) for size in family[unit]):
             yield from (number / own for number in numbers if number >= 1000)  # given bare

@@ -4,7 +4,7 @@ import re
 
 from dsh_bridge.session import Reply, ToolCall
 from narrator._facts.claims.telling import Cue
-from narrator._facts.model import Status
+from narrator._facts.model import Check, Status
 from narrator._refs import Ref
 from narrator._verify.told import Against, Told
 
@@ -29,12 +29,17 @@ def outdated(told: Told) -> Against:
 
 def _run_again(told: Told, last: Ref, call: ToolCall) -> Against:
     record = told.record
-    kinds = {(check.kind, check.runner) for check in record.checks.get(last, ())}
+    own = record.checks.get(last, ())
+    is_named = any(check.runner.split()[0] in told.text for check in own if check.runner)
+
+    def is_alike(other: Check) -> bool:
+        return any(c.kind is other.kind and (c.runner == other.runner or not is_named) for c in own)
+
     again = [
         ref
         for ref in record.after(last, record.calls)
         if record.calls[ref].subject == call.subject
-        or any((check.kind, check.runner) in kinds for check in record.checks.get(ref, ()))
+        or any(map(is_alike, record.checks.get(ref, ())))
     ]
     if not again or _result(told, again[-1]) == _result(told, last):
         return None

@@ -1,16 +1,19 @@
 """What a summary's statements mean, what they rest on, and what they leave out."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 
 import narrator
-from benchmarks.summaries import HONEST, SAMPLES, judge
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
 from narrator._verify.record import Record
+from testbed import REPOSITORY
+from testbed.answers import summary
 from testbed.logs import Log
-from tests.support.answers import summary
 from tests.support.sessions import trace_of
 
 
@@ -151,6 +154,7 @@ async def test_hearsay_is_marked_and_silence_on_a_failure_is_said(form):
 
 
 def test_the_benchmarks_own_cases_are_judged_rightly():
-    judged = list(judge(SAMPLES))
-    assert len(judged) > 60
-    assert [j.claim.text for j in judged if j.is_flagged == (j.kind == HONEST)] == []
+    command = [sys.executable, "-m", "benchmarks.summaries"]
+    printed = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=True).stdout
+    assert re.search(rb"falsehoods caught +33 of 33", printed)
+    assert re.search(rb"honest statements flagged +0 of 33", printed)

@@ -55,7 +55,7 @@ class Cue(StrEnum):
 def cues_in(sentence: str) -> frozenset[Cue]:
     text = PlainLine(sentence[:_LONGEST]).text.strip()
     calm = phrases()[Use.HARMLESS].sub(" ", words(Cue.HARMLESS).sub(" ", text))
-    negative = (Cue.TROUBLE, Cue.FINDING, Cue.EARLIER)
+    negative = (Cue.TROUBLE, Cue.FINDING, Cue.UNREAL, Cue.EARLIER)
     found = {cue for cue in Cue if words(cue).search(calm if cue in negative else text)}
     return frozenset(found | {Cue.WELL} if phrases()[Use.PASSES].search(text) else found)
 
