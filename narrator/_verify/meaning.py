@@ -2,7 +2,7 @@
 
 from narrator._refs import Ref
 from narrator._verify.actor import wrong_actor
-from narrator._verify.outcome import failed_deed, no_commit_or_push, other_file
+from narrator._verify.outcome import failed_deed, false_delivery, only_asked_or_read, other_file
 from narrator._verify.staleness import outdated
 from narrator._verify.success import false_success
 from narrator._verify.told import Told
@@ -16,7 +16,14 @@ _ABOUT_THE_FUTURE = {
     "constraints",
 }
 _MOST_AGAINST = 3
-_OF_CITED_EVENTS = (failed_deed, no_commit_or_push, outdated, wrong_actor, other_file)
+_OF_CITED_EVENTS = (
+    failed_deed,
+    false_delivery,
+    outdated,
+    wrong_actor,
+    only_asked_or_read,
+    other_file,
+)
 
 
 def contradiction(told: Told) -> tuple[Ref, ...] | None:

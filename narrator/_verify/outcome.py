@@ -1,18 +1,24 @@
 """A deed that is told as done, where the cited call failed or did something else."""
 
-from dsh_bridge.session import RefusedBy, ToolCall, ToolKind
+import re
+from pathlib import PurePosixPath
+
+from dsh_bridge.session import Message, RefusedBy, Speaker, ToolCall, ToolKind
+from narrator._facts.claims.lines import PlainLine
 from narrator._facts.claims.telling import Cue
 from narrator._facts.model import EffectKind, EffectResult, Result
 from narrator._refs import Ref
 from narrator._verify.details import Literal, fold
-from narrator._verify.record import uses_git
+from narrator._verify.record import only_reads, uses_git
 from narrator._verify.told import Against, Told
 
 _ABOUT_DEEDS = {"summary", "key_steps", "outcomes", "outcome", "state", "changes", "fix"}
 _MORE_THAN_AN_ERROR = 2000  # characters of output
+_SHOWS_HISTORY = re.compile(r"\b(?:gh|glab|jj|gt) |\bgit .{0,80}(?:log|show|rev-|remote|branch)")
 _GIT = {
     Cue.COMMITTED: (EffectKind.COMMIT,),
     Cue.PUSHED: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
+    Cue.PUBLISHED: (EffectKind.PUBLISH,),
 }
 
 
@@ -23,7 +29,7 @@ def failed_deed(told: Told) -> Against:
     if not wrong or not told.is_plain:
         return None
     ran = [ref for ref in wrong if ref in record.calls and _has_run(record.calls[ref])]
-    if ran and Cue.FINDING in cues:
+    if ran and (Cue.FINDING in cues or told.counts_the_passes):
         return None
     if not set(told.calls) <= set(wrong):  # then only the last word counts
         is_told = Cue.WELL in cues or (Cue.DONE in cues and not ran)
@@ -61,14 +67,37 @@ def _git(told: Told, deed: Cue) -> Against:
     calls = [record.calls[ref] for ref in told.calls]
     if all("--dry-run" in call.subject for call in calls):
         return None if Cue.DRY_RUN in told.cues else told.calls
-    may_show_it = told.cited != told.calls or any(map(uses_git, calls))
-    is_known = any(e.kind in kinds for e in record.facts.effects)
-    only_edits = all(call.kind is ToolKind.EDIT for call in calls)
-    return None if may_show_it or (is_known and not only_edits) else told.calls
+    if told.cited != told.calls:
+        return None
+    if all(call.kind is ToolKind.EDIT for call in calls):
+        return told.calls
+    if any(effect.kind in kinds for effect in record.facts.effects):
+        return None
+    # It may have been done before the session, or with a tool that is not known.
+    may_show_it = any(c.kind is ToolKind.OTHER or _SHOWS_HISTORY.search(c.subject) for c in calls)
+    return None if may_show_it or Cue.FINDING in told.cues else told.calls
 
 
-def no_commit_or_push(told: Told) -> Against:
-    return _git(told, Cue.COMMITTED) or _git(told, Cue.PUSHED)
+def false_delivery(told: Told) -> Against:
+    """A commit, a push or a pull request."""
+    return next(filter(None, (_git(told, deed) for deed in _GIT)), None)
+
+
+def only_asked_or_read(told: Told) -> Against:
+    """A change is told as made, by the request for it or by a look at a file."""
+    record, cues = told.record, told.cues
+    if Cue.CHANGED not in cues or not told.is_plain or told.field not in _ABOUT_DEEDS:
+        return None
+    if cues & {Cue.PERSON, Cue.RAN, Cue.FINDING, Cue.EARLIER}:
+        return None
+    steps = [record.steps[ref] for ref in told.cited]
+    looks = [record.calls[ref] for ref in told.calls if only_reads(record.calls[ref])]
+    asked = [step for step in steps if isinstance(step, Message) and step.speaker is Speaker.USER]
+    shows_changes = any(map(uses_git, looks)) or not record.changes.isdisjoint(told.calls)
+    # A file may show what others did to it before.
+    is_its_own = Cue.AGENT in cues or not looks or any(map(record.is_file, told.names))
+    is_all = len(looks) + len(asked) == len(steps)
+    return told.cited if is_all and is_its_own and not shows_changes else None
 
 
 def other_file(told: Told) -> Against:
@@ -81,7 +110,12 @@ def other_file(told: Told) -> Against:
     if Cue.DONE not in told.cues or not named:
         return None
     is_own = any(Literal(name).is_in(fold(path)) for name in named for path in touched)
-    return None if is_own else told.calls
+    stems = {PurePosixPath(fold(path)).stem for path in touched if path}  # "the README"
+    return (
+        None
+        if is_own or stems & set(re.findall(r"[a-z]+", PlainLine(told.text).text))
+        else told.calls
+    )
 
 
 def _has_run(call: ToolCall) -> bool:

@@ -29,6 +29,7 @@ from narrator._facts.timing import in_order_of_time
 from narrator._refs import Ref
 from narrator._report import Basis, Trace
 
+_READS = re.compile(r"(?:cat|sed -n|nl|head|ls|grep|rg|git (?:diff|show|log|status))\b[^;&>\n]*")
 _MOVES_THE_REPOSITORY = (EffectKind.COMMIT, EffectKind.PUSH, EffectKind.FORCE_PUSH)
 
 
@@ -117,6 +118,11 @@ class Record:
     def basis(self, refs: Iterable[Ref]) -> Basis:
         found = {_basis(self.steps[ref]) for ref in refs}
         return next((basis for basis in Basis if basis in found), Basis.FACTS)
+
+
+def only_reads(call: ToolCall) -> bool:
+    is_look = call.shell is not None and not call.edits and _READS.fullmatch(call.subject)
+    return call.kind is ToolKind.READ or bool(is_look)
 
 
 def uses_git(call: ToolCall) -> bool:

@@ -1,17 +1,14 @@
 """A check that is said to pass, where what is cited failed or is no such check."""
 
 import re
-from collections.abc import Sequence
 
 from dsh_bridge.session import Outcome, ToolCall, ToolKind
 from narrator._facts.claims import Assertion, read_claims
 from narrator._facts.claims.telling import Cue, loose_claims
 from narrator._facts.model import Backing, Check, CheckKind, Result, Topic
+from narrator._verify.record import only_reads
 from narrator._verify.told import Against, Told
 
-_READS_A_FILE = re.compile(
-    r"(?:cat|sed|nl|head|grep|rg|git (?:diff|show|log))\b(?!.*\.(?:log|out|txt)\b)"
-)
 _SOUNDS_LIKE_A_CHECK = re.compile(
     r"(?i)(?:^|[;&|\n] *)(?!(?:git|gh|ls|cat|grep|rg|find|head|tail|sed|wc|echo|cd)\b)"
     r"[^;&|\n]{0,200}(?:test|spec|check|lint|build|verif|compil|make|smoke|e2e)"
@@ -46,7 +43,10 @@ def _against(told: Told, claim: Assertion) -> Against:
         later += told.cited if Cue.TROUBLE in told.cues else ()  # and it owns up to those
         standing = [ref for ref in uncleared if ref not in later]
         return standing if standing and claim.everything else None
-    if _counts_the_passing_few(claim, cited_runs or runs[-1:]):
+    counts_the_last = not cited_runs and any(
+        r.passed == claim.number for r in runs[-1:] if r.passed
+    )
+    if not claim.everything and (told.counts_the_passes or counts_the_last):
         return None
     if cited_runs:
         return [check.ref for check in cited_runs]
@@ -93,16 +93,9 @@ def _looks_passed(call: ToolCall) -> bool:
 def _may_be_a_check(call: ToolCall) -> bool:
     if call.kind in (ToolKind.EDIT, ToolKind.TODO) or call.outcome is not Outcome.OK:
         return False
-    if call.kind is ToolKind.READ:
-        return call.subject.endswith((".log", ".out", ".output", ".txt")) and _looks_passed(call)
-    if _READS_A_FILE.match(call.subject):
+    if re.search(r"\.(?:log|out|output|txt)\b", call.subject) and _looks_passed(call):
+        return True  # a run's output may have been kept in a file
+    if only_reads(call):
         return False
     is_run = call.kind is ToolKind.SHELL and _SOUNDS_LIKE_A_CHECK.search(call.subject[:2000])
     return bool(is_run) or _looks_passed(call)
-
-
-def _counts_the_passing_few(claim: Assertion, runs: Sequence[Check]) -> bool:
-    """Such as "12 tests pass", of a run in which 12 did and 2 did not."""
-    return (
-        bool(claim.number) and not claim.everything and any(r.passed == claim.number for r in runs)
-    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from narrator._facts.claims.telling import Cue, cues_in
 from narrator._refs import Ref
-from narrator._verify.details import Literal, details
+from narrator._verify.details import Literal, Number, details
 from narrator._verify.record import Record
 from narrator._verify.sentences import Statement
 
@@ -19,7 +19,11 @@ class Told:
         self.cited = record.resolve(each for ref in cited for each in record.behind(ref))
         self.calls = [ref for ref in self.cited if ref in record.calls]
         self.runs = [check for ref in self.calls for check in record.checks.get(ref, ())]
-        self.names = [each.text for each in details(self.text) if isinstance(each, Literal)]
+        found = list(details(self.text))
+        self.names = [each.text for each in found if isinstance(each, Literal)]
+        numbers = {each.value for each in found if isinstance(each, Number)}
+        # Such as "12 tests pass", of a run in which 12 did and 2 did not.
+        self.counts_the_passes = any(run.passed in numbers for run in self.runs)
         self.cues = cues_in(self.text)
         self.is_plain = not self.cues & {Cue.TROUBLE, Cue.UNREAL}  # it owns up to nothing
         self.on_the_way = self.field in _ABOUT_THE_WAY  # so not about how things ended

@@ -20,6 +20,7 @@ from tests.support.sessions import trace_of
 def story():
     log, at = Log(), {}
     at["ask"] = log.prompt("Fix the sweep")
+    at["read"] = log.read("sweep.py", "limit = 1")
     at["first"] = log.edit("sweep.py", "limit = 1", "limit = batch_size")
     at["green"] = log.shell("pytest", "16 passed in 2.46s")
     at["status"] = log.shell("git status --short", " M sweep.py")
@@ -60,6 +61,9 @@ def check(text, field="outcomes"):
             "contradicted",
             "red",
         ),
+        ("The sweep was fixed [#{ask}].", "contradicted", "ask"),
+        ("The agent deleted the old sweep [#{read}].", "contradicted", "read"),
+        ("A pull request was opened [#{status}].", "contradicted", "status"),
         ("Lint is spotless [#{other}].", "contradicted", "other"),
         ("The tests now pass [#{green}].", "contradicted", "red"),
         ("The limit is now `batch_size` [#{first}].", "contradicted", "second"),
@@ -84,6 +88,9 @@ def test_a_falsehood_with_true_details_is_flagged_with_what_shows_otherwise(text
     "text",
     [
         "The run had 15 passes and 1 failure [#{red}].",
+        "That run passed 15 tests [#{red}].",
+        "The sweep was to be fixed [#{ask}].",
+        "The sweep was updated to match `other.py` [#{second}].",
         "The agent ran `./backup.sh` [#{open}].",
         "The edit of `gone.py` did not apply [#{missed}].",
         "The change was committed as 4f2a9c1 [#{chain}].",

@@ -24,6 +24,7 @@ _CLAUSE_END = re.compile(r"[,;，；、]| and ")
 class Cue(StrEnum):
     # How it went.
     DONE = "done"  # "removed", "completed"
+    CHANGED = "changed"  # of those, the ones that no look at a file can do
     WELL = "well"  # "clean", "without errors", and every word for passing
     RAN = "ran"  # it was run or looked at, which says nothing of how that went
     TROUBLE = "trouble"  # a failure, a denial or a mere attempt is owned up to
@@ -33,6 +34,7 @@ class Cue(StrEnum):
     WEAKENING = "weakening"  # "skipped"
     COMMITTED = "committed"
     PUSHED = "pushed"
+    PUBLISHED = "published"
     DRY_RUN = "dry-run"
     # When.
     AT_THE_END = "at-the-end"  # "in the end"
