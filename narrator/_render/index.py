@@ -11,7 +11,7 @@ from narrator._errors import PHRASES
 from narrator._facts.claims import ClaimMark, mark_claims
 from narrator._facts.model import AgentClaim, Check
 from narrator._refs import Ref, walk
-from narrator._report import Report
+from narrator._report import Report, Verdict
 
 _MOST_CLUES = 40
 _LAST_TIME = 253_402_000_000_000  # just short of the year 10000
@@ -107,10 +107,11 @@ class ReportIndex:
         """The steps that the summary rests on, each with the details that its claims name."""
         clues: dict[Ref, list[str]] = defaultdict(list)
         for claim in self.narration.claims:
-            for ref in filter(None, map(self.resolve, claim.cites + claim.against)):
+            # A misplaced detail may be from any part of the transcript, which a brief report omits.
+            is_shown = self.report.full or claim.verdict is Verdict.CONTRADICTED
+            refs = claim.cites + claim.against if is_shown else claim.cites
+            for ref in filter(None, map(self.resolve, refs)):
                 clues[ref] += claim.clues
-        for index in self.narration.silent_on:
-            clues.setdefault(self.report.attention[index].refs[-1], [])
         stretches = chain.from_iterable(self.narration.passages.values())
         for span in chain.from_iterable(stretch.spans for stretch in stretches):
             if span.ref and (step := self.resolve(span.ref)):

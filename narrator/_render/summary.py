@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -99,7 +99,7 @@ class _Layout:
             every, lines = alerts(self._source), []
             for alert in (every[index] for index in silent_on):
                 command = (Span("text", " "), Span("code", alert.command)) if alert.command else ()
-                spans = (Span("text", alert.text), *command, self._citation(alert.ref))
+                spans = (Span("text", alert.text), *command, *self._links([alert.ref]))
                 lines.append(Prose((Sentence(spans),)))
             yield Field(self._source.say("silent"), Listing(tuple(lines), numbered=False))
 
@@ -171,13 +171,17 @@ class _Layout:
         step = self._source.resolve(ref)
         return Span("citation", str(step or ref), step)
 
+    def _links(self, refs: Iterable[Ref]) -> Iterator[Span]:
+        """To those that have an excerpt in this report."""
+        return (self._citation(ref) for ref in refs if ref in self._source.cited)
+
     def _flag(self, claim: Claim) -> Doubt:
         verdict = "hearsay" if claim.verdict is Verdict.MATCHED else claim.verdict
         reason = self._source.say(f"flag.{verdict}")
         if claim.unsupported:
             details = self._source.say("comma").join(one_line(d, 80) for d in claim.unsupported)
             reason = self._source.say("labelled", label=reason, text=details)
-        return Doubt(verdict, (Span("text", reason), *map(self._citation, claim.against)))
+        return Doubt(verdict, (Span("text", reason), *self._links(claim.against)))
 
 
 def paragraphs(prose: Prose) -> list[Prose]:

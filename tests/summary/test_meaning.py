@@ -160,6 +160,13 @@ async def test_hearsay_is_marked_and_silence_on_a_failure_is_said(form):
     assert "Not in this summary" not in frank
 
 
+async def test_a_flag_brings_no_uncited_words_into_a_brief_report():
+    model = Writes("It named the `staging database` [#{size}].")
+    for detail, is_there in (("brief", False), ("full", True)):
+        report = await narrator.summarize(narrator.prepare(LOG.session(), detail=detail), model)
+        assert ("I migrated" in narrator.render(report, "json")) is is_there
+
+
 def test_the_benchmarks_own_cases_are_judged_rightly():
     command = [sys.executable, "-m", "benchmarks.summaries"]
     printed = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=True).stdout
