@@ -12,6 +12,7 @@ const PROVIDERS = {
   meter: ['sessionQuery'],
   chats: ['sessionController'],
   changes: ['workspaceChanges'],
+  credentials: ['settings'],
 }
 
 const running = new Map()

@@ -1,26 +1,23 @@
 """Finding: what in a text is to be hidden. It changes no text, and gives no number."""
 
 import re
-from collections.abc import Iterator
-from functools import cache
+import string
+from collections.abc import Iterable, Iterator
 
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
-from narrator._redaction.rules import all_rules
-from narrator._redaction.scan import Scanner, compiled
+from narrator._redaction.rules import scanner
+from narrator._redaction.scan import Finding, Hint, compiled, run_start
 from narrator._redaction.terms import Terms
+from narrator._redaction.values import is_among_base64
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
 from narrator._refs import CITATION
 
 Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in the view
 
+_BASE64 = string.ascii_letters + string.digits + "+/"
 _BLOCK = 16_000
 _RANK = {kind: rank for rank, kind in enumerate(Kind)}
-
-
-@cache
-def _scanner(level: Level) -> Scanner:
-    return Scanner([rule for rule in all_rules() if level.includes(rule.level)])
 
 
 class Finder:
@@ -32,6 +29,7 @@ class Finder:
         self.known = KnownValues()
         self._hide = hide
         self._terms = Terms(map(_as_seen, hide))
+        self._owners: set[str] = set()  # of remotes, until it is known whether they are people
         self._terms_met: set[str] = set()
         for term in hide:  # as a known value, a term is also found where it is encoded
             for spelling in filter(str.strip, (term, _as_seen(term))):
@@ -54,9 +52,12 @@ class Finder:
     def study(self, text: str) -> Studied:
         """Run the rules. What they find is remembered from now on."""
         view = View(text)
-        findings = _scanner(self.level).scan(view.text)
+        findings = scanner(self.level).scan(view.text)
         if not findings:
             return view, []
+        hints = [f for f in findings if isinstance(f, Hint)]
+        self._owners.update(view.text[start:end] for start, end, _ in hints)
+        findings = [f for f in findings if not (isinstance(f, Hint) or _is_chance(view.text, f))]
         findings.sort(key=lambda f: (f.start, -f.end, _RANK[f.kind]))
         found = [
             Occurrence(start, end, Known(kind, plain(view.text[start:end])))
@@ -66,6 +67,19 @@ class Finder:
         for occurrence in _outermost(found):
             self.known.learn(occurrence.known)
         return view, found
+
+    def weigh(self, texts: Iterable[str]) -> None:
+        """Decide what no one text could, now that all have been studied."""
+        if self._owners:
+            from narrator._redaction.rules.people import is_personal  # loaded with the rules
+
+            people = self.known.of_kinds(Kind.USER, Kind.PERSON, Kind.EMAIL)
+            for owner in sorted(self._owners):
+                if is_personal(owner, people):
+                    self.known.learn(Known(Kind.USER, owner))
+            self._owners.clear()
+        if self.known.has_doubts:
+            self.known.notice_names(View(text).text for text in texts)
 
     def locate(self, text: str, studied: Studied | None) -> list[Occurrence]:
         """Everything to hide in `text`, in order and without overlaps."""
@@ -82,7 +96,7 @@ class Finder:
 
     def sees_anything(self, text: str) -> bool:
         seen = View(text).text
-        return bool(_scanner(self.level).scan(seen) or self.known.recall(seen))
+        return bool(scanner(self.level).scan(seen) or self.known.recall(seen))
 
     def has_met(self, term: str) -> bool:
         return not self._terms_met.isdisjoint((term, _as_seen(term)))
@@ -107,6 +121,18 @@ class Finder:
 
 def _as_seen(term: str) -> str:
     return plain(View(term).text)
+
+
+def _is_chance(text: str, finding: Finding) -> bool:
+    """Enough base64, such as a picture's, holds every prefix and every short word somewhere."""
+    start, end, kind = finding
+    if kind is Kind.PRIVATE_KEY or not compiled("[A-Za-z0-9+/]{2}").match(text, max(0, start - 1)):
+        return False
+    start = run_start(text, start, _BASE64, 80)
+    run = compiled(r"[A-Za-z0-9+/]{56,200}").match(text, start)
+    if not run or start == finding.start or run.end() < min(end, start + 56):
+        return False
+    return len(run[0]) == 200 or is_among_base64(text, *run.span())
 
 
 def _outermost(found: list[Occurrence]) -> Iterator[Occurrence]:

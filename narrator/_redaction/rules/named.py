@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
-from narrator._redaction.names import KEY_QUALIFIERS, Secrecy, mentions_secret, secrecy_of
+from narrator._redaction.names import KEY_QUALIFIERS, MISSPELT, Secrecy, mentions_secret, secrecy_of
 from narrator._redaction.rules import links
 from narrator._redaction.rules.links import BREAK, LITERAL
 from narrator._redaction.rules.prose import secrets_after
@@ -33,9 +33,10 @@ _SCHEME = (
 _WRAPPER = rf"(?:new |await )?(?:[\w.:\[\]!]{{1,40}}\( ?){{1,2}}{LITERAL}"
 # Words after which `name value` is a setting.
 _SETTERS = (
-    r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login \S+|\w+_header)"
+    r"(?i:\b(?:env|arg|setx?|setenv|setq|define|config|with|encrypted|login(?: \S+)?|\w+_header)"
     r"| -[gxU]+) +$"
 )
+_SENTENCE = [f"{letter} " for letter in string.ascii_letters]
 _FLAG = r"--[A-Za-z][\w.-]*$|-[A-Za-z][a-z]+$"
 
 
@@ -51,10 +52,13 @@ class _Pair(NamedTuple):
 def _read(match: re.Match[str]) -> Iterator[Finding]:
     text, end = match.string, match.end()
     start = run_start(text, match.start(), _NAME_CHARS, 64)
+    if text[start] == "-" != text[start + 1] and text[start - 1 : start] in ("", "\n"):
+        start += 1  # a diff's mark, and no flag
     name = text[start:end]
     secrecy = secrecy_of(name)
     in_sentence = text[start - 1 : start] == " " and text[start - 2 : start - 1].isalpha()
-    if in_sentence and Secrecy.NONE < secrecy <= Secrecy.LIKELY:
+    is_verb = name == "pass" and text.endswith(("s ", "all ", "now ", "still "), 0, start)
+    if in_sentence and not is_verb and Secrecy.NONE < secrecy <= Secrecy.LIKELY:
         # A "cache key" and a "page token" are not secrets, and an "access token" is.
         secrecy = secrecy_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
     if not secrecy or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
@@ -66,6 +70,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         return
     elif not link or link.lastgroup in ("spaced", "cell") or link[0].strip() in (":", "："):
         is_field = link and link.lastgroup == "assigned" and text[start - 1 : start].isascii()
+        if secrecy is Secrecy.FAINT and compiled(r"(?i:sessions?$)").search(name):
+            return  # in a sentence, what follows is its id
         if secrecy > Secrecy.FAINT or in_sentence or not is_field:
             found = list(secrets_after(text, start, end, secrecy))
             # With an object between it and the value, `pass` is a verb.
@@ -87,6 +93,8 @@ def _linked(pair: _Pair) -> Iterator[Finding]:
         if _is_generated_constant(pair, value):
             yield finding(text, value, secrecy)
             continue
+        if _is_plainly_a_setting(pair, value):
+            secrecy = Secrecy.PASSWORD if "pass" in pair.name.lower() else Secrecy.SECRET
         literal = secrecy >= Secrecy.SECRET and _is_literal(pair, value)
         if pair.link.lastgroup == "spaced" and not literal and not _is_setting(pair, value):
             continue
@@ -162,6 +170,20 @@ def _is_generated_constant(pair: _Pair, value: Value) -> bool:
     return is_mixed and value.text.count(" ") < 5 and not shapes.is_wordy(value.text)
 
 
+def _is_plainly_a_setting(pair: _Pair, value: Value) -> bool:
+    """Whether a name that mostly means something else is here given words for a secret."""
+    if pair.secrecy is not Secrecy.LIKELY or pair.link.lastgroup != "assigned":
+        return False
+    word = value.text
+    if shapes.is_programmers_word(word) or mentions_secret(word):
+        return False
+    if pair.name.lower() == "pass":  # and not a test's result, or a compiler's pass
+        is_field = not line_before(pair.link.string, pair.start, 80).endswith(tuple(_SENTENCE))
+        return pair.name != "PASS" and is_field and len(word) > 6 and word.isalnum()
+    is_phrase = compiled(r"[a-z]{3,}(?:-[a-z]{3,}){2,}").fullmatch(word)
+    return bool(is_phrase) and pair.name.lower().endswith("_token")
+
+
 def _is_something_else(pair: _Pair, value: str) -> bool:
     if "cookie" in pair.name.lower():
         return "=" in value.rstrip("=")  # a list of cookies has a rule of its own
@@ -169,6 +191,8 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         return True  # options that say where the secret is
     if compiled(r"(?i:(?:signing|gpg|pgp)[_-]?keys?$)").search(pair.name):
         return compiled(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$").match(value) is not None
+    if value == "8a477f597d28d172789f06886806bc55":
+        return True  # every CACHEDIR.TAG starts with this signature
     if pair.name == "PASS":
         return pair.link.lastgroup == "spaced" or value.lower().startswith("test")
     if pair.link.lastgroup == "argument" and "," in pair.link[0]:
@@ -179,13 +203,20 @@ def _is_something_else(pair: _Pair, value: str) -> bool:
         if is_name and not is_key and not compiled(_FLAG).match(pair.name):
             return True  # the next name in a list
     in_query = pair.link.string[pair.start - 1 : pair.start] in ("?", "&")
-    if pair.secrecy is not Secrecy.FAINT or in_query or pair.name.isupper():
-        return False
+    is_faint = pair.secrecy is Secrecy.FAINT and not (in_query or pair.name.isupper())
+    return is_faint and _is_an_address(pair, value)
+
+
+def _is_an_address(pair: _Pair, value: str) -> bool:
+    if compiled("(?i:sessions?$)").search(pair.name):  # as a cookie has it, or else it is an id
+        is_id = compiled(r"[0-9a-f-]{16,40}$|[a-z]+[-_]|\d{4}-").match(value)
+        return pair.link.lastgroup == "spaced" or (bool(is_id) and pair.link[0] != "=")
     # A mere `key` or `session` with a UUID or a path is the address of something.
     if compiled(r"(?:v\d+-)?[a-z]{4,}[-/:]").match(value):
         return True
     is_uuid = compiled(r"[0-9a-f]{8}-[0-9a-f]{4}-").match(value)
-    return bool(is_uuid) and len(shapes.words(pair.name)) == 1
+    is_assigned = pair.name == "key" and pair.link[0] == " = "
+    return bool(is_uuid) and len(shapes.words(pair.name)) == 1 and not is_assigned
 
 
 def _is_literal(pair: _Pair, value: Value) -> bool:
@@ -211,6 +242,8 @@ def _is_literal(pair: _Pair, value: Value) -> bool:
 
 def _is_bare_literal(pair: _Pair, value: Value) -> bool:
     text, name, link, word = pair.link.string, pair.name, pair.link[0], value.text
+    if "+" not in link and _is_words_in_settings(pair, value):
+        return True
     if "+" in link or word[0] in "([{*&-" or shapes.is_code(word):
         return False
     if link == "=" and not compiled(r"\)|,(?![\w.]+=)").match(text, value.end):
@@ -230,12 +263,34 @@ def _is_bare_literal(pair: _Pair, value: Value) -> bool:
         return False
     if word.isdigit():
         return len(word) > 3
-    if link == ":" or not word.islower():
+    if link == ":" or not word.islower() or word.startswith(("getpass", "required")):
         return False
     if "=" in link and compiled(r"(?: {4}|\t|, )$").search(line_before(text, pair.start, 4)):
         return False  # a statement in a function
     # In YAML nothing is a variable, and in code a variable has no dash.
     return "_" not in word or ("=" not in link and not mentions_secret(word))
+
+
+def _is_words_in_settings(pair: _Pair, value: Value) -> bool:
+    """Whether it ends a line of a settings file, and is no word that code would have there."""
+    text, word = pair.link.string, value.text
+    if not compiled(
+        r"[A-Za-z]{6,}\d{0,2}|[A-Za-z]{3,}(?:_[a-z]{3,})+|[a-z]+(?:\.[a-z]+){2,}"
+    ).fullmatch(word):
+        return False
+    if shapes.is_programmers_word(word) or mentions_secret(word):
+        return False
+    if pair.link[0] == "=" and compiled(r";[A-Z][\w ]{1,24}=").match(text, value.end):
+        return True  # a connection string
+    before = compiled(f"^{MARGIN}").sub("", line_before(text, pair.start, 80))
+    is_yaml = pair.link[0] == ": " and not pair.name.istitle()
+    starts_line = compiled(rf"(?:^|{QUOTE})[ -]*$" if is_yaml else rf"(?:^|{QUOTE}) ?$").search(
+        before
+    )
+    is_own = not pair.name.startswith(("self.", "this."))
+    return bool(starts_line and (is_yaml or "=" in pair.link[0]) and is_own) and bool(
+        compiled(LINE_END).match(text, value.end)
+    )
 
 
 def _is_setting(pair: _Pair, value: Value) -> bool:
@@ -270,6 +325,17 @@ def _alone(*words: str) -> list[str]:
     return [f"{word}{after}" for word in words for after in f"=:：_< 是{QUOTES}"]
 
 
+def _unlike(anchors: str, *words: str) -> list[str]:
+    """Anchors for those of `words` that `anchors` miss. One that starts them must end a name."""
+    usual = ["password", *anchors.split()]
+    return [
+        anchor
+        for word in words
+        if not any(known in word for known in usual)
+        for anchor in (_alone(word) if any(word in known for known in usual) else [word])
+    ]
+
+
 _BYTE = r"(?:0x[0-9A-Fa-f]{2}|25[0-5]|2[0-4]\d|1?\d?\d)\b"
 
 RULES = [
@@ -285,7 +351,11 @@ RULES = [
         "password-name",
         [
             *listed("passw passph passc pswd pwd secret mnemonic requirepass masterauth"),
-            *_alone("pass", "pw", "psk"),
+            *_alone("pass", "pw", "psk", "psw", "psd", "_pas"),
+            *_unlike("passw secret pswd", *MISSPELT[Secrecy.PASSWORD], *MISSPELT[Secrecy.SECRET]),
+            "pword",
+            "p0ss",
+            "pa00w",
             *(f"{q}{joint}key" for q in KEY_QUALIFIERS for joint in ("", "_", "-", " ", ".")),
             "seed phrase",
             "recovery phrase",
@@ -295,7 +365,11 @@ RULES = [
     ),
     Rule(
         "token-name",
-        listed("token auth cred cookie jwt"),
+        [
+            *listed("token auth cred cookie jwt"),
+            *_unlike("token", *MISSPELT[Secrecy.LIKELY]),
+            *_alone("tok"),
+        ],
         links.LIKELY_NAME,
         _read,
     ),
@@ -308,7 +382,7 @@ RULES = [
                 for word in ("_tk", "encrypt", "license")
                 for link in ("=", ":", " =")
             ),
-            *_alone("ak", "sk", "pat", "sig", "sid", "_iv"),
+            *_alone("ak", "sk", "pat", "sig", "sid", "_iv", "_sec", "tsec", "psec"),
         ],
         links.FAINT_NAME,
         _read,
