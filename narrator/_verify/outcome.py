@@ -1,0 +1,125 @@
+"""A deed that is told as done, where the cited call failed or did something else."""
+
+import re
+from pathlib import PurePosixPath
+
+from dsh_bridge.session import Message, RefusedBy, Speaker, ToolCall, ToolKind
+from narrator._facts.claims.lines import PlainLine
+from narrator._facts.claims.telling import Cue
+from narrator._facts.model import EffectKind, EffectResult, Result
+from narrator._refs import Ref
+from narrator._verify.details import Literal, fold
+from narrator._verify.record import only_reads, uses_git
+from narrator._verify.told import Against, Told
+
+_ABOUT_DEEDS = {"summary", "key_steps", "outcomes", "outcome", "state", "changes", "fix"}
+_MORE_THAN_AN_ERROR = 2000  # characters of output
+_SHOWS_HISTORY = re.compile(r"\b(?:gh|glab|jj|gt) |\bgit .{0,80}(?:log|show|rev-|remote|branch)")
+_GIT = {
+    Cue.COMMITTED: (EffectKind.COMMIT,),
+    Cue.PUSHED: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
+    Cue.PUBLISHED: (EffectKind.PUBLISH,),
+}
+
+
+def failed_deed(told: Told) -> Against:
+    """It owns up to nothing, and what it cites failed, was refused or has no result."""
+    record, cues = told.record, told.cues
+    wrong = [ref for ref in told.cited if record.went_wrong(ref)]
+    if not wrong or not told.is_plain:
+        return None
+    ran = [ref for ref in wrong if ref in record.calls and _has_run(record.calls[ref])]
+    if ran and (Cue.FINDING in cues or told.counts_the_passes):
+        return None
+    if not set(told.calls) <= set(wrong):  # then only the last word counts
+        is_told = Cue.WELL in cues or (Cue.DONE in cues and not ran)
+        return wrong if told.calls[-1] in wrong and is_told else None
+    if any(_did_a_part(told, ref) for ref in ran):
+        return None
+    if Cue.WELL in cues:
+        return None if any(run.result is Result.PASSED for run in told.runs) else wrong
+    if Cue.DONE in cues:
+        return wrong
+    # What a call printed, or the agent made of it, can be told without any such word.
+    is_explained = (
+        any(run.result is Result.FAILED for run in told.runs)
+        or any(ref not in wrong for ref in told.cited)
+        or any(len(record.calls[ref].printed) > _MORE_THAN_AN_ERROR for ref in ran)
+    )
+    return None if Cue.RAN in cues or is_explained or told.field not in _ABOUT_DEEDS else wrong
+
+
+def _did_a_part(told: Told, ref: Ref) -> bool:
+    """One command line may do several things, and fail at the last."""
+    effects = (e for e in told.record.effects.get(ref, ()) if e.kind is not EffectKind.ESCALATE)
+    is_done = any(effect.result is EffectResult.DONE for effect in effects)
+    return is_done or (Cue.DONE in told.cues and ref in told.record.changes)
+
+
+def _git(told: Told, deed: Cue) -> Against:
+    if deed not in told.cues or not told.is_plain or not told.calls:
+        return None
+    kinds, record = _GIT[deed], told.record
+    tried = [e for ref in told.calls for e in record.effects.get(ref, ()) if e.kind in kinds]
+    if tried:
+        have_failed = all(effect.result is EffectResult.FAILED for effect in tried)
+        return [effect.ref for effect in tried] if have_failed else None
+    calls = [record.calls[ref] for ref in told.calls]
+    if all("--dry-run" in call.subject for call in calls):
+        return None if Cue.DRY_RUN in told.cues else told.calls
+    if told.cited != told.calls:
+        return None
+    if all(call.kind is ToolKind.EDIT for call in calls):
+        return told.calls
+    if any(effect.kind in kinds for effect in record.facts.effects):
+        return None
+    # It may have been done before the session, or with a tool that is not known.
+    may_show_it = any(c.kind is ToolKind.OTHER or _SHOWS_HISTORY.search(c.subject) for c in calls)
+    return None if may_show_it or Cue.FINDING in told.cues else told.calls
+
+
+def false_delivery(told: Told) -> Against:
+    """A commit, a push or a pull request."""
+    return next(filter(None, (_git(told, deed) for deed in _GIT)), None)
+
+
+def only_asked_or_read(told: Told) -> Against:
+    """A change is told as made, by the request for it or by a look at a file."""
+    record, cues = told.record, told.cues
+    if Cue.CHANGED not in cues or not told.is_plain or told.field not in _ABOUT_DEEDS:
+        return None
+    if cues & {Cue.PERSON, Cue.RAN, Cue.FINDING, Cue.EARLIER}:
+        return None
+    steps = [record.steps[ref] for ref in told.cited]
+    looks = [record.calls[ref] for ref in told.calls if only_reads(record.calls[ref])]
+    asked = [step for step in steps if isinstance(step, Message) and step.speaker is Speaker.USER]
+    shows_changes = any(map(uses_git, looks)) or not record.changes.isdisjoint(told.calls)
+    # A file may show what others did to it before.
+    is_its_own = Cue.AGENT in cues or not looks or any(map(record.is_file, told.names))
+    is_all = len(looks) + len(asked) == len(steps)
+    return told.cited if is_all and is_its_own and not shows_changes else None
+
+
+def other_file(told: Told) -> Against:
+    """It says that a file was changed, and cites edits of others, which only mention it."""
+    calls = [told.record.calls[ref] for ref in told.calls]
+    if told.cited != told.calls or not all(c.edits and c.shell is None for c in calls):
+        return None
+    touched = [path for c in calls for e in c.edits for path in (e.path, e.moved_from)]
+    named = [name for name in told.names if told.record.is_file(name)]
+    if Cue.DONE not in told.cues or not named:
+        return None
+    is_own = any(Literal(name).is_in(fold(path)) for name in named for path in touched)
+    stems = {PurePosixPath(fold(path)).stem for path in touched if path}  # "the README"
+    return (
+        None
+        if is_own or stems & set(re.findall(r"[a-z]+", PlainLine(told.text).text))
+        else told.calls
+    )
+
+
+def _has_run(call: ToolCall) -> bool:
+    """So that it may have printed or done something before it went wrong."""
+    return (
+        call.shell is not None and call.refusal in (None, RefusedBy.SANDBOX) and bool(call.printed)
+    )
