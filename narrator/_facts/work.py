@@ -15,6 +15,7 @@ from dsh_bridge.session import (
     TurnStart,
 )
 from narrator._facts.changes import WorkTree
+from narrator._facts.changes.calls import as_command
 from narrator._facts.checks import Ledger
 from narrator._facts.commands import answered_no
 from narrator._facts.effects import EffectLog, refused_steps
@@ -79,6 +80,9 @@ class _Follower:
 
     def take(self, ref: Ref, call: ToolCall) -> None:
         line, checked = None, False
+        if spawned := as_command(call):
+            line = self._shells.read(ref.agent, spawned)
+            checked = any(c.kind is not CheckKind.RUN for c in self.ledger.ran(ref, call, line))
         if call.outcome is Outcome.ERROR:
             self.failures.append(ref)
         elif call.kind is ToolKind.READ:

@@ -3,13 +3,13 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
 
-from dsh_bridge.session import EditKind, ToolCall, ToolKind, read_arguments
+from dsh_bridge.session import EditKind, Outcome, ToolCall, ToolKind, read_arguments
 from narrator._facts.changes import places
-from narrator._facts.changes.scripts import by_script
+from narrator._facts.changes.scripts import by_script, commands_in
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.changes.utilities import by_utility, redirected
 from narrator._facts.checks.recognise import recognise
@@ -59,9 +59,7 @@ def writers() -> RuleTable[Writer]:
 def by_tool(call: ToolCall, directory: str) -> list[Touch]:
     """Its edits, file by file, or what a code-mode script writes without a tool."""
     if call.kind is ToolKind.CODE:
-        given = read_arguments(call.arguments)[1]
-        code = given.get("code") or given.get("input") or call.arguments
-        return by_script(str(code), "js", directory, None)
+        return by_script(_code_of(call), "js", directory, None)
     indexes: dict[str, list[int]] = {}
     for index, edit in enumerate(call.edits):
         indexes.setdefault(resolve(directory, edit.path), []).append(index)
@@ -71,6 +69,21 @@ def by_tool(call: ToolCall, directory: str) -> list[Touch]:
         source = first.moved_from and resolve(directory, first.moved_from)
         touches.append(Touch(_ACTS.get(first.change, Act.EDIT), path, None, source, (), (*edits,)))
     return touches
+
+
+def as_command(call: ToolCall) -> ToolCall | None:
+    """What a code-mode script ran without a tool. It has no exit code, so only its output tells."""
+    if call.kind is not ToolKind.CODE or call.refusal:
+        return None
+    command = "\n".join(commands_in(_code_of(call)))
+    # A command that fails throws, which fails the script.
+    has_run = call.outcome is not Outcome.ERROR or "Command failed" in call.output
+    return replace(call, subject=command, outcome=Outcome.OK) if command and has_run else None
+
+
+def _code_of(call: ToolCall) -> str:
+    given = read_arguments(call.arguments)[1]
+    return str(given.get("code") or given.get("input") or call.arguments)
 
 
 def by_program(

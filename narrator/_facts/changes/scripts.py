@@ -6,6 +6,7 @@ literal lists, and the calls of a helper function.
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from itertools import islice, product
 
@@ -44,6 +45,7 @@ _ACTS: dict[str, Act | None] = {
     **dict.fromkeys(["rename", "replace", "move"], Act.MOVE),
     **dict.fromkeys(["copy", "copy2", "copyfile", "copytree", "copyFile", "cp"], Act.COPY),
 }
+_SPAWNS = re.compile(r"(?:\b(?:execSync|(?:execFile|spawn)(?:Sync)?)|(?<![\w.])exec|\bcp\.exec)\(")
 _WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?")
 _OPENERS = ("io", "codecs", "gzip", "tarfile")
 _PARENT = re.compile(r"(.+)\.parent|(?:os\.)?path\.dirname\((.+)\)")
@@ -55,6 +57,7 @@ _JOINS = re.compile(
 _SAME_PATH = re.compile(r"\.(?:resolve|absolute|expanduser|as_posix)\(\)\Z")
 _HERE = {"Path.cwd()": ".", "os.getcwd()": ".", "process.cwd()": ".", "Path.home()": "~"}
 _HERE |= {"os.homedir()": "~", "pathlib.Path.cwd()": ".", "pathlib.Path.home()": "~"}
+_HERE |= {"process.execPath": "node"}
 _TEMPORARY = re.compile(r"tempfile|mkdtemp|tmpdir\(|tmp_path")
 _PUNCTUATION = re.compile(r"[][(){},/+:;\n]")
 _SOMETHING = Unknown("$path")
@@ -85,6 +88,12 @@ def by_script(
             made = made._replace(source=sources[0].path)
         touches.append(made._replace(by_product=is_output))
     return list(dict.fromkeys(touches))
+
+
+def commands_in(code: str) -> list[str]:
+    """Those that JavaScript starts through `child_process`."""
+    is_likely = "child_process" in code and len(code) <= _MAX_LENGTH
+    return list(_InlineCode(code, "js", "").commands()) if is_likely else []
 
 
 class _InlineCode:
@@ -125,6 +134,18 @@ class _InlineCode:
             paths = [self._values(text, at) for text in given[: 1 + (act in (Act.MOVE, Act.COPY))]]
             for words in islice(product(*paths), _MAX_VALUES if paths else 0):
                 yield act, words, call.lastgroup == "saving"
+
+    def commands(self) -> Iterator[str]:
+        if not any(text.removeprefix("node:") == "child_process" for _, text in self._strings):
+            return
+        for call in islice(_SPAWNS.finditer(self.code), _MAX_VALUES):
+            first, *rest = self._split(call.end(), ",") or [""]
+            items = self._items(rest[0], call.start(), 0) if rest and rest[0][0] != "{" else []
+            words = [self._values(text, call.start())[0] for text in (first, *items)]
+            command = shlex.join(words) if items else words[0].replace("\\", "/")
+            given = re.search(r"\bcwd ?: ?([^,}]+)", "".join(rest[-1:]))
+            folder = self._values(given[1], call.start())[0] if given else "."
+            yield f"(cd {shlex.quote(folder) if is_known(folder) else '.'}; {command})"
 
     def _receiver(self, end: int) -> str:
         """The expression whose method is called."""

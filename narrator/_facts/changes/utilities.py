@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from narrator._facts.changes import places
 from narrator._facts.changes.touches import Act, Touch, touch
-from narrator._facts.checks.scopes import language_of
+from narrator._facts.checks.scopes import is_source, language_of
 from narrator._facts.git import git_of
 from narrator._facts.shell import Program, Unknown, is_known
 
@@ -81,6 +81,8 @@ def _listed(source: Program | None) -> list[str]:
     """Globs for the files that a pipe was fed, where its first stage looks for them by name."""
     while source and source.piped_from:
         source = source.piped_from
+    if source and source.name == "write-output" and all(map(is_source, source.arguments)):
+        return list(source.arguments)
     if source is None or source.name not in ("find", "get-childitem", "get-item"):
         return []
     words, named = source.arguments, source.parameters
@@ -150,6 +152,17 @@ def _transfer(act: Act, program: Program) -> Iterator[Touch]:
         is_into |= "." in name[1:] and "." not in posixpath.basename(made.path) and not is_renaming
         path = f"{made.path}/{name}" if is_into and not words[0].endswith("/.") else made.path
         yield made._replace(path=path, source=source.path)
+
+
+def _unpack(program: Program) -> Iterator[Touch]:
+    """Fills a folder with files that it does not name."""
+    given = [b for a, b in pairwise(program.arguments) if a == "-d"]
+    if program.name in ("robocopy", "xcopy"):
+        given = [word for word in program.arguments if not re.fullmatch(r"/\w+(?::.*)?", word)][1:2]
+    if {"-l", "-p", "-t", "-Z1", "/L"}.isdisjoint(program.arguments):
+        for word in program.parameters.get("destinationpath", given) or ["."]:
+            made = touch(Act.WRITE, program.directory, word, program)
+            yield made if made.act.is_vague else made._replace(act=Act.GENERATE)
 
 
 def _in_place(program: Program) -> Iterator[Touch]:
@@ -229,10 +242,12 @@ _READERS = _table(
     ("rmdir rd", _remove_folder),
     ("mv move ren move-item rename-item", partial(_transfer, Act.MOVE)),
     ("cp copy ln rsync install copy-item", partial(_transfer, Act.COPY)),
+    ("unzip expand-archive robocopy xcopy", _unpack),
     ("mkdir md", partial(_plain, Act.MAKE_FOLDER, valued="-m")),
     ("touch", lambda p: (t._replace(guessed=True) for t in _plain(Act.WRITE, p, "-d -t -r"))),
     ("truncate clear-content dos2unix unix2dos", partial(_plain, Act.EDIT, valued="-s")),
     ("set-content sponge", partial(_plain, Act.WRITE)),
+    ("sc", lambda p: _each(Act.WRITE, p, _operands(p, "-Encoding")[: bool(p.piped_from)])),
     ("add-content", lambda p: map(_appended, _plain(Act.WRITE, p))),
     ("tee tee-object out-file export-csv", _piped_out),
     ("new-item", _new_item),
@@ -245,6 +260,7 @@ _READERS = _table(
     ("curl", partial(_download, ["-o", "--output", "-Lo", "-sLo", "-fsSLo"])),
     ("wget invoke-webrequest invoke-restmethod", partial(_download, ["-O", "-qO"])),
     (" ".join(f"[io.file]::{c}" for c in _WRITING_CALLS.split()), partial(_static, Act.WRITE)),
+    ("[io.file]::createtext [io.streamwriter]::new", partial(_static, Act.WRITE)),
     ("[io.file]::delete [io.directory]::delete", partial(_static, Act.DELETE)),
     ("[io.file]::move [io.directory]::move", partial(_static, Act.MOVE)),
     ("[io.file]::copy", partial(_static, Act.COPY)),

@@ -12,6 +12,7 @@ _SEARCHES = ("grep", "egrep", "rg", "findstr", "select-string")
 _VIEWERS = ("cat", "tail", "head", "sed", "get-content", "type", *_SEARCHES)
 _INVERTS = re.compile(r"(?i)-[a-z]?v[a-z]?|-NotMatch")
 _SEEKS_FAILURE = re.compile(r"(?i)fail|error|result|passed|失败")
+_NARROW = re.compile(r"(?i)\w\.\*error|error(?: TS)?\.\*\w")  # only some errors: `cart.ts.*error`
 _QUIET = ("cd", "set-location", "pushd", "popd", "set", "export", "source", "echo", "write-host")
 _BANNER = re.compile(
     r"(?m)^(?:\[[\w:.-]+\] )?[>$] .*|^(?:Done|Finished) in .*|^npm (?:warn|notice).*"
@@ -86,7 +87,7 @@ def _keeps_failures(stage: Program, output: str) -> bool:
         )  # blank ends may be trimmed
         return size < (int(limit[0]) if limit else 10)
     if stage.name in _SEARCHES:
-        return _is_inverted_search(stage) != bool(_SEEKS_FAILURE.search(options))
+        return _is_inverted_search(stage) != bool(_SEEKS_FAILURE.search(_NARROW.sub("", options)))
     return stage.name in _KEEP_THE_END and not (stage.name == "sed" and "-n" in stage.arguments)
 
 
@@ -108,6 +109,8 @@ def shows_its_task(program: Program, output: str) -> bool:
     )
 
 
-def may_fail_by_noise(program: Program) -> bool:
-    """Windows PowerShell fails a call for any line on a stderr that is redirected."""
-    return program.powershell and program.merges_errors and program.piped
+def would_show_its_task(program: Program, like: Program) -> bool:
+    """Had it started, given that the other did show its own."""
+    is_hushed = program.piped or program.diverted or program.diverts_errors
+    has_options = any(word.startswith("-") for word in program.arguments)
+    return program.name == like.name and not (is_hushed or has_options)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from narrator._facts.checks.runners import Runner, by_first_word, runners, sort_arguments
-from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, is_temporary, language_of
+from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, is_source, is_temporary, language_of
 from narrator._facts.model import CheckKind
 from narrator._facts.shell import Program, is_cmdlet, is_known, locate
 
@@ -86,6 +86,11 @@ _USES_OWN_CODE = re.compile(
 )
 _PARSES_CODE = re.compile(r"ast\.parse\(|py_compile|new (?:Function|vm\.Script)\(")
 
+# It loads a file, and says no more than that this worked.
+_PARSES_DATA = re.compile(
+    r"""(?is)\A(?!.*(?:write|dump)).*\b(?:parse|(?:safe_)?loads?)\(.*\b(?:ok|valid)['"`]"""
+)
+
 
 @lru_cache(maxsize=1024)
 def recognise(program: Program) -> Candidate | None:
@@ -96,13 +101,16 @@ def recognise(program: Program) -> Candidate | None:
         return _run(program) if any(map(_LOCAL_ADDRESS.match, arguments)) else None
     if name == "git":  # its hooks may run checks
         return _other(program) if {"commit", "push"} & {*arguments[:5]} else None
-    if not name or name[0] == "[" or (is_cmdlet(name) and name not in by_first_word()):
+    if not name or ((name[0] == "[" or is_cmdlet(name)) and name not in by_first_word()):
         return None
     if any(map(_RUNS_NOTHING.fullmatch, arguments)):
-        return _own(program) if "--dry-run" in arguments else None
+        own = None if name in ("gradlew", "mvnw") else _own(program)
+        return own if own and (own.kind is RUN or "--dry-run" in arguments) else None
+    if name[0] == "[":  # of a static call's arguments, the first may be a file
+        arguments = tuple(filter(is_source, arguments[:1]))
     found = _known(program, name, arguments)
     if name == "jq":
-        return found
+        return None if program.piped_from else found
     return found or _own(program) or _by_name(program) or _other(program)
 
 
@@ -271,11 +279,11 @@ def _script(program: Program, path: str, arguments: Sequence[str]) -> Candidate:
 
 
 def _inline(program: Program, code: str) -> Candidate | None:
-    if _PARSES_CODE.search(code) and len(code) < 400:
-        runner = runners()["py_compile" if program.name == "python" else "node --check"]
-        paths = [
-            program.path(w) for w in re.findall(r"""['"]([^'"\n]+)['"]""", code) if language_of(w)
-        ]
+    paths = [program.path(w) for w in re.findall(r"""['"]([^'"\n]+)['"]""", code) if is_source(w)]
+    is_data = paths and _PARSES_DATA.search(code[:400]) and not any(map(language_of, paths))
+    if (is_data or _PARSES_CODE.search(code)) and len(code) < 400:
+        parser = "py_compile" if program.name == "python" else "node --check"
+        runner = runners()["syntax check" if is_data else parser]
         scope = Scope(program.directory, frozenset(paths or [program.directory]))
         return Candidate(Form.TOOL, BUILD, program.name, runner.id, scope, runner)
     modules = {*_PYTHON_IMPORT.findall(code)} if program.name == "python" else set()

@@ -22,7 +22,7 @@ from narrator._refs import Ref
 
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
 _APART = ("task", "script")
-_ONLY_BY_NAME = ("gofmt", "syntax")  # what they look for is in any listing or traceback
+_ONLY_BY_NAME = ("gofmt", "syntax", "powershell parser")  # what they look for is in any output
 _ABSENT = re.compile(
     r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
     r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
@@ -40,8 +40,14 @@ _NOTHING_TO_RUN = re.compile(
 _SKIPPED = re.compile(r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched")
 _CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
 _CHEER = re.compile(
-    r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?)\b|(?<![未不])通过|[✓✔✅]"
+    r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|built|wrote)\b"
+    r"|(?<![未不])(?:通过|成功)|[✓✔✅]"
 )
+_CROSSED = re.compile(r"\n *[✗✘❌×].*")
+_TICKED = re.compile(r"\n *[✓✔✅√]")
+_VERIFIES = re.compile(r"(?i)(?:verif|check|valid|assert)[^/]*\Z")
+_REJECTED = re.compile(r"\n ?! \[(?:remote )?rejected\]|\nfatal: ")
+_OWN_PROGRAM = re.compile(r"\A(?:node|bun|tsx) (?:\S*/)?(?:src|dist|bin)/")
 _OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
@@ -75,12 +81,35 @@ class _Hearing:
         self._unclaimed = {key: report for key, report in reports().items() if key not in _APART}
 
     def runs(self) -> Iterator[Run]:
+        self._hear_banners()
         self._hear_tools()
         self._hear_the_rest()
         self._learn()
         for program, candidate in self._candidates.items():
-            if program in self._said or (candidate.form is not Form.OTHER and self._tried(program)):
+            is_named = candidate.form is not Form.OTHER or self._starts_own_program(program)
+            if program in self._said or (is_named and self._tried(program)):
                 yield self._run(program, candidate)
+
+    def _starts_own_program(self, program: Program) -> bool:
+        """A package's task of any name, by the command that it shows."""
+        is_task = program.name in ("npm", "pnpm", "yarn", "bun") and len(self._candidates) == 1
+        return is_task and any(map(_OWN_PROGRAM.match, _ECHOED.findall(self._text, 0, 500)))
+
+    def _hear_banners(self) -> None:
+        """Each task shows its name as it starts: `> shop@1.0.0 test`, or `[test] $ …`."""
+        execution = self._execution
+        tasks = [p for p, c in self._candidates.items() if c.form is Form.TASK]
+        shown = [p for p in tasks if pipes.shows_its_task(p, execution.output)]
+        if len(tasks) < 2 or not shown:
+            return
+        self._execution = execution = execution.knowing(dict.fromkeys(shown))
+        last = shown[-1]
+        following = next((p for p in tasks if p.index > last.index), None)
+        if not (execution.exit_code and following and pipes.would_show_its_task(following, last)):
+            return
+        stopped = execution.knowing({last: False})
+        if stopped.ran(following) is Certainty.NO and following.index == last.index + 1:
+            self._execution = stopped
 
     def _learn(self) -> None:
         """Each report shows that its program ran, and so may show how those before it ended."""
@@ -195,23 +224,20 @@ class _Hearing:
                 found = [
                     s for s in found if s.result is Result.FAILED and self._execution.exit_code
                 ]
+            tests = tests or [p for p in scripts if _VERIFIES.search(silent[p].job)]
             if not tests:  # it takes a count to make a test of a script with any other name
                 found = [summary for summary in found if summary.passed is not None]
-            elif all(self._execution.succeeded(p) is Certainty.YES for p in tests):
-                found = [s for s in found if s.passed is not None or self._is_fail_line(s)]
+            elif found and all(self._execution.succeeded(p) is Certainty.YES for p in tests):
+                # A passing test may make the program print a cross. Among ticks, it is a verdict.
+                in_words = report.read(_CROSSED.sub("", self._text))
+                if found[-1].passed is None and (in_words or not _TICKED.search(self._text)):
+                    found = in_words
             self._share(found, tests or scripts[-len(found) :], (report,))
-
-    def _is_fail_line(self, summary: Summary) -> bool:
-        """A cross may be what a passing test makes the program print. The word FAIL is not."""
-        return summary.result is Result.FAILED and bool(re.search(r"\n\W{0,8}FAIL", self._text))
 
     def _hear_task_runner(self, tasks: list[Program]) -> None:
         if not tasks:
             return
-        # Each shows its task's name as it starts: `> shop@1.0.0 test`, or `[test] $ …`.
         shown = [p for p in tasks if pipes.shows_its_task(p, self._execution.output)]
-        if len(tasks) > 1 and shown:
-            self._execution = self._execution.knowing(dict.fromkeys(shown))
         found = reports()["task"].read(self._text)
         results = {p: self._said[p].summary.result for p in tasks if p in self._said}
         if not found or Result.FAILED in results.values() or self._complaint():
@@ -280,14 +306,15 @@ class _Hearing:
                 kind = min(kinds, key=list(CheckKind).index)
         result, role = self._result(program, candidate, kind, summary, by)
         numbers = summary[1:] if summary and summary.result is result else (None, None)
-        name = by[0].id if candidate.form is Form.OTHER else candidate.name
+        name = by[0].id if by and candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
             role = Role.REPAIR
         elif result is Result.FAILED and (self._denied or any(s in self._text for s in _NO_RIGHTS)):
             role = Role.VERDICT if summary and summary.passed else Role.HINDERED
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
         if candidate.form is Form.TASK and not (tools and result is Result.FAILED):
-            tools |= self._echoed_tools()
+            is_alone = sum(c.form is Form.TASK for c in self._candidates.values()) == 1
+            tools |= {t for t in self._echoed_tools() if is_alone or reports()[t].kind is kind}
         is_named = result is Result.FAILED and len(by) == 1
         culprits = by[0].culprits(self._text) if is_named else Culprits()
         check = Check(self._ref, kind, name, result, *numbers)
@@ -304,6 +331,9 @@ class _Hearing:
         execution = self._execution
         ran, succeeded = execution.ran(program), execution.succeeded(program)
         if summary and summary.result is Result.FAILED:
+            is_advice = kind is CheckKind.LINT and candidate.form is Form.OTHER
+            if is_advice and succeeded is Certainty.YES:
+                return Result.PASSED, Role.ADVICE
             return Result.FAILED, Role.VERDICT
         if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
             return Result.UNKNOWN, Role.NOT_STARTED
@@ -323,12 +353,18 @@ class _Hearing:
         if execution.exit_code in _CUT_SHORT and succeeded is not Certainty.YES:
             return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
         if ran is Certainty.YES and succeeded is Certainty.NO:
-            if summary and summary.result is Result.PASSED and pipes.may_fail_by_noise(program):
+            if summary and summary.result is Result.PASSED and self._failed_otherwise(program):
                 return Result.PASSED, Role.VERDICT
             return Result.FAILED, Role.VERDICT
         if result := self._shown(program, candidate, kind, summary, by):
             return result, Role.VERDICT
         return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _failed_otherwise(self, program: Program) -> bool:
+        """As a push does that is turned down after its hook has passed."""
+        if program.name == "git":
+            return bool(_REJECTED.search(self._text))
+        return self._execution.may_fail_by_noise(program)
 
     def _shown(
         self,
@@ -369,7 +405,10 @@ class _Hearing:
         is_heard_apart = runner.silent and runner.reports and self._said
         if _ALARM.search(text) and not is_heard_apart:
             return False
-        if len(self._candidates) == 1 and _CHEER.search(text.rpartition("\n")[2]):
+        *_, before, last = "", *text.split("\n")
+        # The end of a list of tests says nothing of those that were cut off.
+        is_listed = program.piped and kind is CheckKind.TEST and before[:2] == last[:2]
+        if len(self._candidates) == 1 and _CHEER.search(last) and not is_listed:
             return True
         if execution.exit_code is None:  # it may not have got to say anything
             return False

@@ -9,6 +9,7 @@ from narrator._facts.checks.reports import Culprits, reports
 from narrator._facts.checks.scopes import (
     TEST_FOLDERS,
     Scope,
+    is_source,
     language_of,
     picked_names,
     worktree_of,
@@ -28,6 +29,7 @@ class Role(Enum):
     HINDERED = auto()  # it failed for lack of rights, so another way to the same end will do
     NOT_STARTED = auto()  # the tool is missing
     NOTHING_TO_RUN = auto()  # no such task, option or test
+    ADVICE = auto()  # a report that finds fault and still exits with 0, so it decides nothing
     REPAIR = auto()  # that a failure is mended, and no more
 
 
@@ -79,7 +81,7 @@ class Run:
         if (language := language_of(path)) and self.languages - {language}:
             return False
         is_per_file = self.check.kind is not CheckKind.TEST and all(
-            map(language_of, self.scope.paths)
+            map(is_source, self.scope.paths)
         )
         return not is_per_file or self.scope.contains(path)
 

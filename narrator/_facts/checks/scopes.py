@@ -17,6 +17,7 @@ _SUFFIXES = {
     "c": "c h cc cpp cxx hpp",
 }
 _LANGUAGES = {f".{s}": language for language, all_ in _SUFFIXES.items() for s in all_.split()}
+_OTHER_SOURCE = re.compile(r"(?i)\.(?:json|ya?ml|toml|sh|psm?1|php|rb|pl|lua|mdx?|s?css|html)\Z")
 _PROSE = re.compile(
     r"(?i)(?!requirements|constraints|CMakeLists).*\.(?:md|mdx|markdown|rst|adoc|txt)"
     r"|README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|COPYING"
@@ -89,6 +90,11 @@ def _selects(option: str, other: Scope) -> bool:
 
 def language_of(path: str) -> str:
     return _LANGUAGES.get(posixpath.splitext(path)[1].lower(), "")
+
+
+def is_source(path: str) -> bool:
+    """Whether its suffix shows that it is a file of code, data or text, and no folder."""
+    return bool(language_of(path) or _OTHER_SOURCE.search(path))
 
 
 def is_prose(path: str) -> bool:

@@ -74,7 +74,7 @@ class Progress:
     def ran(self, run: Run) -> None:
         self._time += 1
         kind = run.check.kind
-        if run.role in (Role.NOT_STARTED, Role.NOTHING_TO_RUN):
+        if run.role in (Role.NOT_STARTED, Role.NOTHING_TO_RUN, Role.ADVICE):
             self._idle[kind] = _Timed(run, self._time, self._time)
             return
         if kind is not CheckKind.RUN:

@@ -41,6 +41,17 @@ class Execution:
         """Whether the shell could not start it: it does not exist, or its output was denied."""
         return program.index in self._signs.missing and program.index not in self._seen
 
+    def may_fail_by_noise(self, program: Program) -> bool:
+        """Windows PowerShell fails a call for any line on a redirected stderr, even one cut off.
+
+        It leaves `$LASTEXITCODE` alone, so a failure that is shown there is real.
+        """
+        if not (program.powershell and program.merges_errors and program.piped):
+            return False
+        noisy = self.knowing({})
+        noisy._signs = self._signs._replace(noisy=self._signs.noisy | {program.index})
+        return noisy.succeeded(program) is not Certainty.NO
+
     def knowing(self, seen: Mapping[Program, bool | None]) -> "Execution":
         """With more evidence: these ran, and succeeded, failed, or (None) ended either way.
 

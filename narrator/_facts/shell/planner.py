@@ -132,6 +132,7 @@ class _Planner:
     def chain(self, chain: s.Chain) -> None:
         with self._within(tested=True):
             self.follow(chain.first)
+        certain = self.state.copy()
         for number, (operator, statement) in enumerate(chain.rest, 1):
             self.steps.append(Jump(after := Label(), STATUS, raised=operator == "&&"))
             before = self.state.copy() if operator == "||" else None
@@ -141,6 +142,7 @@ class _Planner:
                 before.merge(self.state)
                 self.state = before
             self.place(after)
+        self.state.keep_options(certain)
 
     def pipeline(self, pipeline: s.Pipeline) -> None:
         outer, in_powershell = self.context, self.state.powershell

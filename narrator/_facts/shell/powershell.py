@@ -25,6 +25,7 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")  # within a word, as in --format="%h"
 _SCOPE = re.compile(r"\A(?:global|script|local):")
 _ZERO_TEST = re.compile(r"(?i)(-not *|! *)?\$(\?|\w+)(?: +-(eq|ne|gt) +0)?")
+_OWN_PATH = re.compile(r"(?is)\(.*\)\.(?:Path|Source|FullName)")  # as in (Get-Command node).Source
 _PRINT = ("write-output",)
 
 
@@ -106,6 +107,11 @@ class _PowerShell(Reader):
         return s.joined(parts)
 
     def _expression(self, node: Node) -> s.Statement:
+        if (
+            node.type == "cast_expression"
+            and self.text(node.children[0]).lower().strip() == "[void]"
+        ):
+            node = _inner(node.children[-1])
         if node.type == "invocation_expression" and node.children[0].type == "type_literal":
             name = self.between(node.start_byte, node.children[-1].start_byte).lower()
             values = outermost(node.children[-1], frozenset({"argument_expression"}))
@@ -210,6 +216,8 @@ class _PowerShell(Reader):
             if len(word) == 1 and isinstance(word[0], s.Computed):
                 return (word[0]._replace(source=text),)
             return word
+        if kind == "member_access" and _OWN_PATH.fullmatch(text):
+            return self._word(node.children[0])
         if not node.named_child_count and kind != "script_block_expression":
             return (_unescaped(_QUOTED.sub(r"\2", text)),)
         if kind in ("additive_expression", "format_expression") and text[0] in "'\"":

@@ -62,10 +62,16 @@ class ShellState:
 
     def merge(self, other: ShellState) -> None:
         """After a choice between two ways, a variable on which they differ is unknown."""
+        self.keep_options(other)
         for name in self.variables.keys() | other.variables.keys():
             mine, theirs = self.variables.get(name), other.variables.get(name)
             if mine != theirs:
                 self.variables[name] = (Unknown(f"${name}"),)
+
+    def keep_options(self, other: ShellState) -> None:
+        """An option makes an exit code say more, so it holds only if it was set either way."""
+        self.stops_on_error &= other.stops_on_error
+        self.pipefail &= other.pipefail
 
     def lookup(self, variable: s.Variable) -> tuple[str, ...] | None:
         if (values := self.variables.get(variable.name)) is not None:
@@ -125,7 +131,9 @@ class ShellState:
             return program.directory
         if (name, *arguments) == ("git", "rev-parse", "--show-toplevel"):
             return self.workspace if is_within(program.directory, self.workspace) else None
-        if name in ("join-path", "resolve-path") and "path" in program.parameters:
+        if name == "get-command":
+            return next(iter(program.parameters.get("name", ())), None)
+        if name in ("join-path", "resolve-path", "get-item") and "path" in program.parameters:
             parts = (program.parameters.get(key, ()) for key in ("path", "childpath", ""))
             return concatenate([word for words in parts for word in words], "/")
         return None
