@@ -13,6 +13,7 @@ from narrator._facts.paths import is_within
 from narrator._facts.shell import is_known, locate
 
 _BACK = re.compile(r"(?:HEAD|@)(?:~(\d{0,6})|(\^+))")
+_BLOCKED = "would be overwritten by merge"
 _STASH = re.compile(r"stash@\{(\d{1,6})\}")
 _REMOVING = re.compile(r"^Removing (.+?)/?\r?$", re.MULTILINE)
 _FILE_LIKE = re.compile(r"(?:\A|[/\\])[\w.*-]*\.[A-Za-z]\w{0,5}\Z|\A\.\Z|/\Z")
@@ -189,7 +190,7 @@ class Repository:
             )
             marks = [(file, file.undo(at, lambda mark: not mark.commit)) for file in files]
             self._stashes.append(_Stashed(marks, own_work))
-        elif verb in ("pop", "apply", "drop", "clear"):
+        elif verb in ("drop", "clear") or (verb in ("pop", "apply") and _BLOCKED not in output):
             return self._unstash(git, at, verb, is_kept="CONFLICT" in output)
         return None
 

@@ -19,6 +19,8 @@ from narrator._facts.paths import is_within, resolve
 from narrator._facts.shell import Certainty, Execution, Program
 from narrator._refs import Ref
 
+_COPIERS = ("cp", "copy", "copy-item", "robocopy", "xcopy", "rsync")
+
 
 class Done(NamedTuple):
     """What one call did, for those who judge its effects."""
@@ -84,12 +86,14 @@ class WorkTree:
                 # A change that was undone still matters if a check saw it.
                 for at in filter(None, (mark.at, mark.undone) if mark.matters else ()):
                     is_late = not mark.harmless and self._is_chore(at.program)
+                    is_harmless = mark.harmless or self._is_sent_out(at.program, file.path)
                     ledger.edited(
-                        at.ref, [file.path], at.program, cosmetic=mark.harmless, after=is_late
+                        at.ref, [file.path], at.program, cosmetic=is_harmless, after=is_late
                     )
         for at, touch in ((writer.at, writer.touch) for writer in self._witnesses.writers):
             if touch.act is not Act.TIDY:
                 is_harmless = bool(touch.names) and all(map(is_prose, touch.names))
+                is_harmless |= self._is_sent_out(at.program, touch.path)
                 is_late = self._is_chore(at.program)
                 ledger.edited(at.ref, [touch.path], at.program, cosmetic=is_harmless, after=is_late)
 
@@ -158,6 +162,12 @@ class WorkTree:
 
     def _unless_made(self, touch: Touch) -> list[Touch]:
         return [] if touch.act is Act.DELETE and self._disk.is_made(touch.path) else [touch]
+
+    def _is_sent_out(self, program: Program | None, path: str) -> bool:
+        """A copy to somewhere else, as in deploying, changes nothing that a check saw."""
+        if not (program and program.name in _COPIERS and self.workspace.holds(program.directory)):
+            return False
+        return not (self.workspace.holds(path) or is_within(self.workspace.root, path))
 
     def _is_chore(self, program: Program | None) -> bool:
         """A run that made an edit is no trial of that edit, unless it is itself the work."""

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from dsh_bridge.session import RefusedBy, ToolCall
 from narrator._facts.checks import pipes
+from narrator._facts.checks.recognise import Form
 from narrator._facts.checks.results import runs_of
 from narrator._facts.checks.runs import Role, Run
-from narrator._facts.checks.scopes import is_prose, is_temporary, worktree_of
+from narrator._facts.checks.scopes import Scope, is_prose, is_temporary, worktree_of
 from narrator._facts.checks.status import Attempt, Progress, Standing
 from narrator._facts.model import Check, CheckKind, Episode, Result, Status
 from narrator._facts.paths import is_within, resolve
@@ -54,13 +56,14 @@ class Ledger:
         self._runs: dict[Ref, list[Run]] = {}
         self._others: list[tuple[tuple[int, int], _Entry]] = []
         self._scratch: set[str] = set()
+        self._test_scripts: set[tuple[str, Scope]] = set()
         self._awaited: dict[str, _Awaited] = {}
         self._replayed, self._progress = 0, Progress()
 
     def ran(self, ref: Ref, call: ToolCall, execution: Execution) -> Sequence[Check]:
         """Takes a shell call, and gives the checks in it."""
         if runs := runs_of(ref, execution, denied=call.refusal is RefusedBy.SANDBOX):
-            self._runs[ref] = runs
+            self._runs[ref] = runs = list(map(self._as_before, runs))
         elif self._awaited:
             self.shown(pipes.files_shown(execution), execution.output)
         for run in runs:
@@ -72,6 +75,15 @@ class Ledger:
             if program.name == "git" and (stash := _stash(program, execution)):
                 self._others.append(((self._order[ref], program.index), stash))
         return [run.check for run in runs]
+
+    def _as_before(self, run: Run) -> Run:
+        """A script that has shown itself to be a test is still one when it has less to say."""
+        key = run.candidate.job, run.scope
+        if run.candidate.form is Form.SCRIPT and run.check.kind is CheckKind.TEST:
+            self._test_scripts.add(key)
+        elif run.check.kind is CheckKind.RUN and key in self._test_scripts:
+            return replace(run, check=replace(run.check, kind=CheckKind.TEST))
+        return run
 
     def shown(self, paths: Iterable[str], text: str) -> None:
         """Takes what a call showed of these files, which may be the output of an earlier check."""
@@ -152,23 +164,25 @@ class Ledger:
         work = {path for path in edits - self._scratch if self._is_work(path, checked)}
         homes = {home for home in checked if self._holds_work(home, work)}
         entries: list[tuple[int, Run | _Edited]] = []
-        has_edits = is_stashed = False
+        has_edits, stashed_at = False, None
         last_pop = max((at for (at, _), e in self._others if e == _Stash(False)), default=-1)
         for (position, _), entry in sorted(placed, key=lambda pair: pair[0]):
             if isinstance(entry, _Stash):
                 is_stashed = entry.holds_work and (has_edits or position <= last_pop)
+                stashed_at = position if is_stashed else None
             elif isinstance(entry, _Edited):
                 if paths := tuple(path for path in entry.paths if path in work):
-                    has_edits, is_stashed = True, False
+                    # A later call's edit is new work. The stash's own is only its taking away.
+                    has_edits, stashed_at = True, position if position == stashed_at else None
                     entries.append((position, entry._replace(paths=paths)))
-            elif not is_stashed and self._is_about_the_work(entry, homes):
+            elif stashed_at is None and self._is_about_the_work(entry, homes):
                 entries.append((position, entry))
         return entries
 
     def _is_work(self, path: str, checked: set[str]) -> bool:
         """Outside the workspace, that is what lies in another project."""
         if is_within(path, self._workspace) or worktree_of(path):
-            return True
+            return "/.git/" not in path
         if is_temporary(path):  # such as a clone
             return any(
                 is_within(path, home) and is_temporary(home[:-1]) and home.count("/") > 1
@@ -191,8 +205,11 @@ class Ledger:
         if run.home not in homes and (is_known(program.directory) or "mktemp" in program.directory):
             return False
         # Such as `pytest /tmp/try.py`, or a file that was then removed: it may pass or fail freely.
+        is_script = run.candidate.job in self._scratch
         return run.check.result is Result.PASSED or not all(
-            path in self._scratch or (is_temporary(path) and not is_within(path, run.home))
+            is_script
+            or path in self._scratch
+            or (is_temporary(path) and not is_within(path, run.home))
             for path in run.scope.paths
         )
 

@@ -27,7 +27,7 @@ _ABSENT = re.compile(
     r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
     r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
     r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
-    r"|running scripts is disabled|禁止运行脚本"
+    r"|running scripts is disabled|禁止运行脚本|Python was not found|not the tsc command"
 )
 _NOTHING_TO_RUN = re.compile(
     r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
@@ -37,8 +37,13 @@ _NOTHING_TO_RUN = re.compile(
     r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
-_SKIPPED = re.compile(r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched")
+_SKIPPED = re.compile(
+    r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched"
+    r"|\n> echo [^&;|\n]*\n(?![\s\S]*\n> )|\A\W*(?:SKIP|跳过).*\s*\Z"
+)
 _CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
+_CAUGHT = re.compile(r"\n\w*Error\b.*\n +at |FullyQualifiedErrorId : (?!Native)|: ObjectNotFound")
+_ENDS_BADLY = re.compile(r"\n\w*[Ee]rror\b.*\s*\Z|\nNode\.js v\d.*\s*\Z")
 _CHEER = re.compile(
     r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|built|wrote)\b"
     r"|(?<![未不])(?:通过|成功)|[✓✔✅]"
@@ -56,7 +61,7 @@ _NO_RIGHTS = (
 _ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
 _ALARM = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b"
-    r"|: note: |Node\.js v|错误|失败|[✖✗❌]"
+    r"|: note: |\.py:\d+:\d+:? |Node\.js v|错误|失败|[✖✗❌]"
 )
 
 
@@ -270,6 +275,8 @@ class _Hearing:
             programs = [
                 p for p in programs if execution.succeeded(p) is not Certainty.YES
             ] or programs
+            named = [p for p in programs if is_tool and self._names_file_of(p)]
+            programs = named if len(named) == len(found) else programs
             last = programs[min(len(found), len(programs)) - 1]
             stops = execution.knowing({last: False}).ran(programs[-1]) is Certainty.NO
             if stops and not by[0].in_parts:
@@ -277,6 +284,13 @@ class _Hearing:
         if len(found) != len(programs):
             programs, found = self._spread(found, programs, by[0])
         self._said |= {p: _Said(s, by) for p, s in zip(programs, found, strict=True)}
+
+    def _names_file_of(self, program: Program) -> bool:
+        """As a compiler's error does, with the number of a line."""
+        names = (path.rpartition("/")[2] for path in self._candidates[program].scope.paths)
+        places = (rf'(?<![\w.-]){re.escape(name)}(?::|", line )\d' for name in names)
+        is_build = self._candidates[program].kind is CheckKind.BUILD
+        return is_build and any(re.search(place, self._text[:4000]) for place in places)
 
     def _spread(
         self, found: list[Summary], programs: list[Program], by: ReportFormat
@@ -331,10 +345,9 @@ class _Hearing:
         execution = self._execution
         ran, succeeded = execution.ran(program), execution.succeeded(program)
         if summary and summary.result is Result.FAILED:
-            is_advice = kind is CheckKind.LINT and candidate.form is Form.OTHER
-            if is_advice and succeeded is Certainty.YES:
-                return Result.PASSED, Role.ADVICE
-            return Result.FAILED, Role.VERDICT
+            is_aside = kind is CheckKind.LINT and candidate.form is Form.OTHER
+            is_advice = is_aside and succeeded is Certainty.YES
+            return (Result.PASSED, Role.ADVICE) if is_advice else (Result.FAILED, Role.VERDICT)
         if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
@@ -376,11 +389,16 @@ class _Hearing:
     ) -> Result | None:
         """For a program that is not known to have failed."""
         execution = self._execution
+        if not summary and self._has_no_code_to_go_by(program, candidate, kind):
+            return None
         if execution.succeeded(program) is Certainty.YES:
             return Result.PASSED
         if summary:
             in_parts = any(report.in_parts for report in by)
-            if in_parts and not execution.finished:
+            goes_on = _ENDS_BADLY.search(self._text[-600:]) and not pipes.others_print(
+                execution, program
+            )
+            if (in_parts and not execution.finished) or (goes_on and candidate.form is Form.TASK):
                 return None
             may_hide = in_parts or candidate.form is Form.TASK
             is_whole = not may_hide or pipes.shows_failures(execution, program)
@@ -389,6 +407,20 @@ class _Hearing:
         if is_alone and execution.ran(program) is Certainty.YES and _CRASH.search(self._text):
             return Result.FAILED
         return Result.PASSED if self._passed_quietly(program, candidate, kind) else None
+
+    def _has_no_code_to_go_by(
+        self, program: Program, candidate: Candidate, kind: CheckKind
+    ) -> bool:
+        """A cmdlet succeeds whatever it finds, and a script may catch an error and exit with 0."""
+        if kind is CheckKind.RUN:
+            return False
+        text = self._text.strip()
+        if program.parameters or program.name[:1] == "[":
+            return bool(text)
+        has_erred = _CRASH.search(self._text) or _CAUGHT.search(self._text)
+        is_own = candidate.form is Form.SCRIPT and len(self._candidates) == 1
+        is_own &= self._execution.succeeded(program) is Certainty.YES
+        return bool(is_own and has_erred and not _CHEER.search(text.rpartition("\n")[2]))
 
     def _complaint(self) -> Role | None:
         """Why no check started, if the output opens by saying so."""
