@@ -351,6 +351,7 @@ class _Hearing:
         if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
+        is_skipped = is_skipped or ("--if-present" in program.arguments and not self._text.strip())
         if is_skipped or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Certainty.YES and (role := self._complaint()):
