@@ -86,6 +86,7 @@ def test_the_status_on_windows(status, steps):
         ("unchecked", [PY, ("curl example.com | jq empty", "")]),
         ("partial", [PY, "a.sh", ("bash -n a.sh", "")]),
         ("passed", ["a.yml", ("python -c \"import yaml; yaml.safe_load(open('a.yml')); print('ok')\"", "ok")]),
+        ("unknown", ["a.yml", ("python -c \"import yaml; yaml.safe_load(open('a.yml')); print('ok')\"", "ModuleNotFoundError: No module named 'yaml'", 1)]),
         ("unchecked", ["a.yml", ("python -c \"import yaml; print(yaml.safe_load(open('a.yml')))\"", "{}")]),
         ("unknown", [JS, ("node test/run.js | tail -2", "ok 7 - b\nok 8 - c")]),
         ("unknown", [JS, ("npm test | tail -4", f"{PASSING}\n> node size.js\nError: too big")]),

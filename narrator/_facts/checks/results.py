@@ -29,6 +29,7 @@ _ABSENT = re.compile(
     r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
     r"|running scripts is disabled|禁止运行脚本|Python was not found|not the tsc command"
 )
+_NO_MODULE = re.compile(r"No module named|Cannot find (?:module|package)|cannot load such file")
 _NOTHING_TO_RUN = re.compile(
     r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
     r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
@@ -348,7 +349,9 @@ class _Hearing:
             is_aside = kind is CheckKind.LINT and candidate.form is Form.OTHER
             is_advice = is_aside and succeeded is Certainty.YES
             return (Result.PASSED, Role.ADVICE) if is_advice else (Result.FAILED, Role.VERDICT)
-        if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
+        is_absent = execution.exit_code in (126, 127) and succeeded is Certainty.NO
+        has_no_parser = candidate.job == "syntax check" and _NO_MODULE.search(self._text)
+        if ran is Certainty.NO or is_absent or has_no_parser:
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
         is_skipped = is_skipped or ("--if-present" in program.arguments and not self._text.strip())

@@ -33,9 +33,9 @@ class EffectRule(ProgramRule):
 def table() -> RuleTable[EffectRule]:
     found: dict[str, dict[str, Any]] = {}
     for row in rows(__package__, "effects.toml"):
-        like = found.get(row.pop("like", ""), {})
+        like, row["kind"] = found.get(row.pop("like", ""), {}), EffectKind(row["kind"])
         found[row["id"]] = {key: like[key] for key in ("done", "failed") if key in like} | row
-    return RuleTable(EffectRule(**r | {"kind": EffectKind(r["kind"])}) for r in found.values())
+    return RuleTable(EffectRule(**row) for row in found.values())
 
 
 def rules_for(program: Program) -> list[EffectRule]:
