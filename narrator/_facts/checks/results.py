@@ -354,8 +354,8 @@ class _Hearing:
         if ran is Certainty.NO or is_absent or has_no_parser:
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
-        is_skipped = is_skipped or ("--if-present" in program.arguments and not self._text.strip())
-        if is_skipped or (summary and summary.is_empty):
+        has_no_task = "--if-present" in program.arguments and not self._text.strip()
+        if is_skipped or has_no_task or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Certainty.YES and (role := self._complaint()):
             return Result.UNKNOWN, role
