@@ -14,7 +14,9 @@ from dsh_bridge.kit import setting_at
 _FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
 _MOST_STOP_SECONDS = 120  # as for any hook
 
-Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats", "changes"]
+Service = Literal[
+    "sessions", "llm", "fs", "web", "questions", "meter", "chats", "changes", "credentials"
+]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
 CommandHandler = Callable[[Invocation], Awaitable[str | None]]
 _H = TypeVar("_H", bound=CommandHandler)

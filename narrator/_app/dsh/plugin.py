@@ -30,7 +30,7 @@ plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions", "changes"],
+    uses=["sessions", "llm", "fs", "web", "questions", "changes", "credentials"],
     settings=SETTINGS,
     language_setting="lang",
 )
