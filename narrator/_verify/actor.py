@@ -1,9 +1,7 @@
 """One party's deed, told as another's."""
 
-import re
-
 from dsh_bridge.session import Message, SlashCommand, ToolKind
-from narrator._facts.claims.telling import Cue, cues_in
+from narrator._facts.claims.telling import Cue, clauses, cues_in
 from narrator._report import Basis
 from narrator._verify.told import Against, Told
 
@@ -30,7 +28,7 @@ def _takes_the_persons_part(told: Told) -> bool:
     record = told.record
     if Cue.AGENT_DECIDES in told.cues:
         return all(map(record.involves_the_person, told.cited))
-    opening = cues_in(re.split(r"[,，、]", told.text)[0])
+    opening = cues_in(clauses(told.text)[0])
     are_words = all(isinstance(record.steps[ref], Message | SlashCommand) for ref in told.cited)
     is_agents = Cue.AGENT in opening and Cue.TROUBLE not in opening
     return is_agents and are_words and record.basis(told.cited) is Basis.PERSON

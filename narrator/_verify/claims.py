@@ -16,6 +16,8 @@ from narrator._verify.told import Told
 
 # Code, quotations, paths and numbers.
 _CLUE = re.compile(r"`([^`]+)`|[\"“「]([^\"”」]+)[\"”」]|([\w./-]*[\d/._]\w+|\d+)", re.ASCII)
+_NAMES_A_NUMBER = re.compile(r"(?i)(?:\bpr|issue|request|#) ?$", re.ASCII)
+_FOLDER = re.compile(r"[\w./-]+/[\w-]+/?")
 _NEEDS_NO_CITATION = {"title", "duration", "when", "who"}
 
 
@@ -65,13 +67,13 @@ class _Checker:
         if unsupported := [d for d in found if not self._shown(d, statement.text, refs, exempt)]:
             homes = self._home_of(unsupported[0]) or refs[-1:]
             return claim(Verdict.MISMATCH, (d.text for d in unsupported), homes)
-        if misplaced := self._misplaced(found, refs):
+        if misplaced := self._misplaced(found, refs) or self._checked_elsewhere(found, refs):
             return claim(Verdict.MISMATCH, misplaced, misplaced.values())
         return claim(Verdict.MATCHED if refs or exempt else Verdict.UNCITED)
 
     def _shown(self, detail: Detail, text: str, refs: Sequence[Ref], exempt: bool) -> bool:
         """A title may name anything in the session, but a long one holds every small number."""
-        is_name = isinstance(detail, Literal)
+        is_name = isinstance(detail, Literal) or _NAMES_A_NUMBER.search(detail.before)
         anywhere = (ref for ref in self._events if is_name or ref not in self._record.calls)
         events = [self._events[ref] for ref in (anywhere if exempt else refs)]
         if any(event.shows(detail) for event in events):
@@ -84,6 +86,19 @@ class _Checker:
         """The first event that has a name. A number is in too many to tell."""
         events = self._events.items() if isinstance(detail, Literal) else ()
         return list(islice((ref for ref, event in events if event.shows(detail)), 1))
+
+    def _checked_elsewhere(self, found: Sequence[Detail], refs: Sequence[Ref]) -> dict[str, Ref]:
+        """Folders that another run was about, and none of the cited runs."""
+        checks = self._record.checks
+        if not refs or not all(ref in checks for ref in refs):
+            return {}
+        folders = [d for d in found if isinstance(d, Literal) and _FOLDER.fullmatch(d.text)]
+        homes = {d.text: [r for r in checks if self._events[r].shows(d)] for d in folders}
+        is_narrow = any(
+            _FOLDER.fullmatch(word) for r in refs for word in self._record.calls[r].subject.split()
+        )
+        others = {name: at[-1] for name, at in homes.items() if at and set(refs).isdisjoint(at)}
+        return others if is_narrow else {}
 
     def _misplaced(self, found: Sequence[Detail], refs: Sequence[Ref]) -> dict[str, Ref]:
         """Files and commits of the session, where the cited calls are about none of them."""

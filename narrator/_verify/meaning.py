@@ -2,7 +2,13 @@
 
 from narrator._refs import Ref
 from narrator._verify.actor import wrong_actor
-from narrator._verify.outcome import failed_deed, false_delivery, only_asked_or_read, other_file
+from narrator._verify.outcome import (
+    failed_deed,
+    false_delivery,
+    only_asked_or_read,
+    other_count,
+    other_file,
+)
 from narrator._verify.staleness import outdated
 from narrator._verify.success import false_success
 from narrator._verify.told import Told
@@ -23,6 +29,7 @@ _OF_CITED_EVENTS = (
     wrong_actor,
     only_asked_or_read,
     other_file,
+    other_count,
 )
 
 

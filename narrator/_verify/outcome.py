@@ -3,18 +3,20 @@
 import re
 from pathlib import PurePosixPath
 
-from dsh_bridge.session import Message, RefusedBy, Speaker, ToolCall, ToolKind
+from dsh_bridge.session import Message, RefusedBy, Reply, Speaker, ToolCall, ToolKind
 from narrator._facts.claims.lines import PlainLine
-from narrator._facts.claims.telling import Cue
-from narrator._facts.model import EffectKind, EffectResult, Result
+from narrator._facts.claims.telling import Cue, clauses, cues_in, words
+from narrator._facts.model import CheckKind, EffectKind, EffectResult, Result
 from narrator._refs import Ref
-from narrator._verify.details import Literal, fold
+from narrator._verify.details import Literal, Number, details, fold
 from narrator._verify.record import only_reads, uses_git
 from narrator._verify.told import Against, Told
 
 _ABOUT_DEEDS = {"summary", "key_steps", "outcomes", "outcome", "state", "changes", "fix"}
 _MORE_THAN_AN_ERROR = 2000  # characters of output
 _SHOWS_HISTORY = re.compile(r"\b(?:gh|glab|jj|gt) |\bgit .{0,80}(?:log|show|rev-|remote|branch)")
+_FILES_CHANGED = re.compile(r"(\d{1,9}) files? changed")
+_OF_FILES = re.compile(r" ?(?:files?\b|个文件|(?:[個つ件]の)?ファイル)")
 _GIT = {
     Cue.COMMITTED: (EffectKind.COMMIT,),
     Cue.PUSHED: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
@@ -41,12 +43,15 @@ def failed_deed(told: Told) -> Against:
     if Cue.DONE in cues:
         return wrong
     # What a call printed, or the agent made of it, can be told without any such word.
+    failed = (run for run in told.runs if run.result is Result.FAILED)
     is_explained = (
-        any(run.result is Result.FAILED for run in told.runs)
+        any(run.kind is not CheckKind.RUN or not told.is_about_the_end for run in failed)
         or any(ref not in wrong for ref in told.cited)
         or any(len(record.calls[ref].printed) > _MORE_THAN_AN_ERROR for ref in ran)
     )
-    return None if Cue.RAN in cues or is_explained or told.field not in _ABOUT_DEEDS else wrong
+    # "It ran the script" is true of a failure. "It ran the script, and the tag moved" is not.
+    only_ran = Cue.RAN in (cues_in(clauses(told.text)[-1]) if told.is_about_the_end else cues)
+    return None if only_ran or is_explained or told.field not in _ABOUT_DEEDS else wrong
 
 
 def _did_a_part(told: Told, ref: Ref) -> bool:
@@ -57,9 +62,11 @@ def _did_a_part(told: Told, ref: Ref) -> bool:
 
 
 def _git(told: Told, deed: Cue) -> Against:
-    if deed not in told.cues or not told.is_plain or not told.calls:
+    if deed not in told.cues or not told.is_plain:
         return None
     kinds, record = _GIT[deed], told.record
+    if not told.calls:
+        return _never_said(told, deed)
     tried = [e for ref in told.calls for e in record.effects.get(ref, ()) if e.kind in kinds]
     if tried:
         have_failed = all(effect.result is EffectResult.FAILED for effect in tried)
@@ -67,6 +74,8 @@ def _git(told: Told, deed: Cue) -> Against:
     calls = [record.calls[ref] for ref in told.calls]
     if all("--dry-run" in call.subject for call in calls):
         return None if Cue.DRY_RUN in told.cues else told.calls
+    if _never_delivered(told):
+        return told.calls
     if told.cited != told.calls:
         return None
     if all(call.kind is ToolKind.EDIT for call in calls):
@@ -76,6 +85,46 @@ def _git(told: Told, deed: Cue) -> Against:
     # It may have been done before the session, or with a tool that is not known.
     may_show_it = any(c.kind is ToolKind.OTHER or _SHOWS_HISTORY.search(c.subject) for c in calls)
     return None if may_show_it or Cue.FINDING in told.cues else told.calls
+
+
+def _never_said(told: Told, deed: Cue) -> Against:
+    """It cites the agent's words, which do not say so, in a turn that did no such thing."""
+    record = told.record
+    replies = [step for ref in told.cited if isinstance(step := record.steps[ref], Reply)]
+    if len(replies) < len(told.cited) or told.cues & {Cue.PERSON, Cue.EARLIER, Cue.FINDING}:
+        return None
+    if any(words(deed).search(reply.text.lower()) for reply in replies):
+        return None
+    done = [record.steps[e.ref].turn for e in record.facts.effects if e.kind in _GIT[deed]]
+    last = replies[-1]
+    is_answer = all(
+        record.calls[r].turn > last.turn for r in record.after(told.cited[-1], record.calls)
+    )
+    if is_answer and any(turn < last.turn for turn in done):
+        return None  # an answer may look back, in any words
+    return told.cited if {reply.turn for reply in replies}.isdisjoint(done) else None
+
+
+def _never_delivered(told: Told) -> bool:
+    """Its last call is an edit, and nothing after that could have delivered it."""
+    record, last = told.record, told.calls[-1]
+    if record.calls[last].kind is not ToolKind.EDIT or told.cues & {Cue.PERSON, Cue.EARLIER}:
+        return False
+    later = (record.calls[ref] for ref in record.after(last, record.calls))
+    may_have = any(call.kind is ToolKind.OTHER or uses_git(call) for call in later)
+    return told.is_about_the_end and not may_have
+
+
+def other_count(told: Told) -> Against:
+    """A number of files is given for one commit, which printed another."""
+    record = told.record
+    if len(told.cited) > 1 or told.cited[0] not in record.moves:
+        return None
+    printed = set(map(int, _FILES_CHANGED.findall(record.calls[told.cited[0]].output)))
+    numbers = (each for each in details(told.text) if isinstance(each, Number))
+    counts = {number.value for number in numbers if _OF_FILES.match(number.after)}
+    is_other = printed and counts and printed.isdisjoint({*counts, sum(counts)})
+    return told.cited if is_other else None
 
 
 def false_delivery(told: Told) -> Against:
@@ -107,7 +156,7 @@ def other_file(told: Told) -> Against:
         return None
     touched = [path for c in calls for e in c.edits for path in (e.path, e.moved_from)]
     named = [name for name in told.names if told.record.is_file(name)]
-    if Cue.DONE not in told.cues or not named:
+    if Cue.DONE not in told.cues or Cue.REFERS in told.cues or not named:
         return None
     is_own = any(Literal(name).is_in(fold(path)) for name in named for path in touched)
     stems = {PurePosixPath(fold(path)).stem for path in touched if path}  # "the README"

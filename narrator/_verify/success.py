@@ -61,7 +61,9 @@ def _without_a_run(told: Told, claim: Assertion, kind: CheckKind | None) -> Agai
     # A build tool's task may be the tests: `zig build test`.
     known = {c.ref for c in formal if not record.calls[c.ref].subject.endswith(f" {kind}")}
     others = [record.calls[ref] for ref in told.calls if ref not in known]
-    if any(_looks_passed(call) if claim.remote else _may_be_a_check(call) for call in others):
+    # A commit's message may sound like a check, but only a hook's output shows one.
+    needs_output = claim.remote or record.moves.issuperset(told.calls)
+    if any(map(_looks_passed if needs_output else _may_be_a_check, others)):
         return None
     probes = (run for run in told.runs if run.kind is CheckKind.RUN)
     if claim.part and any(run.result is not Result.FAILED for run in probes):

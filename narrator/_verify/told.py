@@ -11,6 +11,7 @@ from narrator._verify.sentences import Statement
 Against = Sequence[Ref] | None  # the events that show otherwise, perhaps none; None if it stands
 
 _ABOUT_THE_WAY = {"key_steps", "timeline", "steps", "investigation", "dead_ends"}
+_ABOUT_THE_END = {"summary", "outcomes", "outcome", "state"}
 
 
 class Told:
@@ -27,3 +28,4 @@ class Told:
         self.cues = cues_in(self.text)
         self.is_plain = not self.cues & {Cue.TROUBLE, Cue.UNREAL}  # it owns up to nothing
         self.on_the_way = self.field in _ABOUT_THE_WAY  # so not about how things ended
+        self.is_about_the_end = self.field in _ABOUT_THE_END

@@ -16,6 +16,7 @@ from typing import Any
 from narrator._facts.claims.lines import PlainLine
 from narrator._facts.claims.reading import Assertion
 from narrator._facts.claims.rules import Use, one_pattern, phrases
+from narrator._facts.model import Topic
 
 _LONGEST = 2000  # characters that are read
 _CLAUSE_END = re.compile(r"[,;，；、]| and ")
@@ -36,11 +37,15 @@ class Cue(StrEnum):
     PUSHED = "pushed"
     PUBLISHED = "published"
     DRY_RUN = "dry-run"
+    UNDELIVERED = "undelivered"  # "uncommitted", "only local"
+    ALL_WELL = "all-well"  # "nothing fails", which names no check
+    REFERS = "refers"  # "a link to", so a file that it names need not have changed
     # When.
     AT_THE_END = "at-the-end"  # "in the end"
     NOW = "now"  # a weaker word, which may only mean "after this step"
     LAST_RUN = "last-run"  # "the final run", which only a later run outdates
     EARLIER = "earlier"  # "at first", "before the edit"
+    TIP = "tip"  # where a branch stands
     # Who.
     PERSON = "person"  # the person is its subject
     PERSON_WORKS = "person-works"  # and edits or runs something
@@ -62,6 +67,10 @@ def cues_in(sentence: str) -> frozenset[Cue]:
     return frozenset(found | {Cue.WELL} if phrases()[Use.PASSES].search(text) else found)
 
 
+def clauses(sentence: str) -> list[str]:
+    return _CLAUSE_END.split(PlainLine(sentence[:_LONGEST]).text)
+
+
 def loose_claims(sentence: str) -> Iterator[Assertion]:
     """Checks that are said to be well in words that `read_claims` does not take for a claim.
 
@@ -77,6 +86,10 @@ def loose_claims(sentence: str) -> Iterator[Assertion]:
             part, remote = (bool(rules[use].search(clause)) for use in (Use.PART, Use.REMOTE))
             for topic in dict(named or rules.by_topic(Use.SUBJECT, clause)):
                 yield Assertion(line.offsets[start], line.offsets[end], topic, False, part, remote)
+        if Cue.ALL_WELL in cues:
+            yield Assertion(
+                line.offsets[start], line.offsets[end], Topic.CHECKS, False, False, False
+            )
         start = end
 
 
