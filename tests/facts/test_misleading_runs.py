@@ -45,6 +45,10 @@ def test_a_home_made_test_that_exits_with_0_is_judged_by_what_it_prints(output, 
     ("status", "steps"),
     [
         ("failed", [JS, ("node verify.mjs", "PASS a\nFAIL b", 1)]),
+        ("edited", [JS, TESTS, ("git pull", "Updating 1a2b3c4..5d6e7f8\nFast-forward\n src/b.js | 2 +-")]),
+        ("edited", [JS, TESTS, ('$w = New-Object IO.StreamWriter("src/app.js"); $w.Write("x")', "")]),
+        ("edited", [JS, TESTS, ("$w = New-Object -TypeName System.IO.StreamWriter src/app.js", "")]),
+        ("passed", [JS, TESTS, ("$r = New-Object IO.StreamReader src/app.js", "")]),
         ("passed", [JS, ("node verify.mjs", "PASS a\nFAIL b", 1), JS, ("node verify.mjs", "PASS a")]),
         ("passed", [JS, made("_check.mjs"), ("node _check.mjs", "FAIL a", 1), ("rm _check.mjs", ""), TESTS]),
         ("failed", [JS, ('npm test 2>&1 | Select-Object -Last 2; "EXIT=$LASTEXITCODE"', f"{PASSING}\nEXIT=1")]),
@@ -122,3 +126,9 @@ def test_powershell_files_are_followed_through_a_resolved_path_and_a_piped_list(
         '$p = (Resolve-Path a.py).Path; Set-Content $p x; "b.py", "c.py" | % { Remove-Item $_ }'
     )
     assert {file.path for file in facts((command, "")).files} == {"a.py", "b.py", "c.py"}
+
+
+def test_silence_is_no_pass_where_a_time_limit_may_have_ended_the_run():
+    commands = ("tsc | tail", "timeout 5 tsc | tail")
+    found = [facts("src/a.ts", (command, ""), cwd="/srv/shop").work_status for command in commands]
+    assert found == ["passed", "unknown"]

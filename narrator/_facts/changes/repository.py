@@ -221,8 +221,10 @@ class Repository:
         """Other people's changes are not listed, but the checks before did not see them."""
         self.surveyed = None
         brought = [sign for sign in _BROUGHT_IN if sign in output]
-        is_catching_up = brought == ["Fast-forward"]  # to what holds the work already, if any
-        if brought and not is_catching_up and any(file.marks for file in self._files):
+        marks = [mark for file in self._files for mark in file.marks] if brought else []
+        # With all the work committed, a fast-forward goes to what holds that work already.
+        is_catching_up = brought == ["Fast-forward"] and all(mark.commit for mark in marks)
+        if marks and not is_catching_up:
             return Aftermath(
                 [Touch(Act.REWRITE, self.top(git.directory), at.program, names=_NO_NAME)]
             )

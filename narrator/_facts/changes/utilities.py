@@ -232,6 +232,11 @@ def _static(act: Act, program: Program) -> Iterator[Touch]:
     return _each(act, program, program.arguments[:1])
 
 
+def _new_object(program: Program) -> Iterator[Touch]:
+    kind, *rest = [word for word in program.arguments if not word.startswith("-")] or [""]
+    return _each(Act.WRITE, program, rest[:1] if kind.lower().endswith("io.streamwriter") else [])
+
+
 def _table(*rows: tuple[str, _Reader]) -> dict[str, _Reader]:
     return {name: reader for names, reader in rows for name in names.split()}
 
@@ -251,6 +256,7 @@ _READERS = _table(
     ("add-content", lambda p: map(_appended, _plain(Act.WRITE, p))),
     ("tee tee-object out-file export-csv", _piped_out),
     ("new-item", _new_item),
+    ("new-object", _new_object),
     ("sed gsed perl ruby", _in_place),
     ("awk gawk", partial(_with_option, ["inplace"], 1)),
     ("yq", partial(_with_option, ["-i", "--inplace"], 1)),

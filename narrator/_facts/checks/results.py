@@ -446,7 +446,8 @@ class _Hearing:
         is_listed = program.piped and kind is CheckKind.TEST and before[:2] == last[:2]
         if len(self._candidates) == 1 and _CHEER.search(last) and not is_listed:
             return True
-        if execution.exit_code is None:  # it may not have got to say anything
+        if execution.exit_code is None or (not text and "timeout" in program.wrappers):
+            # It may not have got to say anything.
             return False
         is_quiet = runner.silent or pipes.leaves_out_lines(execution, program)
         if not text:
