@@ -55,6 +55,13 @@ class Invocation:
         self.chats = Chats(channel)
         self.card = Card(channel)
 
+    async def save_setting(self, name: str, value: object) -> None:
+        """Change a top-level setting of the plugin's own, as the form does, but unchecked.
+
+        It needs `uses=["settings"]`, and raises a `HostError` if dsh refuses.
+        """
+        await self._channel.call("settings/save", name=name, value=value)
+
     async def secret(self, setting: str) -> str | None:
         """The value of the environment variable that a setting names, if it is set.
 

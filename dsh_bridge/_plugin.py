@@ -13,7 +13,9 @@ from dsh_bridge.kit import setting_at
 
 _FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
 
-Service = Literal["sessions", "llm", "fs", "web", "questions", "meter", "chats", "changes"]
+Service = Literal[
+    "sessions", "llm", "fs", "web", "questions", "settings", "meter", "chats", "changes"
+]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
 CommandHandler = Callable[[Invocation], Awaitable[str | None]]
 _H = TypeVar("_H", bound=CommandHandler)

@@ -207,6 +207,7 @@ class FakeHost:
             "fs/check": lambda path: None,
             "web/fetch": self._fetch,
             "questions/ask": self._ask,
+            "settings/save": lambda name, value: self._settings.update({name: value}),
             "meter/read": self._read_meter,
             "meter/compactor": self._read_compactor,
             "changes/hunks": lambda **_: [],

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         outside_placeholder,
         shorten,
     )
+    from narrator._redaction.leftovers import Leftover, LeftoverKind, leftovers
     from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
     from narrator._report import (
@@ -67,6 +68,8 @@ __all__ = [
     "Facts",
     "Hidden",
     "LastingRedactor",
+    "Leftover",
+    "LeftoverKind",
     "Level",
     "Limits",
     "LocalFiles",
@@ -93,6 +96,7 @@ __all__ = [
     "estimate_tokens",
     "find_schema",
     "latest_handoff",
+    "leftovers",
     "list_sessions",
     "load",
     "note_handoff",
@@ -123,6 +127,7 @@ _HOMES = {
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "closing_status plan prepare render send summarize unsummarized",
+    "_redaction.leftovers": "Leftover LeftoverKind leftovers",
     "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",
     "_summary.plan": "Plan",

@@ -13,8 +13,8 @@ const KEPT_IN_MEMORY = 50
 
 /** Python's calls. A hook has no card, and they do nothing there. */
 export const card = {
-  progress({ card }, progress) {
-    if (card) card.progress = progress
+  progress({ card, plugin }, { panel, ...progress }) {
+    if (card) card.progress = { ...progress, panel: panel && withId(plugin, panel) }
   },
 
   finish({ card, plugin, written }, { declined, file: path, ...result }) {
@@ -22,15 +22,15 @@ export const card = {
     if (declined) return void (card.phase = 'cancelling')
     const file = written.get(path)
     if (path && !file) throw new HostError('NOT_WRITTEN', 'this command did not write that file')
-    result.panel &&= { id: panelId(plugin, result.panel.name), parameters: result.panel.parameters }
+    result.panel &&= withId(plugin, result.panel)
     Object.assign(card, { result, file })
   },
 }
 
-function panelId({ row }, name) {
+function withId({ row }, { name, parameters }) {
   const hook = row.hooks.find((one) => ['page', 'chats'].includes(one.kind) && one.name === name)
   if (!hook) throw new HostError('NO_SUCH_PANEL', 'the plugin declares no panel of that name')
-  return hook.id
+  return { id: hook.id, parameters }
 }
 
 /** A `phase` goes from running, perhaps by way of cancelling, to done, cancelled or interrupted. */

@@ -9,6 +9,7 @@ const PROVIDERS = {
   fs: ['fs'],
   web: ['web'],
   questions: ['userQuestions'],
+  settings: ['settings'],
   meter: ['sessionQuery'],
   chats: ['sessionController'],
   changes: ['workspaceChanges'],

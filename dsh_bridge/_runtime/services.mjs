@@ -136,6 +136,10 @@ const questions = {
     ctx.get('userQuestions').ask({ agent, signal, questions }),
 }
 
+const settings = {
+  save: ({ ctx, row }, { name, value }) => ctx.get('settings').update(row.name, { [name]: value }),
+}
+
 const meter = {
   async read({ ctx, session }, _, signal) {
     const log = await ctx.get('sessionQuery').observeSession(session.id, { signal })
@@ -166,7 +170,7 @@ const secret = {
   },
 }
 
-const USED = { sessions, llm, fs, web, questions, meter, chats, changes }
+const USED = { sessions, llm, fs, web, questions, settings, meter, chats, changes }
 
 export const methods = {}
 for (const [group, calls] of Object.entries({ ...USED, cursor, card, secret })) {

@@ -10,9 +10,21 @@ from dsh_bridge._widgets import Action, Tone
 class Card(HostService):
     """All text is shown as plain text, and is stored so that the card survives a restart."""
 
-    async def progress(self, stage: str, done: int = 0, total: int = 0) -> None:
-        """Say what the command is doing. With a `total`, the card draws a bar."""
-        await self._channel.notify("card/progress", stage=stage, done=done, total=total)
+    async def progress(
+        self,
+        stage: str,
+        done: int = 0,
+        total: int = 0,
+        *,
+        panel: str = "",
+        panel_parameters: Mapping[str, str] | None = None,
+    ) -> None:
+        """Say what the command is doing. With a `total`, the card draws a bar.
+
+        `panel` opens now, and has a button for as long as this stage lasts.
+        """
+        shown = {"panel": _panel(panel, panel_parameters)} if panel else {}
+        await self._channel.notify("card/progress", stage=stage, done=done, total=total, **shown)
 
     async def declined(self) -> None:
         """Show the error that follows as the user's own choice, not as a failure."""
@@ -46,5 +58,9 @@ class Card(HostService):
             warnings=list(warnings),
             file=file,
             actions=[asdict(action) for action in actions],
-            panel={"name": panel, "parameters": dict(panel_parameters or {})} if panel else None,
+            panel=_panel(panel, panel_parameters) if panel else None,
         )
+
+
+def _panel(name: str, parameters: Mapping[str, str] | None) -> dict[str, object]:
+    return {"name": name, "parameters": dict(parameters or {})}

@@ -27,7 +27,20 @@ def question(
             details.append(t("ask.also-upload", origin=upload_to))
     else:
         text = t("ask.upload", session=session, origin=upload_to)
-    return Question(text, tuple(details), t("ask.send"), t("ask.cancel"))
+    return Question(text, tuple(details), t("ask.send"), t("ask.cancel"), t("ask.review"))
+
+
+def closing_question(plan: "narrator.Plan | None", upload_to: str, t: Translator) -> Question:
+    """It stands during a review, so it holds nothing that a tick would change or hide."""
+    if plan and plan.model:
+        text = t("ask.reviewed.model", model=plan.model.name)
+        details = (t("ask.also-upload", origin=upload_to),) if upload_to else ()
+        return Question(text, details, t("ask.send"), t("ask.cancel"))
+    if upload_to:
+        return Question(
+            t("ask.reviewed.upload", origin=upload_to), (), t("ask.send"), t("ask.cancel")
+        )
+    return Question(t("ask.reviewed.file"), (), t("ask.write"), t("ask.cancel"))
 
 
 def about_unmatched(positions: Sequence[int], saved_terms: int, t: Translator) -> list[str]:

@@ -28,6 +28,7 @@ REPORT_FLAGS = (
     Flag("--max-tokens", "N", "maxTokens"),
     Flag("--max-calls", "N", "maxCalls"),
     Flag("--upload", "[ENDPOINT]"),
+    Flag("--review"),
     Flag("--yes"),
     Flag("--no-confirm"),
 )

@@ -36,6 +36,7 @@ class Options:
     limits: Limits
     cache_dir: Path
     ask_first: bool
+    review_first: bool
     audit: AuditLog | None
     upload: Destination | None
 
@@ -69,6 +70,7 @@ def resolve_options(
         limits=Limits(settings["tokenBudget"], settings["maxTokens"], settings["maxCalls"]),
         cache_dir=home / "trace-narrator" / "cache",
         ask_first=settings["confirmBeforeSend"] and not flags.keys() & {"--yes", "--no-confirm"},
+        review_first="--review" in flags,
         audit=audit_log if audit["enabled"] else None,
         upload=_destination(flags["--upload"], settings["upload"]) if "--upload" in flags else None,
     )

@@ -1,7 +1,8 @@
 """One run of the command, the same in dsh and in a terminal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import anyio
@@ -9,16 +10,18 @@ import anyio
 import narrator
 from dsh_bridge.kit import CannotWrite, Written, describe_fault, file_stem, write_new
 from dsh_bridge.session import Reply
-from narrator import Report, SummaryStatus, what_was_hidden
+from narrator import Policy, Report, SummaryStatus, what_was_hidden
 from narrator._app.audit import AuditLine
-from narrator._app.consent import about_unmatched, question
+from narrator._app.consent import about_unmatched, closing_question, question
 from narrator._app.exits import CannotRender, Declined, Exit, UploadFailed
 from narrator._app.options import Options
 from narrator._app.outcome import RunResult, lead_line, warnings_about
 from narrator._app.ports import Consent, Host
-from narrator._app.upload import upload
+from narrator._app.review import Draft, Outgoing, Review, leftovers_in
+from narrator._app.upload import upload, upload_body
 
 T = TypeVar("T")
+_Prepare = Callable[[Policy], Report]
 
 
 async def _off_loop(work: Callable[[], T]) -> T:
@@ -34,21 +37,30 @@ class CommandRun:
         self._options, self._host = options, host
         self._t = narrator.PHRASES(options.lang)
         self._warnings: list[str] = []
+        self._upload_to = options.upload.origin if options.upload and not options.dry_run else ""
+        self._asked = False
+        self._review: Review | None = None
+
+    @property
+    def policy(self) -> Policy:
+        """The run's terms, with those that were ticked."""
+        return self._policy_with(self._review.terms if self._review else ())
 
     async def narrate(self) -> RunResult:
         """Raises a `Refusal` if the run ends without a file."""
-        report, plan = await self._prepare(), None
-        if self._options.dry_run:
-            return await self._dry_run(report)
-        if not self._options.no_llm:
-            report, plan = await self._plan(report)
-        audit = await self._get_consent(report, plan)
+        prepare = await self._read()
+        draft, audit = await self._get_consent(await self._draft(prepare), prepare)
+        report, plan = draft.report, draft.plan
+        if plan and self._options.dry_run:
+            return await self._dry_run(report, plan)
+        if self._sends(draft) and not self._asked:
+            self._warnings += await self._about_leftovers(report, await self._outgoing(draft))
         if plan and plan.model:
             self.sent.append(self._t("sent.model", model=plan.model.name))
             report = await narrator.send(plan, self._host.progress)
         return await self._upload(report, audit, await self._publish(report))
 
-    async def _prepare(self) -> Report:
+    async def _read(self) -> _Prepare:
         options, host = self._options, self._host
         schema = await narrator.find_schema(options.schema, options.schema_dir, host)
         try:
@@ -58,17 +70,15 @@ class CommandRun:
         await host.progress(self._t("stage.reading"))
         session = await host.read_session(options.source)
         await host.progress(self._t("stage.redacting"))
-        return await _off_loop(
-            lambda: narrator.prepare(
-                session,
-                lang=options.lang,
-                redact=options.level,
-                hide=options.hide,
-                keep=options.keep,
-                turns=options.turns,
-                schema=schema,
-                detail=options.detail,
-            )
+        return lambda policy: narrator.prepare(
+            session,
+            lang=options.lang,
+            redact=options.level,
+            hide=policy.hide,
+            keep=policy.keep,
+            turns=options.turns,
+            schema=schema,
+            detail=options.detail,
         )
 
     async def _plan(self, report: Report) -> tuple[Report, "narrator.Plan | None"]:
@@ -86,43 +96,92 @@ class CommandRun:
             lambda: narrator.plan(report, model, limits=limits, cache=cache)
         )
 
-    async def _dry_run(self, report: Report) -> RunResult:
-        t, limits = self._t, self._options.limits
-        _, found = await self._plan(report)  # by the model's context window, if that can be had
-        plan = found or await _off_loop(lambda: narrator.plan(report, None, limits=limits))
-        await self._audit(report, confirmed=False)
+    async def _draft(self, prepare: _Prepare, terms: Sequence[str] = ()) -> Draft:
+        options, policy = self._options, self._policy_with(terms)
+        report = await _off_loop(lambda: prepare(policy))
+        if options.dry_run:
+            _, found = await self._plan(report)  # by the model's context window, if that can be had
+            unsent = partial(narrator.plan, report, None, limits=options.limits)
+            return Draft(report, found or await _off_loop(unsent))
+        return Draft(report, None) if options.no_llm else Draft(*await self._plan(report))
+
+    async def _dry_run(self, report: Report, plan: "narrator.Plan") -> RunResult:
+        t = self._t
+        note = await self._about_leftovers(report, [Outgoing("", plan.text())])
         file = await self._write(report, plan.text(), "dry-run.txt")
         size = t("done.dry-run.size", count=plan.requests, tokens=f"{plan.tokens:,}")
         return RunResult(
             path=file.path,
             lead=lead_line("done.dry-run", file, report, t),
-            lines=(size, what_was_hidden(report.level, report.hidden, t)),
+            lines=(size, what_was_hidden(report.level, report.hidden, t), *note),
             warnings=(*self._unmatched(report), *self._warnings),
             title=t("done.dry-run.title"),
         )
 
-    async def _get_consent(self, report: Report, plan: "narrator.Plan | None") -> AuditLine:
+    def _sends(self, draft: Draft) -> bool:
+        return bool(draft.plan or self._options.upload) and not self._options.dry_run
+
+    async def _get_consent(self, draft: Draft, prepare: _Prepare) -> tuple[Draft, AuditLine]:
         """Returns only if nothing is to be sent, or if sending was agreed to and is on record."""
-        if not plan and not self._options.upload:
-            return await self._audit(report, confirmed=False)
-        consent = Consent.REFUSED
+        options, confirmed = self._options, False
+        self._asked = options.review_first or (options.ask_first and self._sends(draft))
         try:
-            consent = await self._ask(report, plan) if self._options.ask_first else Consent.GIVEN
+            consent = await self._ask(draft) if self._asked else Consent.GIVEN
+            if consent is Consent.REVIEW:
+                consent, draft = await self._offer_review(draft, prepare)
+            confirmed = consent is Consent.GIVEN and self._sends(draft)
         finally:
             with anyio.CancelScope(shield=True):
-                line = await self._audit(report, confirmed=consent is Consent.GIVEN)
+                line = await self._audit(draft.report, confirmed=confirmed)
         if consent is not Consent.GIVEN:
             raise Declined("declined" if consent is Consent.REFUSED else "nobody-to-ask")
-        return line
+        return draft, line
 
-    async def _ask(self, report: Report, plan: "narrator.Plan | None") -> Consent:
+    async def _ask(self, draft: Draft) -> Consent:
+        if self._options.review_first:
+            return Consent.REVIEW
         await self._host.progress(self._t("stage.asking"))
-        upload_to = self._options.upload.origin if self._options.upload else ""
-        current, notes = self._host.current_session, self._unmatched(report)
-        return await self._host.ask(question(report, plan, upload_to, current, notes))
+        current, notes = self._host.current_session, self._unmatched(draft.report)
+        asked = question(draft.report, draft.plan, self._upload_to, current, notes)
+        return await self._host.ask(asked)
+
+    async def _offer_review(self, draft: Draft, prepare: _Prepare) -> tuple[Consent, Draft]:
+        found = await _off_loop(partial(leftovers_in, draft.report, await self._outgoing(draft)))
+        review = self._review = Review(draft, found, partial(self._draft, prepare), self._outgoing)
+        plan = draft.plan if self._sends(draft) else None
+        consent = await self._host.review(review, closing_question(plan, self._upload_to, self._t))
+        await self._host.progress(self._t("stage.redacting"))
+        return consent, await review.draft()
+
+    async def _outgoing(self, draft: Draft) -> list[Outgoing]:
+        """What would leave. If nothing would, the report, which its owner may pass on."""
+        report, plan, t, texts = draft.report, draft.plan, self._t, []
+        if plan:
+            texts.append(Outgoing(t("review.to-model"), await _off_loop(plan.text)))
+        if self._upload_to:
+            key = "review.to-server.summary" if plan else "review.to-server"
+            body = await _off_loop(lambda: upload_body(report, AuditLine(report, confirmed=True)))
+            texts.append(Outgoing(t(key, origin=self._upload_to), body))
+        return texts or [self._as_file(await self._render(report))]
+
+    def _as_file(self, text: str) -> Outgoing:
+        is_page = self._options.format == "html"
+        return Outgoing(self._t("review.to-file"), text, is_page)
+
+    async def _about_leftovers(self, report: Report, texts: Sequence[Outgoing]) -> list[str]:
+        """For a run that asked nothing. It gives their number alone, since a reply is logged."""
+        found = [] if self._asked else await _off_loop(lambda: leftovers_in(report, texts))
+        return [self._t("review.unseen", count=len(found))] if found else []
+
+    def _policy_with(self, terms: Sequence[str]) -> Policy:
+        """A tick overrules a term to keep."""
+        hide_ticked = Policy(tuple(terms)).terms_hider()
+        keep = tuple(kept for kept in self._options.keep if hide_ticked(kept) == kept)
+        return Policy((*self._options.hide, *terms), keep)
 
     def _unmatched(self, report: Report) -> list[str]:
-        return about_unmatched(report.unmatched, self._options.saved_terms, self._t)
+        given = [position for position in report.unmatched if position <= len(self._options.hide)]
+        return about_unmatched(given, self._options.saved_terms, self._t)
 
     async def _audit(self, report: Report, *, confirmed: bool) -> AuditLine:
         """Written first, so that nothing can leave without a record."""
@@ -137,13 +196,18 @@ class CommandRun:
                 self._warnings.append(failure.text(self._t))
         return line
 
+    async def _render(self, report: Report) -> str:
+        try:
+            return await _off_loop(lambda: narrator.render(report, self._options.format))
+        except Exception as error:
+            raise CannotRender("write.render", fault=describe_fault(error)) from None
+
     async def _publish(self, report: Report) -> RunResult:
         options, t = self._options, self._t
         await self._host.progress(t("stage.rendering"))
-        try:
-            text = await _off_loop(lambda: narrator.render(report, options.format))
-        except Exception as error:
-            raise CannotRender("write.render", fault=describe_fault(error)) from None
+        text = await self._render(report)
+        is_local = not (self.sent or options.upload)
+        note = await self._about_leftovers(report, [self._as_file(text)]) if is_local else []
         file = await self._write(report, text, options.format)
         failed = not options.no_llm and report.narration.value.status is not SummaryStatus.OK
         return RunResult(
@@ -151,6 +215,7 @@ class CommandRun:
             failure="model." if failed else "",
             path=file.path,
             lead=lead_line("done.without-summary" if failed else "done.report", file, report, t),
+            lines=tuple(note),
             warnings=(*warnings_about(report, t), *self._unmatched(report), *self._warnings),
             title=report.title,
             overview=await _off_loop(lambda: narrator.overview(report)),

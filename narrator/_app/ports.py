@@ -6,6 +6,7 @@ from typing import Protocol
 
 from dsh_bridge.session import Session
 from narrator import SchemaFiles, SummaryModel
+from narrator._app.review import Review
 
 
 @dataclass(frozen=True)
@@ -16,12 +17,14 @@ class Question:
     details: tuple[str, ...]
     send: str
     cancel: str
+    review: str = ""  # the label of a third option, if there is to be one
 
 
 class Consent(Enum):
     GIVEN = auto()
     REFUSED = auto()
     NOBODY_ANSWERED = auto()
+    REVIEW = auto()  # only for a question that offers it
 
 
 class Host(SchemaFiles, Protocol):
@@ -43,6 +46,9 @@ class Host(SchemaFiles, Protocol):
         """The named model, or the session's own, with its context window. Raises `ModelError`."""
 
     async def ask(self, question: Question) -> Consent: ...
+
+    async def review(self, review: Review, question: Question) -> Consent:
+        """Let the user tick terms until they answer `question`."""
 
     async def upload_token(self) -> str | None: ...
 

@@ -22,16 +22,21 @@ class Destination:
         return origin(self.url)
 
 
+def upload_body(report: Report, audit: AuditLine) -> str:
+    document = json.loads(render(report, "json"))
+    envelope = {"version": 1, "report": document, "audit": audit.document()}
+    return json.dumps(envelope, ensure_ascii=False)
+
+
 async def upload(
     report: Report, audit: AuditLine, destination: Destination, token: str | None
 ) -> None:
     if destination.token_variable and not token:
         raise UploadFailed("upload.no-token", name=destination.token_variable)
-    document = json.loads(render(report, "json"))
-    envelope = {"version": 1, "report": document, "audit": audit.document()}
+    body = upload_body(report, audit)
     try:
         with anyio.fail_after(destination.timeout):
-            status = await post(destination.url, json.dumps(envelope, ensure_ascii=False), token)
+            status = await post(destination.url, body, token)
     except TimeoutError:
         raise UploadFailed("upload.timeout", seconds=f"{destination.timeout:g}") from None
     except NetworkError as error:

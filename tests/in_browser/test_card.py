@@ -102,7 +102,7 @@ def test_a_report_that_was_changed_is_not_downloaded_and_the_card_says_why(dsh, 
     expect(card.get_by_role("alert")).to_contain_text("changed, moved or deleted")
 
 
-def test_both_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
+def test_all_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
     dsh, llm, ui, session
 ):
     secrets = [
@@ -114,7 +114,7 @@ def test_both_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
     dsh.turn(session, " ".join([*secrets, MARKUP]))
     card = ui.run("/trace-narrate --upload https://127.0.0.1:1/reports")
 
-    for option in ("Send", "Cancel"):
+    for option in ("Send", "Cancel", "Review first"):
         expect(ui.question.get_by_role("radio", name=option)).to_be_in_viewport(ratio=1)
     expect(ui.question).to_contain_text("uploaded to https://127.0.0.1:1")
     expect(ui.question.locator("a, img")).to_have_count(0)

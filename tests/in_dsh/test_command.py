@@ -49,7 +49,7 @@ def test_it_asks_sends_and_writes_and_the_key_is_nowhere(dsh, llm):
         r"Send about [\d,]+ tokens .* to deepseek\S+ in 1 request", question["question"]
     )
     assert re.search(r"hid \d values?: API key \d", question["detail"])
-    assert [option["label"] for option in question["options"]] == ["Send", "Cancel"]
+    assert [option["label"] for option in question["options"]] == ["Send", "Cancel", "Review first"]
     (request,) = llm.seen("plugin")
     page = written(dsh, result).read_text()
     assert "Checked a key" in page

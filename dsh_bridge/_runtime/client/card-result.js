@@ -47,7 +47,7 @@ export function Result({ title, outcome, tone, lines, warnings, error, ...offers
   )
 }
 
-function Buttons({ path, panel, actions = [], sessionId, commandId }) {
+export function Buttons({ path, panel, actions = [], sessionId, commandId }) {
   const { ctx, t } = usePage()
   const [trouble, setTrouble] = useState('')
   // A stored card may name a panel that the plugin no longer has.

@@ -2,7 +2,7 @@
 
 import { useEffect } from 'react'
 import { ask, tell, useAnswer } from './api.js'
-import { Reply, Result } from './card-result.js'
+import { Buttons, Reply, Result } from './card-result.js'
 import { Button, h, Icon, useTimeout } from './elements.js'
 import { openPanel } from './panels.js'
 import { usePage } from './slots.js'
@@ -14,6 +14,7 @@ const RETRY_MS = 2000
 
 // A card that is drawn again, as after a change of session, need not ask again.
 const ended = new Map()
+const opened = new Set()
 
 // The id of the command that was last run from this page, until its card has opened its panel.
 export const justRun = createStore()
@@ -47,7 +48,7 @@ export function Card({ sessionId, node, onDismiss }) {
 function Body({ state, card, outcome, sessionId, commandId }) {
   const { t } = usePage()
   if (state === 'loading') return null
-  if (LIVE.includes(state)) return card?.progress && h(Progress, card.progress)
+  if (LIVE.includes(state)) return card?.progress && h(Progress, { ...card.progress, sessionId })
   if (card.result) {
     const error = state === 'failed' && outcome.text
     return h(Result, { ...card.result, path: card.path, error, sessionId, commandId })
@@ -94,12 +95,20 @@ function useOpening(commandId, sessionId, panel) {
   }, [ctx, due, panel, sessionId])
 }
 
-function Progress({ stage, done, total }) {
+/** A stage's panel opens once, however often the card is drawn. */
+function Progress({ stage, done, total, panel, sessionId }) {
+  const { ctx } = usePage()
+  useEffect(() => {
+    if (!panel || opened.has(JSON.stringify(panel))) return
+    opened.add(JSON.stringify(panel))
+    openPanel(ctx, panel.id, sessionId, panel.parameters)
+  }, [ctx, panel, sessionId])
   return h(
     'div',
     { className: 'progress' },
     h('p', { role: 'status' }, stage),
     total > 0 && h('span', { className: 'count' }, `${done} / ${total}`),
     total > 0 && h('progress', { value: done, max: total, 'aria-label': stage }),
+    h(Buttons, { panel, sessionId }),
   )
 }

@@ -15,11 +15,13 @@ from dsh_bridge.kit import Arguments, Refusal, Translator, check_folder, create_
 from dsh_bridge.session import Session
 from narrator import LocalFiles, SummaryModel, load, origin
 from narrator._app.cli import terminal
+from narrator._app.cli.review import ask, look_through
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
 from narrator._app.options import STDOUT, resolve_options
 from narrator._app.pipeline import CommandRun
 from narrator._app.ports import Consent, Question
+from narrator._app.review import Review
 
 
 def run(arguments: Arguments, t: Translator) -> int:
@@ -85,10 +87,10 @@ class _TerminalHost(LocalFiles):
         return connect(model, url, key_variable, self.home), None
 
     async def ask(self, question: Question) -> Consent:
-        text = "\n".join((question.text, *question.details))
-        if (agreed := terminal.confirm(text, question.send, question.cancel)) is None:
-            return Consent.NOBODY_ANSWERED
-        return Consent.GIVEN if agreed else Consent.REFUSED
+        return ask(question)
+
+    async def review(self, review: Review, question: Question) -> Consent:
+        return await look_through(review, question)
 
     async def upload_token(self) -> str | None:
         return os.environ.get(self.arguments.flags["--auth-env"])

@@ -65,19 +65,26 @@ def _write(text: str) -> None:
             raise CannotWrite(error, "write.stdout") from None
 
 
-def confirm(question: str, yes: str, no: str) -> bool | None:
-    """None if there is nobody to ask."""
+def page(text: str) -> None:
+    """In the user's pager. Never on stdout if that is a file or a pipe, which a script reads."""
+    from pydoc import pager
+
+    (pager if _is_watched() else tell)(printable(text.replace("\r\n", "\n")))
+
+
+def prompt(question: str, keys: str) -> str | None:
+    """The line that was typed, or None if there is nobody to ask."""
     if not (sys.stdin and sys.stdin.isatty()):
         return None
     # The event loop's own handler would wait for this read to end.
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
         tell(question)
-        print(f"[y] {yes}  [N] {no}: ", end="", file=sys.stderr, flush=True)
-        typed = sys.stdin.buffer.readline().strip().lower()
+        print(f"{keys}: ", end="", file=sys.stderr, flush=True)
+        typed = sys.stdin.buffer.readline()
     except KeyboardInterrupt:
         typed = b""
         print(file=sys.stderr)
     finally:
         signal.signal(signal.SIGINT, previous)
-    return typed in (b"y", b"yes")
+    return typed.decode(sys.stdin.encoding, "replace").strip()

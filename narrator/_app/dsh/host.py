@@ -4,17 +4,22 @@ import errno
 import re
 from collections.abc import AsyncGenerator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from secrets import token_hex
 
 import anyio
 
 import dsh_bridge
-from dsh_bridge import Delta, HostError, Invocation, ModelError, ServiceUnavailable
+from dsh_bridge import Answer, Delta, HostError, Invocation, ModelError, ServiceUnavailable
 from dsh_bridge.kit import as_os_error, check_folder
 from dsh_bridge.session import LogError, Problem, Session, find_session, read_session
 from narrator import NetworkError, Prompt, SummaryModel, session_error
+from narrator._app.dsh.review import PANEL, on_show
 from narrator._app.ports import Consent, Question
+from narrator._app.review import Review
+
+_REVIEW_SECONDS = 3600
 
 
 @dataclass(frozen=True)
@@ -86,13 +91,31 @@ class DshHost:
             raise ModelError(error.code, error.message) from None
 
     async def ask(self, question: Question) -> Consent:
+        return _consent(await self._put(question), question)
+
+    async def review(self, review: Review, question: Question) -> Consent:
+        if review.can_hide:
+            question = replace(question, details=(*question.details, review.t("review.type")))
+        with on_show(review) as key:
+            while True:
+                # Other parameters make the panel open anew, with the word that was typed.
+                parameters = {"review": key, "opening": token_hex(4)}
+                await self.call.card.progress(
+                    review.t("stage.asking"), panel=PANEL, panel_parameters=parameters
+                )
+                answer = await self._put(question, timeout=_REVIEW_SECONDS)
+                if not (answer and answer.typed and review.can_hide):
+                    return _consent(answer, question)
+                for line in answer.typed.splitlines():
+                    review.add(line)
+
+    async def _put(self, question: Question, **patience: float) -> Answer | None:
         # A list, because dsh sets a paragraph hard against the edge of its box.
         detail = "\n".join(f"- {_as_markdown(line)}" for line in question.details)
-        options = [question.send, question.cancel]
-        answer = await self.call.questions.ask(question.text, options, detail=detail)
-        if answer is None:
-            return Consent.NOBODY_ANSWERED
-        return Consent.GIVEN if answer.choice == question.send else Consent.REFUSED
+        options = [label for label in (question.send, question.cancel, question.review) if label]
+        return await self.call.questions.ask(
+            question.text, options, header="", detail=detail, **patience
+        )
 
     async def upload_token(self) -> str | None:
         return await self.call.secret("upload.authEnv")
@@ -123,6 +146,14 @@ class _DshModel:
         ) as deltas:
             async for delta in deltas:
                 yield delta
+
+
+def _consent(answer: Answer | None, question: Question) -> Consent:
+    if answer is None:
+        return Consent.NOBODY_ANSWERED
+    if question.review and answer.choice == question.review:
+        return Consent.REVIEW
+    return Consent.GIVEN if answer.choice == question.send else Consent.REFUSED
 
 
 def _only_match(prefix: str, ids: list[str]) -> str:

@@ -16,6 +16,7 @@ from dsh_bridge.kit import (
     typed_language,
 )
 from narrator import PHRASES, Policy, Redactor, note_handoff
+from narrator._app.dsh import review
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
 from narrator._app.exits import Declined, Exit, exit_code
@@ -31,11 +32,12 @@ plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions", "changes"],
+    uses=["sessions", "llm", "fs", "web", "questions", "settings", "changes"],
     settings=SETTINGS,
     language_setting="lang",
 )
 declare_checks(plugin)
+plugin.page(review.PANEL, title=PHRASES.in_every_language("review.title"))(review.page)
 
 
 @plugin.command(
@@ -60,7 +62,10 @@ async def trace_narrate(call: Invocation) -> str:
         guard = Policy(options.hide, options.keep).redactor()
         output_folder(options.output, call.home)
         run = CommandRun(options, DshHost(call))
-        outcome = await run.narrate()
+        try:
+            outcome = await run.narrate()
+        finally:
+            guard = run.policy.redactor()  # with what was ticked in a review
     except Refusal as refusal:
         if isinstance(refusal, Declined):
             await call.card.declined()
