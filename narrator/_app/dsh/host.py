@@ -19,7 +19,7 @@ from narrator._app.dsh.review import PANEL, on_show
 from narrator._app.ports import Consent, Question
 from narrator._app.review import Review
 
-_REVIEW_SECONDS = 3600
+_QUESTION_SECONDS, _REVIEW_SECONDS = 600, 3600
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ class DshHost:
             raise ModelError(error.code, error.message) from None
 
     async def ask(self, question: Question) -> Consent:
-        return _consent(await self._put(question), question)
+        return _consent(await self._put(question, _QUESTION_SECONDS), question)
 
     async def review(self, review: Review, question: Question) -> Consent:
         if review.can_hide:
@@ -103,19 +103,17 @@ class DshHost:
                 await self.call.card.progress(
                     review.t("stage.asking"), panel=PANEL, panel_parameters=parameters
                 )
-                answer = await self._put(question, timeout=_REVIEW_SECONDS)
+                answer = await self._put(question, _REVIEW_SECONDS)
                 if not (answer and answer.typed and review.can_hide):
                     return _consent(answer, question)
                 for line in answer.typed.splitlines():
                     review.add(line)
 
-    async def _put(self, question: Question, **patience: float) -> Answer | None:
+    async def _put(self, question: Question, seconds: float) -> Answer | None:
         # A list, because dsh sets a paragraph hard against the edge of its box.
         detail = "\n".join(f"- {_as_markdown(line)}" for line in question.details)
         options = [label for label in (question.send, question.cancel, question.review) if label]
-        return await self.call.questions.ask(
-            question.text, options, header="", detail=detail, **patience
-        )
+        return await self.call.questions.ask(question.text, options, detail=detail, timeout=seconds)
 
     async def upload_token(self) -> str | None:
         return await self.call.secret("upload.authEnv")
