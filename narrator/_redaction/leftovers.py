@@ -67,7 +67,8 @@ _NAME = r"""(?x)
     [A-Z][a-zà-ÿ]{2,20} (?:[ ][A-Z][a-zà-ÿ]{2,20}){0,2} (?![A-Za-z0-9_(/-]|\.\w|[ ]?[={])
 """
 _FIRM = r"""(?x)
-    [\u4e00-\u9fff]{2} (?:科技|信息|网络|技术){0,2} (?:股份)? 有限公司 | 株式会社 [\u30a0-\u30ff]{2,12}
+    [\u4e00-\u9fff]{2} (?:科技|信息|网络|技术){0,2} (?:股份)? 有限公司
+  | 株式会社 [\u30a0-\u30ff]{2,12}
 """
 
 
@@ -141,7 +142,14 @@ def _names(text: str, words: str) -> Iterator[str]:
     for name, inside in Counter(compiled(_NAME).findall(text)).items():
         parts = name.lower().split()
         count = max(inside, uses[name] - 1)  # a sentence may start with any word
-        is_plain = all(uses[part] >= inside for part in parts)
+        is_plain = all(uses[part] >= inside or _is_common(part) for part in parts)
         if count > 1 and not is_plain and _listed("public-names").isdisjoint(parts):
             yield from [name] * count
     yield from compiled(_FIRM).findall(words) if "司" in words or "社" in words else ()
+
+
+def _is_common(word: str) -> bool:
+    is_derived = re.search(r"(?:[st]ion|ment|ness|\w{5}ing)s?$", word)
+    return bool(is_derived) or not _listed("common-words").isdisjoint(
+        (word, word.removesuffix("s"))
+    )

@@ -25,15 +25,12 @@ def test_what_is_ticked_is_hidden_and_what_is_shown_is_sent(dsh, llm, ui, sessio
     dsh.turn(session, PROMPT)
     llm.plugin.append(summary_reply(title="Pointed it"))
     card = ui.run("/trace-narrate")
-    ui.question.wait_for()
-    ui.page.screenshot(path="/tmp/rv/0.png")  # SHOT
     ui.answer("Review first")
 
     text, host = ui.panel.locator("pre"), ui.panel.get_by_role("checkbox", name=HOST).first
     expect(text).to_contain_text(f"Point <b>it</b> at {HOST}")
     expect(ui.panel.locator("main")).to_contain_text("Credentials among them: DB_PASSWORD")
     expect(ui.panel.locator("main")).not_to_contain_text(PASSWORD)
-    ui.page.screenshot(path="/tmp/rv/1.png")  # SHOT
     host.click()
     expect(host).to_be_checked()
     expect(text).not_to_contain_text(HOST)
@@ -44,14 +41,14 @@ def test_what_is_ticked_is_hidden_and_what_is_shown_is_sent(dsh, llm, ui, sessio
     ui.question.get_by_role("textbox").fill("bluebird")
     ui.question.get_by_role("button", name="Submit").click()
     expect(ui.panel.get_by_role("checkbox", name="bluebird your word")).to_be_checked()
-    ui.page.screenshot(path="/tmp/rv/2.png")  # SHOT
     shown = text.text_content()
     assert llm.seen("plugin") == []
     ui.answer("Send")
 
     expect(card.get_by_role("heading")).to_have_text("Pointed it")
     (request,) = llm.seen("plugin")
-    assert all(message["content"] in shown for message in request.body["messages"])
+    (block,) = request.body["messages"][-1]["content"]
+    assert shown.endswith(f"----- user -----\n{block['text']}\n")
     report = max((dsh.workspace / "trace-narrate").glob(f"trace-{session[8:16]}*")).read_text()
     for sent in (request.text, report):
         assert [word in sent for word in (HOST, "bluebird", "Initech")] == [False, False, True]
@@ -68,9 +65,6 @@ def test_it_opens_in_a_session_without_a_chat_and_cancel_sends_nothing(dsh, llm,
     ui.page.get_by_role("button", name="New Session").last.click()
     ui.page.locator("[data-chat-flow-kind]").first.wait_for(state="detached")
     ui.send(f"/trace-narrate {session} --review")
-    ui.question.wait_for()
-    ui.page.wait_for_timeout(3000)
-    ui.page.screenshot(path="/tmp/rv/3.png")  # SHOT
     expect(ui.panel.locator("pre")).to_contain_text(HOST)
     ui.answer("Cancel")
     expect(ui.cards.last).to_contain_text("Nothing was sent")

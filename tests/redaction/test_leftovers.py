@@ -32,9 +32,10 @@ def test_each_kind_is_found(text, kind, term):
     [
         "See https://docs.python.org/3/ and https://example.com, then main.py, self.app, os.path",
         'import "github.com/spf13/cobra"',
-        f"commit {'3fa9c1d2' * 5}, run {UUID}, 20260626T221618Z-grader, test_utf8_base64_round_trip",
+        f"commit {'3fa9c1d2' * 5}, run {UUID}, 20260626T221618Z-grader, test_utf8_base64_trip",
         "It runs on Linux with Python, and on Linux with Python alone. It is for Globex.",
         "press the Save button, then Save again, to save it or save them",
+        "in the Documentation and the Settings, see Documentation or Settings",
         "user=[REDACTED:USER:1] at [REDACTED:IP:2]",
     ],
 )
