@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         shorten,
     )
     from narrator._redaction.leftovers import Leftover, LeftoverKind, leftovers
+    from narrator._render.glance import Glance, doubted_claims, glance
     from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
     from narrator._report import (
@@ -66,6 +67,7 @@ __all__ = [
     "Claim",
     "Concern",
     "Facts",
+    "Glance",
     "Hidden",
     "LastingRedactor",
     "Leftover",
@@ -93,8 +95,10 @@ __all__ = [
     "Verdict",
     "closing_status",
     "common_start",
+    "doubted_claims",
     "estimate_tokens",
     "find_schema",
+    "glance",
     "latest_handoff",
     "leftovers",
     "list_sessions",
@@ -128,6 +132,7 @@ _HOMES = {
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "closing_status plan prepare render send summarize unsummarized",
     "_redaction.leftovers": "Leftover LeftoverKind leftovers",
+    "_render.glance": "Glance doubted_claims glance",
     "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",
     "_summary.plan": "Plan",
