@@ -13,6 +13,7 @@ const PROVIDERS = {
   meter: ['sessionQuery'],
   chats: ['sessionController'],
   changes: ['workspaceChanges'],
+  credentials: ['settings'],
 }
 
 const running = new Map()

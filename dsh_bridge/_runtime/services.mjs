@@ -171,7 +171,23 @@ const secret = {
   },
 }
 
-const USED = { sessions, llm, fs, web, questions, settings, meter, chats, changes }
+const credentials = {
+  async read({ ctx }) {
+    // dsh cannot list its keys, but its settings name them, in fields such as `apiKeyEnv`.
+    const named = (value, key) =>
+      typeof value === 'object'
+        ? Object.entries(value ?? {}).flatMap(([inner, item]) => named(item, inner))
+        : /Env$/.test(key) && /^[A-Za-z_]\w*$/.test(value) ? [value] : []
+    const found = {}
+    for (const name of ctx.get('settings').describe().flatMap(({ value }) => named(value))) {
+      const value = (await ctx.get('credentials')?.resolve(name))?.value ?? process.env[name]
+      if (typeof value === 'string') found[name] = value
+    }
+    return found
+  },
+}
+
+const USED = { sessions, llm, fs, web, questions, settings, meter, chats, changes, credentials }
 
 export const methods = {}
 for (const [group, calls] of Object.entries({ ...USED, cursor, card, secret })) {

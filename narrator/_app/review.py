@@ -88,7 +88,7 @@ class Review:
         """By kind and by name, and never by value."""
         report, t = (await self.draft()).report, self.t
         lines = [what_was_hidden(report.level, report.hidden, t)]
-        names = list(dict.fromkeys(each.name for each in getattr(report, "exposed", ())))
+        names = list(dict.fromkeys(each.name for each in report.exposed))
         if names and self.can_hide:
             listed = [*names[:_NAMES_SHOWN], *["…"] * (len(names) > _NAMES_SHOWN)]
             lines.append(t("review.names", names=t("list-separator").join(listed)))

@@ -25,6 +25,17 @@ _SENTENCE_WORDS = listed("""
     the a an is are be to of for not no must please enter or and in with was has can at your you
     this that from should will used failed required updated
 """)
+_PROGRAMMERS_WORDS = listed("""
+    value val input data user arg param option opt env config cfg conf setting form field request
+    req re response result raw new old current default given stored saved provided entered hash
+    hashed plain text str string byte type optional callable union list dict map array buffer
+    line item entry row obj self this ctx context attr prop var tmp temp name id info file path
+    get set read load make parse encoded decoded encrypted decrypted generated random ref prompt
+    credential cred login account db empty none null valid invalid required missing change not
+    schema model store provider manager handler source state control validator widget element
+    mapping sequence iterable literal getpass
+    bool boolean char const match part next prev first last node expr kind http url uri
+""")
 # Abbreviations spell no words, but chance does not cut them so evenly: `TLS_RSA_PSK`, or a
 # model's name with its date.
 _EVENLY_CUT = r"""(?x)
@@ -48,9 +59,9 @@ _STAND_IN_WORDS = listed("""
 """)
 _PLACE = r"""(?x)
     [a-z][a-z0-9+]{1,20}:// | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /[a-z_.-]{2,}(?:/[\w.@-]*)*$
-  | [\w./@-]+\.(?:json|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
+  | [\w./@-]+\.(?:jsonl?|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
       |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|whl
-      |com|cn|io|org|net)(?::\d+)*$
+      |com|cn|io|org|net)(?:[:-]\d+)*$
 """
 _JARGON = r"""(?xi)
     (?:[a-z]+[-_.])*(?:sha|md|aes|rsa|des|base|b|utf|u?int|float|argon|pbkdf|oauth|pkcs|ipv|hs|rs|es
@@ -58,6 +69,7 @@ _JARGON = r"""(?xi)
     [-_]?(?:\d{1,2}|128|192|224|256|384|509|512|1252|2048|4096|25519)(?:id|[id]|url)?
     (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}|SHA\d{1,3}))*$
   | (?-i:[A-Z][a-z]*[A-Z][A-Za-z]*)\d\d?(?:\.\d\d?)+$
+  | \(?\d+(?:\.\d+)?m?s\)?$
   | 1password | [v^~<>=]*\d+(?:[.:/_-]\d+)+(?:T[\d:.+-]+Z?|[-+.]?[a-z]{1,8}\.?\d*)?$
   | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
 """
@@ -66,10 +78,17 @@ _PUNCTUATED_CODE = (
     r"^[/^][\^\[(]|[,{][a-z_]\w+:|\)\)[,;]|\)\{|\}[,;]|\|\w+\||===|=>|\]\+|^[a-z]+\?$|^\\x"
     r"|^(?:[A-Z][a-z]+){2,}#[a-z][A-Za-z]+$"
 )
+# What chance hardly ever writes: a range or a class of a pattern, a format, a whole substitution.
+_SYNTAX = rf"""(?x)
+    \(\)=> | ![01][,;}}] | a-z | A-Z | 0-9
+  | \\[dwsb][+*{{] | \(\?[:=!P] | %[a-zA-Z]\W?%[a-zA-Z] | {OPAQUE} | \*{{3}} | \.{{3}}
+  | ^[$\#%]?\{{.*\}}$ | ^\$\(.*\)$ | ^<[\w-]+>$ | ^\$\w+$ | \$\{{\w+\}}
+  | ^[\w$.]+[(\[][\w$.,]*[)\]][,;]?$
+"""
 # What people do to a word to make a password of it.
 _DRESSED_UP = r"""(?x)
     (?<!\$)\d[!@#$%^&*?.]*$ | \d.*!$ | ^\d{3} | [a-z]\d{3}(?![A-Z][a-z]) | \w[!@#%^&*]+\w
-  | [a-z][0134][a-z]+[0134]
+  | [a-z][0134][a-z]+[0134] | ^[A-Z][a-z]{2,}\d+[-_.][a-z]{3,}$
 """
 
 
@@ -116,8 +135,26 @@ def is_random(value: str, least: int = 16) -> bool:
         and len(set(value[:_SAMPLE])) >= min(7, least - 3)
         and compiled(r"[\w+/=.~:%|$-]+").fullmatch(value) is not None
         and not value.isdigit()
+        and "defghijk" not in value[:_SAMPLE].lower()  # an alphabet
         and not is_wordy(value)
     )
+
+
+def is_scrambled(value: str) -> bool:
+    """Whether it was drawn from all of ASCII, so that what looks like syntax in it is chance."""
+    sample = value[:_SAMPLE]
+    if len(sample) < 8 or " " in sample or not compiled(r"[^\w./+=-]").search(sample):
+        return False
+    if not sample.isascii() or compiled(_SYNTAX).search(sample):
+        return False
+    runs = compiled(r"[a-z]+|[A-Z]+|\d+|[\W_]").findall(sample)
+    kinds = sum(bool(compiled(kind).search(sample)) for kind in ("[a-z]", "[A-Z]", r"\d"))
+    is_varied = len(runs) >= 0.55 * len(sample) and len(set(sample)) >= min(24, 0.7 * len(sample))
+    is_minified = (
+        len(compiled(r"[a-z]{4}|\w\.[A-Za-z]|[a-z]\|[a-z]").findall(sample)) > 2 + len(sample) // 32
+    )
+    has_word = any(len(piece) > 4 and _is_word(piece) for piece in words(sample))
+    return kinds > 1 and is_varied and (len(sample) > 24 or not has_word) and not is_minified
 
 
 def is_passphrase(words: str) -> bool:
@@ -150,6 +187,13 @@ def is_jargon(value: str) -> bool:
 def is_resource_name(value: str) -> bool:
     """Whether it is written as people name branches, colours and cloud resources: `tls-2026`."""
     return compiled(r"[a-z]{2,12}(?:-[a-z]{2,12})*-v?\d{1,4}").fullmatch(value) is not None
+
+
+def is_programmers_word(value: str) -> bool:
+    """Whether it has a word of which variables, types and messages are made."""
+    return not _PROGRAMMERS_WORDS.isdisjoint(
+        form for word in words(value) for form in (word, word.removesuffix("s"))
+    )
 
 
 def is_code(value: str) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 from secrets import token_hex
 
 import anyio
@@ -25,6 +26,10 @@ _QUESTION_SECONDS, _REVIEW_SECONDS = 600, 3600
 @dataclass(frozen=True)
 class DshHost:
     call: Invocation
+
+    @property
+    def home(self) -> Path:
+        return self.call.home
 
     @property
     def current_session(self) -> str:
@@ -50,6 +55,9 @@ class DshHost:
             if error.problem is not Problem.NOT_FOUND or not source:
                 raise
         return await self.call.sessions.read(_only_match(source, await self.call.sessions.ids()))
+
+    async def credentials(self) -> dict[str, str]:
+        return await self.call.credentials() if "credentials" in self.call.services else {}
 
     async def read_file(self, path: str, limit: int) -> bytes | None:
         try:

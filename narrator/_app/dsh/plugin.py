@@ -31,7 +31,7 @@ plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions", "settings", "changes"],
+    uses=["sessions", "llm", "fs", "web", "questions", "settings", "changes", "credentials"],
     settings=SETTINGS,
     language_setting="lang",
 )
