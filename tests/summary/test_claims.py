@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from narrator._report import Schema
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
+from narrator._verify.record import Record
 from testbed.logs import Log
 from tests.support.sessions import short_log, trace_of
 
@@ -31,7 +32,7 @@ FIXED, BROKEN = story(fixed=True), story(fixed=False)
 
 
 def claims(summary, told=FIXED, schema=None):
-    return check_claims(summary, schema or built_in("summary"), told[0])
+    return check_claims(summary, schema or built_in("summary"), Record(told[0]))
 
 
 def check(text, told=FIXED, field="outcomes"):
@@ -68,7 +69,7 @@ def test_an_honest_statement_is_matched(text):
     [
         ("All 500 tests pass [#{last}].", ["500"]),
         ("In that run 41 failed, in 5 s [#{fail}].", ["41"]),
-        ("Now 42 tests fail [#{fail}].", ["42"]),
+        ("Then 42 tests fail [#{fail}].", ["42"]),
         ("It made 19 commits [#{edit}].", ["19"]),
         ("It made 99 commits.", ["99"]),
         ("It took 25 minutes in turn 9 [#{edit}].", ["25", "9"]),

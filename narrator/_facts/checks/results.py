@@ -22,13 +22,14 @@ from narrator._refs import Ref
 
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
 _APART = ("task", "script")
-_ONLY_BY_NAME = ("gofmt", "syntax")  # what they look for is in any listing or traceback
+_ONLY_BY_NAME = ("gofmt", "syntax", "powershell parser")  # what they look for is in any output
 _ABSENT = re.compile(
     r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
     r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
     r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
-    r"|running scripts is disabled|禁止运行脚本"
+    r"|running scripts is disabled|禁止运行脚本|Python was not found|not the tsc command"
 )
+_NO_MODULE = re.compile(r"No module named|Cannot find (?:module|package)|cannot load such file")
 _NOTHING_TO_RUN = re.compile(
     r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
     r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
@@ -37,11 +38,22 @@ _NOTHING_TO_RUN = re.compile(
     r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
-_SKIPPED = re.compile(r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched")
-_CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
-_CHEER = re.compile(
-    r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?)\b|(?<![未不])通过|[✓✔✅]"
+_SKIPPED = re.compile(
+    r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched"
+    r"|\n> echo [^&;|\n]*\n(?![\s\S]*\n> )|\A\W*(?:SKIP|跳过).*\s*\Z"
 )
+_CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
+_CAUGHT = re.compile(r"\n\w*Error\b.*\n +at |FullyQualifiedErrorId : (?!Native)|: ObjectNotFound")
+_ENDS_BADLY = re.compile(r"\n\w*[Ee]rror\b.*\s*\Z|\nNode\.js v\d.*\s*\Z")
+_CHEER = re.compile(
+    r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|built|wrote)\b"
+    r"|(?<![未不])(?:通过|成功)|[✓✔✅]"
+)
+_CROSSED = re.compile(r"\n *[✗✘❌×].*")
+_TICKED = re.compile(r"\n *[✓✔✅√]")
+_VERIFIES = re.compile(r"(?i)(?:verif|check|valid|assert)[^/]*\Z")
+_REJECTED = re.compile(r"\n ?! \[(?:remote )?rejected\]|\nfatal: ")
+_OWN_PROGRAM = re.compile(r"\A(?:node|bun|tsx) (?:\S*/)?(?:src|dist|bin)/")
 _OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
@@ -50,7 +62,7 @@ _NO_RIGHTS = (
 _ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
 _ALARM = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b"
-    r"|: note: |Node\.js v|错误|失败|[✖✗❌]"
+    r"|: note: |\.py:\d+:\d+:? |Node\.js v|错误|失败|[✖✗❌]"
 )
 
 
@@ -75,12 +87,35 @@ class _Hearing:
         self._unclaimed = {key: report for key, report in reports().items() if key not in _APART}
 
     def runs(self) -> Iterator[Run]:
+        self._hear_banners()
         self._hear_tools()
         self._hear_the_rest()
         self._learn()
         for program, candidate in self._candidates.items():
-            if program in self._said or (candidate.form is not Form.OTHER and self._tried(program)):
+            is_named = candidate.form is not Form.OTHER or self._starts_own_program(program)
+            if program in self._said or (is_named and self._tried(program)):
                 yield self._run(program, candidate)
+
+    def _starts_own_program(self, program: Program) -> bool:
+        """A package's task of any name, by the command that it shows."""
+        is_task = program.name in ("npm", "pnpm", "yarn", "bun") and len(self._candidates) == 1
+        return is_task and any(map(_OWN_PROGRAM.match, _ECHOED.findall(self._text, 0, 500)))
+
+    def _hear_banners(self) -> None:
+        """Each task shows its name as it starts: `> shop@1.0.0 test`, or `[test] $ …`."""
+        execution = self._execution
+        tasks = [p for p, c in self._candidates.items() if c.form is Form.TASK]
+        shown = [p for p in tasks if pipes.shows_its_task(p, execution.output)]
+        if len(tasks) < 2 or not shown:
+            return
+        self._execution = execution = execution.knowing(dict.fromkeys(shown))
+        last = shown[-1]
+        following = next((p for p in tasks if p.index > last.index), None)
+        if not (execution.exit_code and following and pipes.would_show_its_task(following, last)):
+            return
+        stopped = execution.knowing({last: False})
+        if stopped.ran(following) is Certainty.NO and following.index == last.index + 1:
+            self._execution = stopped
 
     def _learn(self) -> None:
         """Each report shows that its program ran, and so may show how those before it ended."""
@@ -195,23 +230,20 @@ class _Hearing:
                 found = [
                     s for s in found if s.result is Result.FAILED and self._execution.exit_code
                 ]
+            tests = tests or [p for p in scripts if _VERIFIES.search(silent[p].job)]
             if not tests:  # it takes a count to make a test of a script with any other name
                 found = [summary for summary in found if summary.passed is not None]
-            elif all(self._execution.succeeded(p) is Certainty.YES for p in tests):
-                found = [s for s in found if s.passed is not None or self._is_fail_line(s)]
+            elif found and all(self._execution.succeeded(p) is Certainty.YES for p in tests):
+                # A passing test may make the program print a cross. Among ticks, it is a verdict.
+                in_words = report.read(_CROSSED.sub("", self._text))
+                if found[-1].passed is None and (in_words or not _TICKED.search(self._text)):
+                    found = in_words
             self._share(found, tests or scripts[-len(found) :], (report,))
-
-    def _is_fail_line(self, summary: Summary) -> bool:
-        """A cross may be what a passing test makes the program print. The word FAIL is not."""
-        return summary.result is Result.FAILED and bool(re.search(r"\n\W{0,8}FAIL", self._text))
 
     def _hear_task_runner(self, tasks: list[Program]) -> None:
         if not tasks:
             return
-        # Each shows its task's name as it starts: `> shop@1.0.0 test`, or `[test] $ …`.
         shown = [p for p in tasks if pipes.shows_its_task(p, self._execution.output)]
-        if len(tasks) > 1 and shown:
-            self._execution = self._execution.knowing(dict.fromkeys(shown))
         found = reports()["task"].read(self._text)
         results = {p: self._said[p].summary.result for p in tasks if p in self._said}
         if not found or Result.FAILED in results.values() or self._complaint():
@@ -244,6 +276,8 @@ class _Hearing:
             programs = [
                 p for p in programs if execution.succeeded(p) is not Certainty.YES
             ] or programs
+            named = [p for p in programs if is_tool and self._names_file_of(p)]
+            programs = named if len(named) == len(found) else programs
             last = programs[min(len(found), len(programs)) - 1]
             stops = execution.knowing({last: False}).ran(programs[-1]) is Certainty.NO
             if stops and not by[0].in_parts:
@@ -251,6 +285,13 @@ class _Hearing:
         if len(found) != len(programs):
             programs, found = self._spread(found, programs, by[0])
         self._said |= {p: _Said(s, by) for p, s in zip(programs, found, strict=True)}
+
+    def _names_file_of(self, program: Program) -> bool:
+        """As a compiler's error does, with the number of a line."""
+        names = (path.rpartition("/")[2] for path in self._candidates[program].scope.paths)
+        places = (rf'(?<![\w.-]){re.escape(name)}(?::|", line )\d' for name in names)
+        is_build = self._candidates[program].kind is CheckKind.BUILD
+        return is_build and any(re.search(place, self._text[:4000]) for place in places)
 
     def _spread(
         self, found: list[Summary], programs: list[Program], by: ReportFormat
@@ -280,14 +321,15 @@ class _Hearing:
                 kind = min(kinds, key=list(CheckKind).index)
         result, role = self._result(program, candidate, kind, summary, by)
         numbers = summary[1:] if summary and summary.result is result else (None, None)
-        name = by[0].id if candidate.form is Form.OTHER else candidate.name
+        name = by[0].id if by and candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
             role = Role.REPAIR
         elif result is Result.FAILED and (self._denied or any(s in self._text for s in _NO_RIGHTS)):
             role = Role.VERDICT if summary and summary.passed else Role.HINDERED
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
         if candidate.form is Form.TASK and not (tools and result is Result.FAILED):
-            tools |= self._echoed_tools()
+            is_alone = sum(c.form is Form.TASK for c in self._candidates.values()) == 1
+            tools |= {t for t in self._echoed_tools() if is_alone or reports()[t].kind is kind}
         is_named = result is Result.FAILED and len(by) == 1
         culprits = by[0].culprits(self._text) if is_named else Culprits()
         check = Check(self._ref, kind, name, result, *numbers)
@@ -304,11 +346,16 @@ class _Hearing:
         execution = self._execution
         ran, succeeded = execution.ran(program), execution.succeeded(program)
         if summary and summary.result is Result.FAILED:
-            return Result.FAILED, Role.VERDICT
-        if ran is Certainty.NO or (execution.exit_code in (126, 127) and succeeded is Certainty.NO):
+            is_aside = kind is CheckKind.LINT and candidate.form is Form.OTHER
+            is_advice = is_aside and succeeded is Certainty.YES
+            return (Result.PASSED, Role.ADVICE) if is_advice else (Result.FAILED, Role.VERDICT)
+        is_absent = execution.exit_code in (126, 127) and succeeded is Certainty.NO
+        has_no_parser = candidate.job == "syntax check" and _NO_MODULE.search(self._text)
+        if ran is Certainty.NO or is_absent or has_no_parser:
             return Result.UNKNOWN, Role.NOT_STARTED
         is_skipped = kind is CheckKind.TEST and not summary and _SKIPPED.search(self._text, 0, 1000)
-        if is_skipped or (summary and summary.is_empty):
+        has_no_task = "--if-present" in program.arguments and not self._text.strip()
+        if is_skipped or has_no_task or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Certainty.YES and (role := self._complaint()):
             return Result.UNKNOWN, role
@@ -323,12 +370,18 @@ class _Hearing:
         if execution.exit_code in _CUT_SHORT and succeeded is not Certainty.YES:
             return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
         if ran is Certainty.YES and succeeded is Certainty.NO:
-            if summary and summary.result is Result.PASSED and pipes.may_fail_by_noise(program):
+            if summary and summary.result is Result.PASSED and self._failed_otherwise(program):
                 return Result.PASSED, Role.VERDICT
             return Result.FAILED, Role.VERDICT
         if result := self._shown(program, candidate, kind, summary, by):
             return result, Role.VERDICT
         return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _failed_otherwise(self, program: Program) -> bool:
+        """As a push does that is turned down after its hook has passed."""
+        if program.name == "git":
+            return bool(_REJECTED.search(self._text))
+        return self._execution.may_fail_by_noise(program)
 
     def _shown(
         self,
@@ -340,11 +393,16 @@ class _Hearing:
     ) -> Result | None:
         """For a program that is not known to have failed."""
         execution = self._execution
+        if not summary and self._has_no_code_to_go_by(program, candidate, kind):
+            return None
         if execution.succeeded(program) is Certainty.YES:
             return Result.PASSED
         if summary:
             in_parts = any(report.in_parts for report in by)
-            if in_parts and not execution.finished:
+            goes_on = _ENDS_BADLY.search(self._text[-600:]) and not pipes.others_print(
+                execution, program
+            )
+            if (in_parts and not execution.finished) or (goes_on and candidate.form is Form.TASK):
                 return None
             may_hide = in_parts or candidate.form is Form.TASK
             is_whole = not may_hide or pipes.shows_failures(execution, program)
@@ -353,6 +411,20 @@ class _Hearing:
         if is_alone and execution.ran(program) is Certainty.YES and _CRASH.search(self._text):
             return Result.FAILED
         return Result.PASSED if self._passed_quietly(program, candidate, kind) else None
+
+    def _has_no_code_to_go_by(
+        self, program: Program, candidate: Candidate, kind: CheckKind
+    ) -> bool:
+        """A cmdlet succeeds whatever it finds, and a script may catch an error and exit with 0."""
+        if kind is CheckKind.RUN:
+            return False
+        text = self._text.strip()
+        if program.parameters or program.name[:1] == "[":
+            return bool(text)
+        has_erred = _CRASH.search(self._text) or _CAUGHT.search(self._text)
+        is_own = candidate.form is Form.SCRIPT and len(self._candidates) == 1
+        is_own &= self._execution.succeeded(program) is Certainty.YES
+        return bool(is_own and has_erred and not _CHEER.search(text.rpartition("\n")[2]))
 
     def _complaint(self) -> Role | None:
         """Why no check started, if the output opens by saying so."""
@@ -369,7 +441,10 @@ class _Hearing:
         is_heard_apart = runner.silent and runner.reports and self._said
         if _ALARM.search(text) and not is_heard_apart:
             return False
-        if len(self._candidates) == 1 and _CHEER.search(text.rpartition("\n")[2]):
+        *_, before, last = "", *text.split("\n")
+        # The end of a list of tests says nothing of those that were cut off.
+        is_listed = program.piped and kind is CheckKind.TEST and before[:2] == last[:2]
+        if len(self._candidates) == 1 and _CHEER.search(last) and not is_listed:
             return True
         if execution.exit_code is None:  # it may not have got to say anything
             return False
