@@ -15,7 +15,16 @@ _FIELD_TYPES = ("string", "boolean", "integer", "number", "array")
 _MOST_STOP_SECONDS = 120  # as for any hook
 
 Service = Literal[
-    "sessions", "llm", "fs", "web", "questions", "meter", "chats", "changes", "credentials"
+    "sessions",
+    "llm",
+    "fs",
+    "web",
+    "questions",
+    "settings",
+    "meter",
+    "chats",
+    "changes",
+    "credentials",
 ]
 Wording = str | Mapping[str, str]  # one text, or one for each of "en", "zh-CN" and "ja"
 CommandHandler = Callable[[Invocation], Awaitable[str | None]]
