@@ -58,7 +58,7 @@ def test_a_run_asks_shows_its_stage_and_ends_in_a_report_that_opens(dsh, llm, ui
     expect(card).to_contain_text("The model is writing the summary")
 
     expect(ended(card, "done").get_by_role("heading")).to_have_text("Said hello")
-    expect(card.locator(".outcome")).to_have_text("Never checked")
+    expect(card.locator(".outcome")).to_have_text("Nothing changed")
     expect(card.locator("p.warning")).to_contain_text("flagged")
     expect(card.get_by_role("button", name="Cancel")).to_have_count(0)
     expect(card).to_be_in_viewport(ratio=1)
@@ -284,7 +284,7 @@ def test_a_card_from_the_middle_of_a_turn_stays_in_sight(dsh, llm, ui, session, 
 
     card = ended(ui.run("/trace-narrate --no-llm"), "done")
     expect(card).to_contain_text("still running")
-    expect(card.locator(".outcome")).to_have_text("Never checked")
+    expect(card.locator(".outcome")).to_have_text("Nothing changed")
     go_on.release()
     expect(ui.page.get_by_text("One more step.")).to_have_count(2)
     expect(card).to_be_in_viewport(ratio=0.99)

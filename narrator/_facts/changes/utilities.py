@@ -233,14 +233,18 @@ def _static(act: Act, program: Program) -> Iterator[Touch]:
 
 
 def _new_object(program: Program) -> Iterator[Touch]:
+    """Its path comes as the next word, or in brackets that are part of the type's word."""
     kind, *rest = [word for word in program.arguments if not word.startswith("-")] or [""]
-    return _each(Act.WRITE, program, rest[:1] if kind.lower().endswith("io.streamwriter") else [])
+    if not (writer := _STREAM_WRITER.match(kind)):
+        return iter(())
+    return _each(Act.WRITE, program, [writer[1]] if writer[1] else rest[:1])
 
 
 def _table(*rows: tuple[str, _Reader]) -> dict[str, _Reader]:
     return {name: reader for names, reader in rows for name in names.split()}
 
 
+_STREAM_WRITER = re.compile(r"""(?i)(?:system\.)?io\.streamwriter(?:\(["']([^"'$]+)["'])?""")
 _WRITING_CALLS = "writealltext writealllines writeallbytes appendalltext appendalllines"
 _READERS = _table(
     ("rm unlink del erase trash rimraf remove-item", _remove),

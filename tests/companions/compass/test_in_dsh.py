@@ -145,7 +145,7 @@ def test_the_tool_is_off_until_asked_for_and_then_weighs_early_decisions(
     assert "early decisions are not written down" in unrecorded["summary"]
     assert (recorded["severity"], recorded["recommendation"]) == ("yellow", "suggest-switch")
     assert recorded["handoffReady"]["clean"] is True
-    assert "Closing status: Never checked" in recorded["report"]
+    assert "Closing status: Nothing changed" in recorded["report"]
     assert "outside the workspace" in outside["report"]
     assert "Invalid arguments" in refused
 
@@ -165,7 +165,7 @@ def test_status_and_todos_join_the_checklist_and_no_secret_does(
 
     for text in (compass(dsh, session), *ask(dsh, llm, session, 450_000, {})):
         assert "[ ] Todos: 1 open: Rotate [REDACTED:" in text
-        assert "[-] Closing status: Never checked" in text
+        assert "[-] Closing status: Nothing changed" in text
         assert password not in text
         assert MODEL_KEY not in text
 
