@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         outside_placeholder,
         shorten,
     )
+    from narrator._redaction.leftovers import Leftover, LeftoverKind, leftovers
     from narrator._render.glance import Glance, doubted_claims, glance
     from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
@@ -71,6 +72,8 @@ __all__ = [
     "Glance",
     "Hidden",
     "LastingRedactor",
+    "Leftover",
+    "LeftoverKind",
     "Level",
     "Limits",
     "LocalFiles",
@@ -99,6 +102,7 @@ __all__ = [
     "find_schema",
     "glance",
     "latest_handoff",
+    "leftovers",
     "list_sessions",
     "load",
     "note_handoff",
@@ -129,6 +133,7 @@ _HOMES = {
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "closing_status plan prepare render send summarize unsummarized",
+    "_redaction.leftovers": "Leftover LeftoverKind leftovers",
     "_render.glance": "Glance doubted_claims glance",
     "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",

@@ -137,6 +137,10 @@ const questions = {
     ctx.get('userQuestions').ask({ agent, signal, questions }),
 }
 
+const settings = {
+  save: ({ ctx, row }, { name, value }) => ctx.get('settings').update(row.name, { [name]: value }),
+}
+
 const meter = {
   async read({ ctx, session }, _, signal) {
     const log = await ctx.get('sessionQuery').observeSession(session.id, { signal })
@@ -183,7 +187,7 @@ const credentials = {
   },
 }
 
-const USED = { sessions, llm, fs, web, questions, meter, chats, changes, credentials }
+const USED = { sessions, llm, fs, web, questions, settings, meter, chats, changes, credentials }
 
 export const methods = {}
 for (const [group, calls] of Object.entries({ ...USED, cursor, card, secret })) {

@@ -58,7 +58,7 @@ def test_a_run_asks_shows_its_stage_and_ends_in_a_report_that_opens(dsh, llm, ui
     expect(card).to_contain_text("The model is writing the summary")
 
     expect(ended(card, "done").get_by_role("heading")).to_have_text("Said hello")
-    expect(card.locator(".outcome")).to_have_text("Never checked")
+    expect(card.locator(".outcome")).to_have_text("Nothing changed")
     expect(card.locator("p.warning")).to_contain_text("flagged")
     expect(card.get_by_role("button", name="Cancel")).to_have_count(0)
     expect(card).to_be_in_viewport(ratio=1)
@@ -102,7 +102,7 @@ def test_a_report_that_was_changed_is_not_downloaded_and_the_card_says_why(dsh, 
     expect(card.get_by_role("alert")).to_contain_text("changed, moved or deleted")
 
 
-def test_both_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
+def test_all_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
     dsh, llm, ui, session
 ):
     secrets = [
@@ -114,7 +114,7 @@ def test_both_options_of_the_longest_question_are_in_view_and_it_holds_no_link(
     dsh.turn(session, " ".join([*secrets, MARKUP]))
     card = ui.run("/trace-narrate --upload https://127.0.0.1:1/reports")
 
-    for option in ("Send", "Cancel"):
+    for option in ("Send", "Cancel", "Review first"):
         expect(ui.question.get_by_role("radio", name=option)).to_be_in_viewport(ratio=1)
     expect(ui.question).to_contain_text("uploaded to https://127.0.0.1:1")
     expect(ui.question.locator("a, img")).to_have_count(0)
@@ -284,7 +284,7 @@ def test_a_card_from_the_middle_of_a_turn_stays_in_sight(dsh, llm, ui, session, 
 
     card = ended(ui.run("/trace-narrate --no-llm"), "done")
     expect(card).to_contain_text("still running")
-    expect(card.locator(".outcome")).to_have_text("Never checked")
+    expect(card.locator(".outcome")).to_have_text("Nothing changed")
     go_on.release()
     expect(ui.page.get_by_text("One more step.")).to_have_count(2)
     expect(card).to_be_in_viewport(ratio=0.99)

@@ -232,10 +232,19 @@ def _static(act: Act, program: Program) -> Iterator[Touch]:
     return _each(act, program, program.arguments[:1])
 
 
+def _new_object(program: Program) -> Iterator[Touch]:
+    """Its path comes as the next word, or in brackets that are part of the type's word."""
+    kind, *rest = [word for word in program.arguments if not word.startswith("-")] or [""]
+    if not (writer := _STREAM_WRITER.match(kind)):
+        return iter(())
+    return _each(Act.WRITE, program, [writer[1]] if writer[1] else rest[:1])
+
+
 def _table(*rows: tuple[str, _Reader]) -> dict[str, _Reader]:
     return {name: reader for names, reader in rows for name in names.split()}
 
 
+_STREAM_WRITER = re.compile(r"""(?i)(?:system\.)?io\.streamwriter(?:\(["']([^"'$]+)["'])?""")
 _WRITING_CALLS = "writealltext writealllines writeallbytes appendalltext appendalllines"
 _READERS = _table(
     ("rm unlink del erase trash rimraf remove-item", _remove),
@@ -251,6 +260,7 @@ _READERS = _table(
     ("add-content", lambda p: map(_appended, _plain(Act.WRITE, p))),
     ("tee tee-object out-file export-csv", _piped_out),
     ("new-item", _new_item),
+    ("new-object", _new_object),
     ("sed gsed perl ruby", _in_place),
     ("awk gawk", partial(_with_option, ["inplace"], 1)),
     ("yq", partial(_with_option, ["-i", "--inplace"], 1)),
