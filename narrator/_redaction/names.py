@@ -75,7 +75,7 @@ _JOINED = r"""(?x)
 # Too short to be looked for at the end of another word: `bypass`, `task`, `compat`.
 _WORDS = {
     **dict.fromkeys(["pass", "pw", "psw", "psd", "pas", "pword", "psk"], Secrecy.PASSWORD),
-    **dict.fromkeys(listed("auth cred oauth bearer cookie jwt tok"), Secrecy.LIKELY),
+    **dict.fromkeys(listed("auth cred bearer cookie jwt tok"), Secrecy.LIKELY),
     **dict.fromkeys(
         listed(
             "ak sk pat sig sign sid session salt pepper seed hmac iv tk sec encrypt license licence"
@@ -119,7 +119,8 @@ _IN_OTHER_LANGUAGES = {
         Contraseña contrasena clave Clave Kennwort kennwort senha Senha wachtwoord Wachtwoord
         hasło Hasło haslo heslo Heslo jelszó Jelszó lösenord Lösenord passord Passord
         adgangskode Adgangskode salasana Salasana şifre Şifre sifre parola Parola lozinka
-        Lozinka sandi 暗号: 暗号： motdepasse mdp κωδικός Κωδικός סיסמה סיסמא รหัสผ่าน पासवर्ड گذرواژه""",
+        Lozinka sandi 暗号: 暗号： motdepasse mdp
+        κωδικός Κωδικός סיסמה סיסמא รหัสผ่าน पासवर्ड گذرواژه""",
     Secrecy.LIKELY: """
         密钥 秘钥 密匙 私钥 密鑰 金鑰 私鑰 令牌 權杖 凭证 凭据 憑證 激活码 加签
         トークン シークレット キー 鍵は 鍵： 秘密鍵 認証情報

@@ -43,7 +43,7 @@ _OWN_KEY = r"(?:^|_)KEY\d?$|(?i:salt|pepper)$"  # unlike the key of a map or a r
 _COMPOSED = (
     r"20\d\d-\d\d-\d\d|(?:(?:[g-z][a-z]+|[a-z]+[g-z][a-z]*|v\d)[-/]){3}|[a-z]{4,}/[a-z]{3,}$"
 )
-_BASE64_LINE = r"[A-Za-z0-9+/]{56}"
+_BASE64_LINE = r"(?:[A-Za-z0-9+/]{56}|(?=[A-Za-z0-9]{0,47}[+/])[A-Za-z0-9+/]{48})"
 # What a validator asks of the field: `required|min:8`.
 _CONSTRAINTS = r"[a-z_]{3,}(?:[:=]\d+)?(?:[|,][a-z_]{3,}(?:[:=]\w+)?)+"
 # Words that follow `password:` in code, settings and messages.

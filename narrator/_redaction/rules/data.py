@@ -4,7 +4,7 @@
 
 In each of its `examples` the rule must find just what stands between ⟦ and ⟧, and in its
 `counter_examples` nothing. ⏎ is a line break. A slot such as ‹a32› is filled at random when the
-test runs, so that no file holds what looks like a key. benchmarks/redaction_cases.py lists them.
+test runs, so that no file holds what looks like a key. testbed/redaction_cases.py lists them.
 """
 
 import re

@@ -12,7 +12,8 @@ _START = r"(?<![A-Za-z0-9])(?:(?<!\d[.-])|(?<=\b1-))(?<![A-Za-z]-)(?<![-,\[(]\.)
 _END = r"(?!(?!x\d{1,5}\b)[A-Za-z0-9]|[.-]\d)"  # an extension may follow
 # What a long number is when it only happens to look personal.
 _MEASURE = r"""(?xi)
-    (?: (?<![a-z]) (?:id|ts|size|bytes|length|offset|seed|inode|count|total|depth|limit|max|port|pid|line) | (?-i:Id) | time\w*
+    (?: (?<![a-z]) (?:id|ts|size|bytes|length|offset|seed|inode|count|total)
+      | (?<![a-z]) (?:depth|limit|max|port|pid|line) | (?-i:Id) | time\w*
       | order\w* | 订单号? | 流水号 ) \W{0,4} $
 """
 # Visa, Mastercard and Mir, American Express, Diners, JCB, UnionPay and Discover, Maestro.

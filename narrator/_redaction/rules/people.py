@@ -43,7 +43,10 @@ _NOBODY = listed("""
     optional first last full admin root default foo doe dev developer system automation release
     build jenkins renovate dependabot openhands support service noreply
 """)
-_NOT_NAMES = r"管理|文本|方式|时间|时候|任何|任意|成功|单位|项目|路径|解析|常量|简体|连接|关联|包含|安全|高级|方法|文件|程序|金额"
+_NOT_NAMES = (
+    "管理|文本|方式|时间|时候|任何|任意|成功|单位|项目|路径|"
+    "解析|常量|简体|连接|关联|包含|安全|高级|方法|文件|程序|金额"
+)
 _ANY_MACHINE = listed("""
     localhost host hostname server machine computer laptop desktop linux ubuntu debian fedora kali
     archlinux alpine raspberrypi docker container sandbox buildkitsandbox runsc vm web app db dev
