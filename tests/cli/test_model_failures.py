@@ -174,7 +174,8 @@ ANSWERS = {
     "a vast year": (waiting(f"Fri, 31 Dec {'9' * 30} 23:59:59 GMT"), "limiting requests", 3),
     "a redirect": (Reply(status=308, headers={"location": "/"}), "redirects", 1),
     "a proxy's login": (Reply(status=407), "proxy failed", 1),
-    "half an emoji": (Reply("no \ud83d", status=400), "HTTP 400: no \ufffd", 1),
+    # A 400 that gives no reason is tried once more, without the schema.
+    "half an emoji": (Reply("no \ud83d", status=400), "HTTP 400: no \ufffd", 2),
     "a filtered answer": (Reply(VALID, finish="content_filter"), "content filter", 1),
     "a filtered request": (Reply("code: content_filter", status=400), "content filter", 1),
     "a refusal": (streamed({"content": None, "refusal": "Sorry."}), "refused to answer", 1),

@@ -27,7 +27,7 @@ class Host:
     def __init__(self, path):
         self.path, self.logs, self.served, self.dies_at = path, {}, 0, None
         self.numbers = count()
-        sessions, settings = Sessions(self.channel()), {"presets": []}
+        sessions, settings = Sessions(self.channel(), path.parent), {"presets": []}
         self.call = SimpleNamespace(
             sessions=sessions, settings=settings, workspace=Path("/srv/shop")
         )
