@@ -55,6 +55,13 @@ class Invocation:
         self.chats = Chats(channel)
         self.card = Card(channel)
 
+    async def save_setting(self, name: str, value: object) -> None:
+        """Change a top-level setting of the plugin's own, as the form does, but unchecked.
+
+        It needs `uses=["settings"]`, and raises a `HostError` if dsh refuses.
+        """
+        await self._channel.call("settings/save", name=name, value=value)
+
     async def secret(self, setting: str) -> str | None:
         """The value of the environment variable that a setting names, if it is set.
 
@@ -63,3 +70,8 @@ class Invocation:
         """
         value: str | None = await self._channel.call("secret/read", setting=setting)
         return value
+
+    async def credentials(self) -> dict[str, str]:
+        """The keys that any row's settings name, such as a provider's `apiKeyEnv`, by variable."""
+        values: dict[str, str] = await self._channel.call("credentials/read")
+        return values

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
     from narrator._http import origin, post
     from narrator._redaction import (
+        Exposed,
         Hidden,
         LastingRedactor,
         Level,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
         outside_placeholder,
         shorten,
     )
+    from narrator._redaction.leftovers import Leftover, LeftoverKind, leftovers
     from narrator._render.glance import Glance, doubted_claims, glance
     from narrator._render.overview import Overview, overview
     from narrator._render.templates import style_sheet, template_environment
@@ -73,10 +75,13 @@ __all__ = [
     "Concern",
     "Digest",
     "DigestSession",
+    "Exposed",
     "Facts",
     "Glance",
     "Hidden",
     "LastingRedactor",
+    "Leftover",
+    "LeftoverKind",
     "Level",
     "Limits",
     "LocalFiles",
@@ -107,6 +112,7 @@ __all__ = [
     "find_schema",
     "glance",
     "latest_handoff",
+    "leftovers",
     "list_sessions",
     "load",
     "note_handoff",
@@ -144,6 +150,7 @@ _HOMES = {
     "_schema": "LocalFiles SchemaFiles find_schema",
     "_summary": "Limits SummaryModel Prompt estimate_tokens",
     "_api": "closing_status plan prepare render send summarize unsummarized",
+    "_redaction.leftovers": "Leftover LeftoverKind leftovers",
     "_render.glance": "Glance doubted_claims glance",
     "_render.overview": "Overview overview",
     "_render.templates": "style_sheet template_environment",

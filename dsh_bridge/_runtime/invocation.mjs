@@ -9,9 +9,11 @@ const PROVIDERS = {
   fs: ['fs'],
   web: ['web'],
   questions: ['userQuestions'],
+  settings: ['settings'],
   meter: ['sessionQuery'],
   chats: ['sessionController'],
   changes: ['workspaceChanges'],
+  credentials: ['settings'],
 }
 
 const running = new Map()

@@ -13,13 +13,14 @@ import anyio
 
 import narrator
 from dsh_bridge.kit import CannotWrite, Refusal, Written, expand_path, file_stem, write_new
-from narrator import Digest, Level, Verdict, what_was_hidden
+from narrator import Digest, Level, Policy, Verdict, what_was_hidden
 from narrator._app.audit import AuditLine
 from narrator._app.consent import about_unmatched
 from narrator._app.exits import Declined, Exit
 from narrator._app.flags import SOURCES
 from narrator._app.options import Options
 from narrator._app.outcome import RunResult, lead_line
+from narrator._app.pipeline import host_credentials
 from narrator._app.ports import Consent, Host, Question
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
@@ -32,6 +33,7 @@ class DigestRun:
         self, options: Options, host: Host, flags: Mapping[str, Any], home: Path, project: Path
     ) -> None:
         self.sent: list[str] = []
+        self.policy = Policy(options.hide, options.keep)
         self._options, self._host = options, host
         self._flags, self._home, self._project = flags, home, project
         self._t = narrator.PHRASES(options.lang)
@@ -75,6 +77,7 @@ class DigestRun:
             redact=options.level,
             hide=options.hide,
             keep=options.keep,
+            credentials=await host_credentials(self._host, self._warnings, self._t),
             progress=self._host.progress,
         )
 

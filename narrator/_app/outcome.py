@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from dsh_bridge.kit import Translator, Written, format_size
-from narrator import Digest, Level, Overview, Report, Verdict
+from narrator import Digest, Level, Overview, Policy, Report, Verdict
 from narrator._app.exits import Exit
 
 
@@ -26,6 +26,9 @@ class RunResult:
 
 class AnyRun(Protocol):
     sent: list[str]  # what has left so far, for the reply to a cancel
+
+    @property
+    def policy(self) -> Policy: ...
 
     async def narrate(self) -> RunResult:
         """Raises a `Refusal` if the run ends without a file."""

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Protocol
 
 from dsh_bridge.session import Session
 from narrator import SchemaFiles, SummaryModel
+from narrator._app.review import Review
 
 
 @dataclass(frozen=True)
@@ -16,16 +18,22 @@ class Question:
     details: tuple[str, ...]
     send: str
     cancel: str
+    review: str = ""  # the label of a third option, if there is to be one
 
 
 class Consent(Enum):
     GIVEN = auto()
     REFUSED = auto()
     NOBODY_ANSWERED = auto()
+    REVIEW = auto()  # only for a question that offers it
 
 
 class Host(SchemaFiles, Protocol):
     """Paths are as the user gave them, and file operations raise `OSError`."""
+
+    @property
+    def home(self) -> Path:
+        """dsh's."""
 
     @property
     def current_session(self) -> str:
@@ -33,6 +41,9 @@ class Host(SchemaFiles, Protocol):
 
     async def read_session(self, source: str) -> Session:
         """Raises `SessionError`."""
+
+    async def credentials(self) -> dict[str, str]:
+        """Those that the host has from its environment, by name."""
 
     async def check_writable(self, folder: str) -> None: ...
 
@@ -43,6 +54,9 @@ class Host(SchemaFiles, Protocol):
         """The named model, or the session's own, with its context window. Raises `ModelError`."""
 
     async def ask(self, question: Question) -> Consent: ...
+
+    async def review(self, review: Review, question: Question) -> Consent:
+        """Let the user tick terms until they answer `question`."""
 
     async def upload_token(self) -> str | None: ...
 

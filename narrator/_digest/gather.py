@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from narrator._digest.model import Contents, Digest, DigestSession, UnreadLog
 from narrator._digest.pool import read_all
 from narrator._digest.worker import Harvest, Job
 from narrator._errors import PHRASES, SessionError
-from narrator._redaction import Level, Redacted, Redactor, hidden, protect
+from narrator._redaction import Level, Redacted, Redactor, hidden, hold, protect
 from narrator._redaction.pooling import pooled
 from narrator._report import Narration, SummaryStatus
 from narrator._sources import list_sessions, session_homes
@@ -36,6 +36,7 @@ async def digest(
     redact: str = "strict",
     hide: Iterable[str] = (),
     keep: Iterable[str] = (),
+    credentials: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Digest:
     """The facts of `sources`, or else of every stored session. Nothing is sent or written.
@@ -46,7 +47,8 @@ async def digest(
     level = Level(_one_of(tuple(Level), redact, "redact"))
     session_homes(agent)  # refuses an unknown one
     hide, keep = ([terms] if isinstance(terms, str) else list(terms) for terms in (hide, keep))
-    options = {"lang": t.lang, "redact": level, "hide": hide, "keep": keep}
+    held = dict(credentials or {})
+    options = {"credentials": held, "lang": t.lang, "redact": level, "hide": hide, "keep": keep}
     start = since.timestamp() * 1000 if since else -math.inf
     period = start, until.timestamp() * 1000 if until else math.inf
     folder = os.path.abspath(project) if project else ""  # noqa: PTH100, ASYNC240
@@ -67,6 +69,7 @@ async def digest(
     jobs = [Job(*each, bool(named), agent, home, folder, period, options) for each in found.items()]
     harvests = await read_all(jobs, announce)
     redactor = Redactor(level, hide=hide, keep=keep)
+    hold(redactor, held)
     contents = await to_thread.run_sync(_joined, redactor, harvests, folder, abandon_on_cancel=True)
     if not contents.value.sessions:
         if unreadable := contents.value.unreadable:

@@ -24,7 +24,7 @@ class Lessons(NamedTuple):
 
 
 def lessons_of(redactor: Redactor) -> Lessons:
-    given = redactor._placeholders.by_placeholder()
+    given = redactor._placeholders.values()
     return Lessons(tuple(sorted(redactor._finder.known)), tuple(given.items()))
 
 

@@ -125,6 +125,15 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
         ],
         "agentClaims": [_agent_claim(mark) for marks in source.marks.values() for mark in marks],
         "effects": [_effect(source, effect) for effect in facts.effects],
+        "exposed": [
+            {
+                "name": credential.name,
+                "kind": credential.kind.value,
+                "placeholder": credential.placeholder,
+                "event": _event(credential.event),
+            }
+            for credential in source.report.exposed
+        ],
         "failures": _events(facts.failures),
         "refusals": _events(facts.refusals),
         "retries": _events(facts.retries),
@@ -233,6 +242,7 @@ def _claim(claim: Claim) -> Json:
         "cites": [ref.seq for ref in claim.cites if not ref.agent],
         "subagentCites": _events(ref for ref in claim.cites if ref.agent),
         "check": claim.verdict.value,
+        "basis": claim.basis.value,
         "path": list(claim.path),
         "unsupported": list(claim.unsupported),
         "against": _events(claim.against),

@@ -19,9 +19,12 @@ from dsh_bridge.session import (
     ToolCall,
     TurnEnd,
 )
+from narrator._facts.claims.telling import counts_passes
 from narrator._facts.model import Check, Facts
+from narrator._refs import Ref
 from narrator._report.labels import started
-from narrator._verify.details import Literal, Number, fold, numbers_in
+from narrator._verify.details import Detail, Literal, Number, fold, numbers_in
+from narrator._verify.rounding import is_rounded
 
 # A count is a fact only of what it counts: "99 commits" is not borne out by 99 tool calls.
 _NOUNS = {
@@ -45,12 +48,6 @@ _NOUN_BEFORE = re.compile(rf"(?<![a-z])(?:{_NOUN})[^\x00-\x7f]?[\s:]*(?:\d+\s*(?
 _ORDINAL_TURN = re.compile(r"(?:turns? |ターン ?|第 ?)(?:\d+ ?(?:-|–|to|and|至|到|、|~) ?)?$")
 
 
-_TALLY = re.compile(
-    r" ?(?:tests? |[个项件](?:测试|用例|のテスト)?が?)?"
-    r"(?:(?P<passed>pass(?:ed|ing)?\b|通过|成功)|fail(?:ed|ing)?\b|失败|失敗)"
-)
-
-
 class Evidence:
     """The text of one event, and the checks that it ran."""
 
@@ -58,17 +55,29 @@ class Evidence:
         self.step = step
         self._runs = [run for run in runs if run.passed or run.failed]
 
-    def shows(self, detail: Literal | Number) -> bool:
+    def shows(self, detail: Detail) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
+        if not self.counts(detail):
+            return detail.value in self._numbers or is_rounded(detail, self._text, self._numbers)
         # A runner's output is full of small numbers, so "8 failed" is held to its own count.
-        if self._runs and (tally := _TALLY.match(detail.after)):
-            counts = [run.passed if tally["passed"] else run.failed for run in self._runs]
-            as_printed = Literal(f"{detail.text} {'passed' if tally['passed'] else 'failed'}")
-            return any(detail.value == count for count in counts) or (
-                detail.value in self._numbers and as_printed.is_in(self._folded)
-            )
-        return detail.value in self._numbers
+        passes = counts_passes(detail.before, detail.after)
+        counts = [(run.passed if passes else run.failed) or 0 for run in self._runs]
+        word = "pass" if passes else "fail"
+        as_printed = rf"(?i)(?<![\d.]){detail.value} (?:\w+ )?{word}|{word}\w*[ :=]+{detail.value}$"
+        return detail.value in (*counts, sum(counts)) or bool(
+            re.search(as_printed, self._text, re.M)
+        )
+
+    def counts(self, detail: Detail) -> bool:
+        """Whether it is a number of passes or failures, and this event has its own."""
+        if not self._runs or not isinstance(detail, Number):
+            return False
+        return counts_passes(detail.before, detail.after) is not None
+
+    @cached_property
+    def _text(self) -> str:
+        return "\n".join(_texts(self.step))
 
     @cached_property
     def _folded(self) -> str:
@@ -76,27 +85,61 @@ class Evidence:
 
     @cached_property
     def _numbers(self) -> set[Decimal]:
-        return numbers_in("\n".join(_texts(self.step)))
+        return numbers_in(self._text)
 
 
 class KnownFacts:
     def __init__(self, facts: Facts) -> None:
+        self._facts = facts
         self._folded = fold("\0".join(_fact_texts(facts)))
         self._counts = {noun: set(map(Decimal, values)) for noun, values in _counts(facts).items()}
         self._turns = {Decimal(span.number) for span in facts.turns}
-        self._unnamed = numbers_in(started(facts)) | self._counts["lines"] | self._counts["tests"]
+        self._unnamed = numbers_in(started(facts))
         self._unnamed |= numbers_in("\n".join(todo.text for todo in facts.todos))
         if facts.cache_hit_rate is not None:
             self._unnamed.add(Decimal(round(facts.cache_hit_rate * 100)))
 
-    def shows(self, detail: Literal | Number) -> bool:
+    def shows(self, detail: Detail, statement: str, cited: Sequence[Ref]) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
         before, after = detail.before.lower(), detail.after.lower()
         if _ORDINAL_TURN.search(before) and detail.value in self._turns:
             return True
         noun = _NOUN_AFTER.match(after) or _NOUN_BEFORE.search(before)
-        return detail.value in (self._counts[noun.lastgroup or ""] if noun else self._unnamed)
+        own = {"lines": self._lines(statement, cited), "tests": self._tests(cited)}
+        if noun is None:
+            return detail.value in self._unnamed.union(*own.values())
+        name = noun.lastgroup or ""
+        return detail.value in (own[name] if name in own else self._counts[name])
+
+    def _lines(self, statement: str, cited: Sequence[Ref]) -> set[Decimal]:
+        """The totals, and those of the files that it names or else cites."""
+        files = self._facts.files
+        meant = [file for file in files if file.path.rpartition("/")[2] in statement]
+        meant = meant or [file for file in files if not set(cited).isdisjoint(file.refs)]
+        counts = [lines for file in meant or files for lines in (file.added, file.removed)]
+        for group in (files, meant):
+            counts += sum(file.added for file in group), sum(file.removed for file in group)
+        return set(map(Decimal, counts))
+
+    def _tests(self, cited: Sequence[Ref]) -> set[Decimal]:
+        """Those of the runs that it cites, or else of the last ones."""
+        checks = self._facts.checks
+        runs = [check for check in checks if check.ref in cited]
+        runs = runs or list({(check.kind, check.runner): check for check in checks}.values())
+        counts = [(run.passed or 0, run.failed or 0) for run in runs]
+        counts.append((sum(passed for passed, _ in counts), sum(failed for _, failed in counts)))
+        return {Decimal(count) for both in counts for count in (*both, sum(both)) if count}
+
+    def changes_of(self, name: Literal) -> list[Ref]:
+        """The events that changed the file of this name."""
+        end = "/" + fold(name.text).removeprefix("./")
+        files = (file for file in self._facts.files if f"/{fold(file.path)}".endswith(end))
+        return [ref for file in files for ref in file.refs]
+
+    def commits_named(self, name: Literal) -> list[Ref]:
+        commits = (commit for commit in self._facts.commits if len(commit.hash) >= 7)
+        return [commit.ref for commit in commits if name.text[:7] == commit.hash[:7]]
 
 
 def _texts(step: Step) -> Iterable[str]:
@@ -135,7 +178,6 @@ def _fact_texts(facts: Facts) -> Iterator[str]:
 
 def _counts(facts: Facts) -> dict[str, list[int]]:
     counts, files = facts.counts, facts.files
-    last_runs = {(check.kind, check.runner): check for check in facts.checks}.values()
     return {
         "turns": [counts.turns],
         "messages": [counts.human_messages],
@@ -144,18 +186,8 @@ def _counts(facts: Facts) -> dict[str, list[int]]:
             *(counts.failed_tool_calls, counts.nonzero_exits, len(facts.commands)),
         ],
         "files": [len(files)],
-        "lines": [
-            *(sum(file.added for file in files), sum(file.removed for file in files)),
-            *(lines for file in files for lines in (file.added, file.removed)),
-        ],
         "commits": [len(facts.commits)],
         "subagents": [len(facts.subagents)],
-        "tests": [
-            count
-            for check in last_runs
-            for count in (check.passed, check.failed, (check.passed or 0) + (check.failed or 0))
-            if count
-        ],
         "checks": [len(facts.checks)],
         "todos": [len(facts.todos), sum(not todo.done for todo in facts.todos)],
         "time": [*_clock(facts.active_ms), *_clock(facts.active_ms + facts.idle_ms)],
@@ -165,7 +197,7 @@ def _counts(facts: Facts) -> dict[str, list[int]]:
 
 def _clock(ms: int) -> list[int]:
     """The numbers in which a duration may honestly be told, rounded or not."""
-    seconds = (ms + 500) // 1000
+    seconds = max((ms + 500) // 1000, 1)  # "under 1 s"
     minutes = seconds // 60
     told = [seconds, seconds % 60, minutes, minutes % 60, minutes // 60]
     return [n for n in (*told, round(seconds / 60), round(seconds / 3600)) if n]

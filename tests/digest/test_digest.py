@@ -234,6 +234,13 @@ def test_nothing_is_sent_without_consent_and_what_is_sent_is_on_record(stored, c
     ]
 
 
+def test_the_hosts_own_key_is_hidden_whatever_it_looks_like(cli, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", PASSWORD)
+    log = chat("session-bare", f"Try {PASSWORD}").write(cli.folder / "a.jsonl")
+    title = cli("digest", log, "--no-llm", "--format", "json").json["sessions"][0]["title"]
+    assert title == "Try [REDACTED:API_KEY:1]"
+
+
 def test_named_sessions_count_once_whatever_their_age(cli):
     copies = [failing().write(cli.folder / name) for name in ("a.jsonl", "b.jsonl")]
     found = cli("digest", *copies, "gone.jsonl", "--no-llm", "--format", "json").json

@@ -16,12 +16,14 @@ from dsh_bridge.kit import Arguments, Refusal, Translator, check_folder, create_
 from dsh_bridge.session import Session
 from narrator import LocalFiles, SummaryModel, load, origin
 from narrator._app.cli import terminal
+from narrator._app.cli.review import ask, look_through
 from narrator._app.cli.saved import stored_settings
 from narrator._app.exits import Exit
 from narrator._app.options import STDOUT, Options, resolve_options
 from narrator._app.outcome import AnyRun
 from narrator._app.pipeline import CommandRun
 from narrator._app.ports import Consent, Host, Question
+from narrator._app.review import Review
 
 
 def run(
@@ -70,6 +72,10 @@ class _TerminalHost(LocalFiles):
         read = partial(load, expand_path(source, self.home), agent=agent, home=self.home)
         return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
 
+    async def credentials(self) -> dict[str, str]:
+        named = map(self.arguments.flags.get, ("--api-key-env", "--auth-env"))
+        return {n: os.environ[n] for n in ("DEEPSEEK_API_KEY", *named) if n and n in os.environ}
+
     async def check_writable(self, folder: str) -> None:
         if folder != STDOUT:
             check_folder(Path(folder))
@@ -89,10 +95,10 @@ class _TerminalHost(LocalFiles):
         return connect(model, url, key_variable, self.home), None
 
     async def ask(self, question: Question) -> Consent:
-        text = "\n".join((question.text, *question.details))
-        if (agreed := terminal.confirm(text, question.send, question.cancel)) is None:
-            return Consent.NOBODY_ANSWERED
-        return Consent.GIVEN if agreed else Consent.REFUSED
+        return ask(question)
+
+    async def review(self, review: Review, question: Question) -> Consent:
+        return await look_through(review, question)
 
     async def upload_token(self) -> str | None:
         return os.environ.get(self.arguments.flags["--auth-env"])

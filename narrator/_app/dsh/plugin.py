@@ -17,6 +17,7 @@ from dsh_bridge.kit import (
 )
 from narrator import PHRASES, Policy, Redactor, note_handoff
 from narrator._app.digest import DigestRun
+from narrator._app.dsh import review
 from narrator._app.dsh.cards import TONES, screen_lines
 from narrator._app.dsh.host import DshHost
 from narrator._app.dsh.setting_checks import blame, declare_checks
@@ -37,11 +38,12 @@ plugin = Plugin(
     "trace-narrator",
     title=PHRASES.in_every_language("plugin.title"),
     description=PHRASES.in_every_language("plugin.description"),
-    uses=["sessions", "llm", "fs", "web", "questions", "changes"],
+    uses=["sessions", "llm", "fs", "web", "questions", "settings", "changes", "credentials"],
     settings=SETTINGS,
     language_setting="lang",
 )
 declare_checks(plugin)
+plugin.page(review.PANEL, title=PHRASES.in_every_language("review.title"))(review.page)
 
 
 @plugin.command(
@@ -86,7 +88,10 @@ async def _carry_out(call: Invocation, *, is_digest: bool) -> str:
             run = DigestRun(options, DshHost(call), arguments.flags, call.home, call.workspace)
         else:
             run = CommandRun(options, DshHost(call))
-        outcome = await run.narrate()
+        try:
+            outcome = await run.narrate()
+        finally:
+            guard = run.policy.redactor()  # with what was ticked in a review
     except Refusal as refusal:
         if isinstance(refusal, Declined):
             await call.card.declined()

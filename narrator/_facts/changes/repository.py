@@ -13,6 +13,7 @@ from narrator._facts.paths import is_within
 from narrator._facts.shell import is_known, locate
 
 _BACK = re.compile(r"(?:HEAD|@)(?:~(\d{0,6})|(\^+))")
+_BLOCKED = "would be overwritten by merge"
 _STASH = re.compile(r"stash@\{(\d{1,6})\}")
 _REMOVING = re.compile(r"^Removing (.+?)/?\r?$", re.MULTILINE)
 _FILE_LIKE = re.compile(r"(?:\A|[/\\])[\w.*-]*\.[A-Za-z]\w{0,5}\Z|\A\.\Z|/\Z")
@@ -189,7 +190,7 @@ class Repository:
             )
             marks = [(file, file.undo(at, lambda mark: not mark.commit)) for file in files]
             self._stashes.append(_Stashed(marks, own_work))
-        elif verb in ("pop", "apply", "drop", "clear"):
+        elif verb in ("drop", "clear") or (verb in ("pop", "apply") and _BLOCKED not in output):
             return self._unstash(git, at, verb, is_kept="CONFLICT" in output)
         return None
 
@@ -220,8 +221,10 @@ class Repository:
         """Other people's changes are not listed, but the checks before did not see them."""
         self.surveyed = None
         brought = [sign for sign in _BROUGHT_IN if sign in output]
-        is_catching_up = brought == ["Fast-forward"]  # to what holds the work already, if any
-        if brought and not is_catching_up and any(file.marks for file in self._files):
+        marks = [mark for file in self._files for mark in file.marks] if brought else []
+        # With all the work committed, a fast-forward goes to what holds that work already.
+        is_catching_up = brought == ["Fast-forward"] and all(mark.commit for mark in marks)
+        if marks and not is_catching_up:
             return Aftermath(
                 [Touch(Act.REWRITE, self.top(git.directory), at.program, names=_NO_NAME)]
             )

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from narrator._facts.changes import places
 from narrator._facts.changes.touches import Act, Touch, touch
-from narrator._facts.checks.scopes import language_of
+from narrator._facts.checks.scopes import is_source, language_of
 from narrator._facts.git import git_of
 from narrator._facts.shell import Program, Unknown, is_known
 
@@ -81,6 +81,8 @@ def _listed(source: Program | None) -> list[str]:
     """Globs for the files that a pipe was fed, where its first stage looks for them by name."""
     while source and source.piped_from:
         source = source.piped_from
+    if source and source.name == "write-output" and all(map(is_source, source.arguments)):
+        return list(source.arguments)
     if source is None or source.name not in ("find", "get-childitem", "get-item"):
         return []
     words, named = source.arguments, source.parameters
@@ -152,6 +154,17 @@ def _transfer(act: Act, program: Program) -> Iterator[Touch]:
         yield made._replace(path=path, source=source.path)
 
 
+def _unpack(program: Program) -> Iterator[Touch]:
+    """Fills a folder with files that it does not name."""
+    given = [b for a, b in pairwise(program.arguments) if a == "-d"]
+    if program.name in ("robocopy", "xcopy"):
+        given = [word for word in program.arguments if not re.fullmatch(r"/\w+(?::.*)?", word)][1:2]
+    if {"-l", "-p", "-t", "-Z1", "/L"}.isdisjoint(program.arguments):
+        for word in program.parameters.get("destinationpath", given) or ["."]:
+            made = touch(Act.WRITE, program.directory, word, program)
+            yield made if made.act.is_vague else made._replace(act=Act.GENERATE)
+
+
 def _in_place(program: Program) -> Iterator[Touch]:
     """sed, perl and ruby."""
     options = (_IN_PLACE.fullmatch(word) for word in program.arguments if word[:2] not in "-M-I")
@@ -219,23 +232,35 @@ def _static(act: Act, program: Program) -> Iterator[Touch]:
     return _each(act, program, program.arguments[:1])
 
 
+def _new_object(program: Program) -> Iterator[Touch]:
+    """Its path comes as the next word, or in brackets that are part of the type's word."""
+    kind, *rest = [word for word in program.arguments if not word.startswith("-")] or [""]
+    if not (writer := _STREAM_WRITER.match(kind)):
+        return iter(())
+    return _each(Act.WRITE, program, [writer[1]] if writer[1] else rest[:1])
+
+
 def _table(*rows: tuple[str, _Reader]) -> dict[str, _Reader]:
     return {name: reader for names, reader in rows for name in names.split()}
 
 
+_STREAM_WRITER = re.compile(r"""(?i)(?:system\.)?io\.streamwriter(?:\(["']([^"'$]+)["'])?""")
 _WRITING_CALLS = "writealltext writealllines writeallbytes appendalltext appendalllines"
 _READERS = _table(
     ("rm unlink del erase trash rimraf remove-item", _remove),
     ("rmdir rd", _remove_folder),
     ("mv move ren move-item rename-item", partial(_transfer, Act.MOVE)),
     ("cp copy ln rsync install copy-item", partial(_transfer, Act.COPY)),
+    ("unzip expand-archive robocopy xcopy", _unpack),
     ("mkdir md", partial(_plain, Act.MAKE_FOLDER, valued="-m")),
     ("touch", lambda p: (t._replace(guessed=True) for t in _plain(Act.WRITE, p, "-d -t -r"))),
     ("truncate clear-content dos2unix unix2dos", partial(_plain, Act.EDIT, valued="-s")),
     ("set-content sponge", partial(_plain, Act.WRITE)),
+    ("sc", lambda p: _each(Act.WRITE, p, _operands(p, "-Encoding")[: bool(p.piped_from)])),
     ("add-content", lambda p: map(_appended, _plain(Act.WRITE, p))),
     ("tee tee-object out-file export-csv", _piped_out),
     ("new-item", _new_item),
+    ("new-object", _new_object),
     ("sed gsed perl ruby", _in_place),
     ("awk gawk", partial(_with_option, ["inplace"], 1)),
     ("yq", partial(_with_option, ["-i", "--inplace"], 1)),
@@ -245,6 +270,7 @@ _READERS = _table(
     ("curl", partial(_download, ["-o", "--output", "-Lo", "-sLo", "-fsSLo"])),
     ("wget invoke-webrequest invoke-restmethod", partial(_download, ["-O", "-qO"])),
     (" ".join(f"[io.file]::{c}" for c in _WRITING_CALLS.split()), partial(_static, Act.WRITE)),
+    ("[io.file]::createtext [io.streamwriter]::new", partial(_static, Act.WRITE)),
     ("[io.file]::delete [io.directory]::delete", partial(_static, Act.DELETE)),
     ("[io.file]::move [io.directory]::move", partial(_static, Act.MOVE)),
     ("[io.file]::copy", partial(_static, Act.COPY)),
