@@ -76,7 +76,7 @@ def week(tmp_path_factory):
         green,
         branch,
         chat("session-bare", f"Try {PASSWORD} {MARKUP}", cwd="/srv/blog"),
-        chat("session-cut", f"{'word ' * 22}{PASSWORD} and more"),
+        chat("session-cut", f"{'said ' * 22}{PASSWORD} and more"),
         chat("session-names", f"{'Hello. ' * 40}\nDB_PASSWORD={PASSWORD}"),
     ]
     for log in (*logs, Log("session-blank")):
@@ -133,7 +133,7 @@ def test_a_secret_that_one_session_names_is_hidden_in_the_others_whole_or_cut(we
     text = narrator.render_digest(week[0], form)
     assert PASSWORD[:4] not in text
     assert "corp-mail" not in text
-    assert "word word" in text
+    assert "said said" in text
 
 
 def test_a_value_has_one_placeholder_in_all_sessions(document):
