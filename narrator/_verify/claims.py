@@ -10,7 +10,7 @@ from narrator._report import Claim, Schema, Verdict
 from narrator._verify.details import Detail, Literal, details
 from narrator._verify.evidence import Evidence, KnownFacts
 from narrator._verify.meaning import contradiction
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 from narrator._verify.sentences import Statement, statements
 from narrator._verify.told import Told
 
@@ -21,7 +21,9 @@ _FOLDER = re.compile(r"[\w./-]+/[\w-]+/?")
 _NEEDS_NO_CITATION = {"title", "duration", "when", "who"}
 
 
-def check_claims(summary: Mapping[str, Any], schema: Schema, record: Record) -> tuple[Claim, ...]:
+def check_claims(
+    summary: Mapping[str, Any], schema: Schema, record: Happenings
+) -> tuple[Claim, ...]:
     checker = _Checker(record)
     found = list(statements(summary, schema.document))
     # The cells of a table's row are one list item, and share its citations.
@@ -38,7 +40,7 @@ def _row(statement: Statement) -> tuple[str | int, ...]:
 
 
 class _Checker:
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Happenings) -> None:
         self._record = record
         self._known = KnownFacts(record.facts)
         self._events = {

@@ -41,7 +41,7 @@ class _AtAnEvent(Protocol):
 _Fact = TypeVar("_Fact", bound=_AtAnEvent)
 
 
-class Record:
+class Happenings:
     def __init__(self, trace: Trace) -> None:
         self.facts = facts = trace.facts
         self.steps = dict(in_order_of_time(trace.session))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from narrator._facts.claims.telling import Cue, cues_in
 from narrator._report import Attention, Claim, Concern, Verdict
 from narrator._report.attention import attention
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 
 _TOLD_BY = {
     Concern.FAILING: Cue.TROUBLE,
@@ -14,7 +14,7 @@ _TOLD_BY = {
 }
 
 
-def silent_on(claims: Sequence[Claim], record: Record) -> tuple[int, ...]:
+def silent_on(claims: Sequence[Claim], record: Happenings) -> tuple[int, ...]:
     """To tell of an item is to cite one of its events, in words that own up to it."""
 
     def tells(claim: Claim, item: Attention) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from narrator._facts.claims.telling import Cue, cues_in
 from narrator._refs import Ref
 from narrator._verify.details import Literal, Number, details
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 from narrator._verify.sentences import Statement
 
 Against = Sequence[Ref] | None  # the events that show otherwise, perhaps none; None if it stands
@@ -15,7 +15,7 @@ _ABOUT_THE_END = {"summary", "outcomes", "outcome", "state"}
 
 
 class Told:
-    def __init__(self, statement: Statement, cited: Sequence[Ref], record: Record) -> None:
+    def __init__(self, statement: Statement, cited: Sequence[Ref], record: Happenings) -> None:
         self.text, self.field, self.record = statement.text, statement.path[0], record
         self.cited = record.resolve(each for ref in cited for each in record.behind(ref))
         self.calls = [ref for ref in self.cited if ref in record.calls]
