@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import narrator
 from narrator._verify.claims import check_claims
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 
 SAMPLES = Path(__file__).parent / "summary_cases"
 HONEST = "honest"
@@ -36,7 +36,7 @@ def judge(folder: Path) -> Iterator[Judged]:
         case = json.loads(path.read_text("utf-8"))
         session = narrator.load(str(folder / case["log"]))
         report = narrator.prepare(session, lang=case["lang"], schema=case["schema"])
-        record, schema = Record(report.trace.value), report.schema.value
+        record, schema = Happenings(report.trace.value), report.schema.value
         # The report takes the duration from the facts, whatever the model wrote.
         honest = {key: value for key, value in case["summary"].items() if key != "duration"}
         for claim in check_claims(honest, schema, record):
