@@ -143,7 +143,7 @@ def test_a_command_that_edits_is_still_a_check(log, tmp_path):
     log.tool("Bash", {"command": "pytest; ./gen"}, "3 passed in 0.1s", {"bashEditDiff": diff})
     log.say("Done")
     facts = narrator.prepare(log.read(tmp_path)).facts
-    assert (len(facts.checks), [file.path for file in facts.files]) == (1, ["a.py"])
+    assert (facts.checks[0].kind, [file.path for file in facts.files]) == ("test", ["a.py"])
     assert facts.status != "passed"
 
 
