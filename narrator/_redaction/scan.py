@@ -125,7 +125,7 @@ class Scanner:
         data = text.encode("ascii", "replace")
         found = self._at(self._narrow.hits(data), self._narrow.owners, text)
         if not text.isascii():
-            start, end = _wide_stretch(data)
+            start, end = _wide_stretch(text, data)
             hits = self._wide.hits(low_bytes(text[start:end]))
             found += self._at([(a, at + start, 0) for a, at, _ in hits], self._wide.owners, text)
         for start in _long_runs(data):
@@ -154,9 +154,14 @@ class Scanner:
         return found
 
 
-def _wide_stretch(data: bytes) -> tuple[int, int]:
+def _wide_stretch(text: str, data: bytes) -> tuple[int, int]:
     """From the first character outside ASCII to the last, with room for the rest of an anchor."""
-    return max(0, data.find(b"?") - 16), data.rfind(b"?") + 16
+    first, last = data.find(b"?"), data.rfind(b"?")
+    while text[first] == "?":
+        first = data.find(b"?", first + 1)
+    while text[last] == "?":
+        last = data.rfind(b"?", 0, last)
+    return max(0, first - 16), last + 16
 
 
 def _long_runs(data: bytes) -> Iterator[int]:
