@@ -12,7 +12,8 @@ PASSWORD = "Xk9" + "mQ2vLp7"
 
 def test_a_branch_knows_what_was_said_before_it(dsh, llm):
     parent = dsh.new_shell_session()
-    failing = {"command": "pytest() { echo '1 failed in 0.1s'; return 1; }; pytest"}
+    (dsh.workspace / "test.sh").write_text("echo '1 failed in 0.1s'; exit 1")
+    failing = {"command": "sh test.sh"}
     llm.turns.append(Reply(tool=("bash", failing | {"description": "Test"})))
     dsh.turn(parent, f"Use DB_PASSWORD={PASSWORD} and test.")
     branch = dsh.rpc("session/fork", request={"sessionId": parent})["sessionId"]

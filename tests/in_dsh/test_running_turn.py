@@ -21,7 +21,7 @@ def test_a_running_turn_is_not_interrupted_and_every_format_says_that_it_runs(ds
     dsh.turn(session, "Work.")
 
     whole, first_turn = map(json.loads, during[:2])
-    assert (whole["meta"]["running"], whole["facts"]["closingStatus"]) == (True, "unchecked")
+    assert (whole["meta"]["running"], whole["facts"]["closingStatus"]) == (True, "unchanged")
     assert "running" not in first_turn["meta"]
     assert "running" not in json.loads(report("--format json"))["meta"]
     for text in during[2:]:
