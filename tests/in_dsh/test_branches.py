@@ -43,5 +43,8 @@ def test_the_question_names_another_session_and_a_term_that_matches_nothing(dsh,
 def test_a_log_of_two_writers_is_reported_although_dsh_will_not_open_it(dsh, session):
     two_writers(session_id="session-twice", cwd=str(dsh.workspace)).store(dsh.home)
     result = dsh.command(session, "/trace-narrate twice --no-llm --format md", send)
+    if dsh.version.startswith("0.1."):  # it does not list logs of a later format
+        assert result["text"].endswith("[exit 3]")
+        return
     assert "repeats event numbers" in result["text"]
     assert "Now tidy the view" in written(dsh, result).read_text()
