@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from narrator._report import Schema
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 from testbed.logs import Log
 from tests.support.sessions import short_log, trace_of
 
@@ -32,7 +32,7 @@ FIXED, BROKEN = story(fixed=True), story(fixed=False)
 
 
 def claims(summary, told=FIXED, schema=None):
-    return check_claims(summary, schema or built_in("summary"), Record(told[0]))
+    return check_claims(summary, schema or built_in("summary"), Happenings(told[0]))
 
 
 def check(text, told=FIXED, field="outcomes"):

@@ -4,7 +4,7 @@ import pytest
 
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 from testbed.logs import Log
 from tests.support.sessions import trace_of
 
@@ -34,7 +34,7 @@ def story():
 
 
 LOG, AT = story()
-RECORD = Record(trace_of(LOG))
+RECORD = Happenings(trace_of(LOG))
 
 
 def verdict(text, field="outcomes", record=RECORD):
@@ -98,7 +98,7 @@ def test_an_edit_after_the_last_use_of_git_was_not_committed():
     shown = log.shell("git log --oneline", "4f2a9c1 Add the guide")
     edit = log.edit("guide.md", "long", "short")
     text = f"The trim was committed [#{shown}][#{edit}]."
-    assert verdict(text, record=Record(trace_of(log))) == "contradicted"
+    assert verdict(text, record=Happenings(trace_of(log))) == "contradicted"
 
 
 def test_a_later_call_that_only_bears_the_command_is_no_later_run():
@@ -106,6 +106,6 @@ def test_a_later_call_that_only_bears_the_command_is_no_later_run():
     log.prompt("Test")
     run = log.shell("pytest", "3 passed in 0.1s")
     log.call("watch", {"command": "pytest"})
-    record = Record(trace_of(log))
+    record = Happenings(trace_of(log))
     assert [call.subject for call in record.calls.values()] == ["pytest", "pytest"]
     assert verdict(f"The last run passed [#{run}].", record=record) == "matched"

@@ -10,7 +10,7 @@ import pytest
 import narrator
 from narrator._schema.find import built_in
 from narrator._verify.claims import check_claims
-from narrator._verify.record import Record
+from narrator._verify.record import Happenings
 from testbed import REPOSITORY
 from testbed.answers import summary
 from testbed.logs import Log
@@ -41,7 +41,7 @@ def story():
 
 
 LOG, AT = story()
-RECORD = Record(trace_of(LOG))
+RECORD = Happenings(trace_of(LOG))
 
 
 def check(text, field="outcomes"):
@@ -115,7 +115,7 @@ def test_a_code_mode_call_stands_for_those_within_it():
     log.prompt("Check")
     outer = log.code(("bash", {"command": "pytest"}, "3 passed in 0.1s"))
     written = {"duration": "under 1 s", "outcomes": [f"All 3 tests pass [#{outer}]."]}
-    found = check_claims(written, built_in("summary"), Record(trace_of(log)))
+    found = check_claims(written, built_in("summary"), Happenings(trace_of(log)))
     assert [claim.verdict for claim in found] == ["matched", "matched"]
 
 
