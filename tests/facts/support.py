@@ -2,7 +2,7 @@
 
 from testbed.logs import Log
 
-WINDOWS = "C:\\work\\shop"
+WINDOWS = "C:\\code\\shop"
 
 
 def worked(*steps, **header):

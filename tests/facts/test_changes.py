@@ -67,7 +67,7 @@ POWERSHELL = [
     ("Rename-Item src\\a.py b.py; Copy-Item c.py -Destination lib", "+lib/c.py -src/a.py +src/b.py"),
     ("Remove-Item a.py, b.py -Force; Remove-Item c.py -WhatIf; cmd /c del /q d.py", "-a.py -b.py -d.py"),
     ("New-Item -ItemType Directory lib; New-Item lib\\a.py", "+lib/a.py"),
-    ("Set-Content Try.py x; Remove-Item C:\\WORK\\shop\\try.py", ""),
+    ("Set-Content Try.py x; Remove-Item C:\\CODE\\shop\\try.py", ""),
     ("Set-Content $env:TEMP\\a.py x; gci -Recurse -Filter *.pyc | Remove-Item", ""),
     ("@'\nopen(r'src\\a.py', 'w').write('x')\n'@ | python -", "+src/a.py"),
 ]  # fmt: skip

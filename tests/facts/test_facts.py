@@ -45,8 +45,8 @@ def test_a_relative_path_follows_the_working_directory(log):
 
 
 def test_a_windows_file_is_one_file_however_it_is_spelled():
-    log = Log(cwd="C:\\Work\\shop")
-    for path in ("src\\a.py", "c:\\work\\shop\\src\\a.py", "C:/Work/shop/src/a.py"):
+    log = Log(cwd="C:\\Code\\shop")
+    for path in ("src\\a.py", "c:\\code\\shop\\src\\a.py", "C:/Code/shop/src/a.py"):
         log.tool("write", {"file_path": path, "content": "x"})
     assert changes(log) == [("src/a.py", 3, 0)]
 

@@ -7,7 +7,7 @@ from dsh_bridge.session import ToolCall
 from narrator._facts.shell import Shells, is_known
 from testbed.logs import Log
 
-WINDOWS = "C:\\work\\shop"
+WINDOWS = "C:\\code\\shop"
 
 
 def read(command, output="", exit_code=0, cwd="/srv/shop"):
@@ -110,8 +110,8 @@ def test_wrappers_say_how_and_where_a_program_runs():
         ("cd a || cd b; uv run --directory c y", "/srv/shop", "/srv/shop/a/c"),
         ("cd ~/b; y", "/home/me/a", "/home/me/b"),
         ("cd $there; cd a; y", "/srv/shop", None),
-        ("cd C:\\work\\shop\\a\\; y", WINDOWS, "C:/work/shop/a"),
-        ("Push-Location -Path 'a b'; y", WINDOWS, "C:/work/shop/a b"),
+        ("cd C:\\code\\shop\\a\\; y", WINDOWS, "C:/code/shop/a"),
+        ("Push-Location -Path 'a b'; y", WINDOWS, "C:/code/shop/a b"),
         ("bash -c 'cd /d/x && y'", WINDOWS, "D:/x"),
     ],
 )
@@ -133,7 +133,7 @@ def test_a_directory_that_is_not_there_is_not_entered():
         ("a <<< hi 2> f", "/w", [("/w/f", False)], "hi"),
         ("cat <<E | python\nx\nE", "/w", [], "x\n"),
         ("> f", "/w", [("/w/f", False)], None),
-        ("@'\n$x\n'@ | python - *>> f", WINDOWS, [("C:/work/shop/f", True)], "$x"),
+        ("@'\n$x\n'@ | python - *>> f", WINDOWS, [("C:/code/shop/f", True)], "$x"),
         ("$x = 1; @\"\n$x\n\"@ | Set-Content f 2>$null", WINDOWS, [], "1"),
     ],
 )  # fmt: skip
