@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dsh_bridge.session._fields import block_text
+from dsh_bridge.session._framing import without_envelope
 from dsh_bridge.session._json import Json, loads
 from dsh_bridge.session._model import Edit, EditKind, Outcome, RefusedBy, Shell, ToolCall, ToolKind
 from dsh_bridge.session._text import on_screen, plain
@@ -105,6 +106,9 @@ class OpenCall:
             kind, subject = ToolKind.EDIT, subject or edits[0].path
         if job:
             jobs[job] = self.seq
+        output = on_screen(result.text) if result else ""
+        if self.name == "read":
+            output = without_envelope(output, (f"{subject}", f"{self.cwd}/{subject}"))
         has_run = outcome in (Outcome.OK, Outcome.NONZERO)
 
         return ToolCall(
@@ -115,7 +119,7 @@ class OpenCall:
             kind=kind,
             subject=plain(subject),
             arguments=text,
-            output=on_screen(result.text) if result else "",
+            output=output,
             outcome=outcome,
             exit_code=None if is_typed else exit_code,
             result_seq=seq,

@@ -136,8 +136,9 @@ _PHRASES = ["mot de passe", "mật khẩu", "kata sandi", "kata laluan", "كلم
 _PHRASES += ["رمز عبور", *map(str.capitalize, _PHRASES)]
 TRANSLATIONS.update(dict.fromkeys(_PHRASES, Secrecy.PASSWORD))
 # In Latin letters, a label must be a word of its own: `clave` is not in `enclave`.
-TRANSLATED = "|".join(
-    rf"(?<![a-z]){label}(?![a-z])" if label[0].isascii() else label for label in TRANSLATIONS
+TRANSLATED = r"(?<![a-z])(?:{})(?![a-z])|(?=[^\x00-\x7f])(?:{})".format(
+    "|".join(label for label in TRANSLATIONS if label[0].isascii()),
+    "|".join(label for label in TRANSLATIONS if not label[0].isascii()),
 )
 
 

@@ -16,7 +16,11 @@ _FOLD = bytes.maketrans(
 )
 _ALNUM = bytes(ord("a") if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 # Most long runs in code are words in camel case, which a random key almost never is.
-_IDENTIFIER = re.compile(rb"(?=(?:[A-Za-z]{0,12}?[a-z]{4}){3})[A-Za-z]{20,80}+(?![A-Za-z0-9])")
+# The others are the ids of tool calls.
+_IDENTIFIER = re.compile(
+    rb"(?<=\bcall_)|(?<=\bcall_\d\d_)|(?<=\btoolu_)"
+    rb"|(?=(?:[A-Za-z]{0,12}?[a-z]{4}){3})[A-Za-z]{20,80}+(?![A-Za-z0-9])"
+)
 # Lines of base64, each behind any margin: a picture or an archive, and slow to read line by line.
 _BASE64 = rb"[A-Za-z0-9+/]"
 _BREAK = rb"\r?\n(?:[\w./-]{1,80}:\d{1,7}:)?[ \d:\t>|?-]{0,16}"

@@ -115,9 +115,14 @@ def is_pronounceable(piece: str) -> bool:
 
 def is_wordy(value: str) -> bool:
     """Whether its letters mostly spell words, as in an identifier, a path or `Summer2024`."""
-    if ("_" in value or "-20" in value) and compiled(_EVENLY_CUT).match(value, 0, _SAMPLE):
+    return _is_wordy(value[:_SAMPLE])
+
+
+@lru_cache(maxsize=4096)
+def _is_wordy(sample: str) -> bool:
+    if ("_" in sample or "-20" in sample) and compiled(_EVENLY_CUT).match(sample):
         return True
-    pieces = words(value[:_SAMPLE])
+    pieces = words(sample)
     letters = [piece for piece in pieces if not piece.isdigit()]
     numbers, total = len(pieces) - len(letters), sum(map(len, letters))
     # Random text changes case or turns to digits every second character, and rarely runs so long.

@@ -123,7 +123,7 @@ def _facts(source: ReportIndex, facts: Facts) -> Json:
             {"kind": item.kind.value, "events": _events(item.refs)}
             for item in source.report.attention
         ],
-        "agentClaims": [_agent_claim(mark) for marks in source.marks.values() for mark in marks],
+        "agentClaims": [_agent_claim(mark) for ref in source.claims for mark in source.marks(ref)],
         "effects": [_effect(source, effect) for effect in facts.effects],
         "exposed": [
             {

@@ -52,12 +52,14 @@ class ReportIndex:
         return set(self.facts.failures)
 
     @cached_property
-    def marks(self) -> dict[Ref, list[ClaimMark]]:
-        """By answer, the agent's claims with their stretches of its redacted text."""
-        return {
-            ref: mark_claims(cast("Reply", self.steps[ref]).text, claims)
-            for ref, claims in groupby(self.facts.agent_claims, lambda claim: claim.ref)
-        }
+    def claims(self) -> dict[Ref, list[AgentClaim]]:
+        """The agent's, by answer."""
+        by_answer = groupby(self.facts.agent_claims, lambda claim: claim.ref)
+        return {ref: list(claims) for ref, claims in by_answer}
+
+    def marks(self, answer: Ref) -> list[ClaimMark]:
+        """Its claims with their stretches of its redacted text."""
+        return mark_claims(cast("Reply", self.steps[answer]).text, self.claims[answer])
 
     def verdict_on(self, claim: AgentClaim) -> str:
         return self.say(f"claim.{'inconclusive' if claim.inconclusive else claim.verdict}")

@@ -132,7 +132,7 @@ def last_answer(source: ReportIndex) -> LastAnswer | None:
 
 
 def _judged(source: ReportIndex, claims: Sequence[AgentClaim]) -> list[JudgedQuote]:
-    marks = source.marks[claims[0].ref] if claims else ()
+    marks = source.marks(claims[0].ref) if claims else ()
     judged = []
     for claim, _, end, quote in (mark for mark in marks if mark.claim in claims):
         tone = {Backing.BACKED: "good", Backing.CONTRADICTED: "bad"}.get(claim.verdict, "warn")

@@ -2,9 +2,10 @@
 
 import re
 import string
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import ip_address, ip_network
 from itertools import product
 
 from narrator._redaction.kinds import Kind, Level
@@ -47,15 +48,20 @@ def _read_email(match: re.Match[str]) -> Iterator[Finding]:
         return
     start = at - len(mailbox)
     # As in o'brien and müller.
-    if rest := compiled(r"[\w.]*\b[OoDd]'$|[\w.À-ž]*[À-ž]$").search(line_before(text, start, 40)):
-        start -= len(rest[0])
+    if compiled("(?<=['À-ž])").match(text, start):
+        rest = compiled(r"[\w.]*\b[OoDd]'$|[\w.À-ž]*[À-ž]$").search(line_before(text, start, 40))
+        start -= len(rest[0]) if rest else 0
     if not compiled(_LOGIN_BEFORE).search(line_before(text, start, 200)):
         yield Finding(start, match.end(), Kind.EMAIL)
 
 
 @cache
-def _networks(listing: str) -> list[IPv4Network | IPv6Network]:
-    return [ip_network(network) for network in listing.split()]
+def _edges(listing: str, version: int) -> list[int]:
+    """Where each network starts and ends, so that inside one an odd number have been passed."""
+    networks = (ip_network(network) for network in listing.split())
+    return sorted(
+        int(n[0]) + size for n in networks if n.version == version for size in (0, n.num_addresses)
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -64,9 +70,9 @@ def _level_that_hides(text: str) -> Level | None:
         address = ip_address(text)
     except ValueError:
         return None
-    if any(address in network for network in _networks(_IMPERSONAL)):
+    if bisect_right(_edges(_IMPERSONAL, address.version), int(address)) % 2:
         return None
-    is_private = any(address in network for network in _networks(_PRIVATE))
+    is_private = bisect_right(_edges(_PRIVATE, address.version), int(address)) % 2
     return Level.STRICT if is_private else Level.STANDARD
 
 

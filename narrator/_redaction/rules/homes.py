@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from urllib.parse import unquote
 
 from narrator._redaction.kinds import Kind, Level
@@ -69,26 +70,24 @@ def is_used_as_name(text: str, start: int, end: int) -> bool:
 
 
 def _read(match: re.Match[str]) -> Iterator[Finding]:
-    text, name = match.string, match["name"]
-    before = line_before(text, match.start(), 48)
-    if not compiled(_ROOT).search(before):
+    before = line_before(match.string, match.start(), 48)
+    if not _is_home(before, match["folder"], match["name"]):
         return
-    # `/users/7` is a route; only on a Windows drive is the folder spelt that way.
-    if match["folder"] not in ("home", "Users") and not compiled(r"\b[A-Za-z]:$").search(before):
-        return
-    if compiled(_ROUTE).search(before):
-        return
-    if compiled(r"(?i:path|url)\W{1,4}$").search(before) and compiled(_PAGE).match(
-        text, match.end()
-    ):
-        return
-    is_file = compiled(r"\$|.*\.(?:html?|php|[jt]sx?|vue|py|css|png|json|md|txt)$").match(name)
-    if (
-        not is_file
-        and unquote(name).lower() not in IMPERSONAL
-        and name not in ("All Users", "Default User")
-    ):
+    is_page = compiled(_PAGE).match(match.string, match.end())
+    if not (is_page and compiled(r"(?i:path|url)\W{1,4}$").search(before)):
         yield Finding(*match.span("name"), Kind.USER)
+
+
+@lru_cache(maxsize=4096)  # a session has one home, in a few settings, thousands of times
+def _is_home(before: str, folder: str, name: str) -> bool:
+    if not compiled(_ROOT).search(before) or compiled(_ROUTE).search(before):
+        return False
+    # `/users/7` is a route; only on a Windows drive is the folder spelt that way.
+    if folder not in ("home", "Users") and not compiled(r"\b[A-Za-z]:$").search(before):
+        return False
+    is_file = compiled(r"\$|.*\.(?:html?|php|[jt]sx?|vue|py|css|png|json|md|txt)$").match(name)
+    is_impersonal = unquote(name).lower() in IMPERSONAL or name in ("All Users", "Default User")
+    return not (is_file or is_impersonal)
 
 
 def _read_dashed(match: re.Match[str]) -> Iterator[Finding]:

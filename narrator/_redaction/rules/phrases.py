@@ -1,5 +1,6 @@
 """Recovery phrases of wallets: twelve to twenty-four words of the BIP 39 list."""
 
+import string
 from collections.abc import Iterator
 from functools import cache
 
@@ -10,6 +11,8 @@ from narrator._redaction.values import MARGIN, QUOTES
 # People number the words, list them as strings, and wrap them.
 _BETWEEN = rf"[ ,{QUOTES}]{{0,4}}+(?:\r?\n{MARGIN} {{0,8}})?(?:\d\d?[.):] ?)?[{QUOTES}]?"
 _WORDS = rf"(?<![A-Za-z])[a-z]{{3,8}}+(?:(?![a-z]){_BETWEEN}[a-z]{{3,8}}+){{11,40}}"
+_LETTERS_ONLY = bytes(c if chr(c) in string.ascii_lowercase else ord(" ") for c in range(256))
+_LEADS_IN = f":=：(是为{QUOTES}\\n"
 _CUES = listed("""
     mnemonic phrase seed wallet recovery backup metamask ledger 助记词 助記詞 ニーモニック 니모닉
 """)
@@ -23,8 +26,17 @@ def common_words() -> frozenset[str]:
     return frozenset(Mnemonic("english").wordlist)
 
 
+def _has_half_a_phrase(text: str) -> bool:
+    """Far quicker than the search. Six are in a row even if one of twelve is misspelt."""
+    letters = compiled(rf"\n{MARGIN}").sub(" ", text).encode("ascii", "replace")
+    words = letters.translate(_LETTERS_ONLY).decode().split()
+    return b"\1" * 6 in bytes(map(common_words().__contains__, words))
+
+
 def phrases_in(text: str, start: int = 0, end: int = 1 << 30) -> Iterator[Finding]:
     """No sentence has twelve of them in a row: the list has no "the", "and", "of" or "is"."""
+    if not _has_half_a_phrase(text[start:end]):
+        return
     for run in compiled(_WORDS).finditer(text, start, end):
         words = list(compiled(r"[a-z]+(?![\w/]*[/.]\w)").finditer(text, *run.span()))
         known = "".join("y" if word[0] in common_words() else "n" for word in words)
@@ -40,7 +52,9 @@ RULES = [
     Rule(
         "recovery-phrase",
         _CUES,
-        rf"(?=[^\n]{{0,60}}?(?:\n[^\n]{{0,40}}?){{0,2}}?[:=：(是为{QUOTES}\n](?:{_BETWEEN}){{1,2}}{_WORDS})",
+        # Not a name that is passed on, nor a call that is given one.
+        r"(?!\w{0,40}+(?:[,)\]] ?[\w\n]|\([a-z_]{1,40}+[,)]))"
+        rf"(?=(?:[^{_LEADS_IN}]{{0,60}}+[{_LEADS_IN}]){{1,6}}?(?:{_BETWEEN}){{1,2}}+{_WORDS})",
         lambda cue: phrases_in(cue.string, cue.start(), cue.start() + 800),
     )
 ]

@@ -7,6 +7,7 @@ nothing explains is more often a key than anything else.
 import re
 import string
 from collections.abc import Iterator
+from functools import lru_cache
 
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind
@@ -68,7 +69,7 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
     ):
         start, token = dotted.start(), dotted[0] + token
     parts = compiled(_PARTS).match(token)
-    if not parts or len(parts[2]) < 20 or not shapes.is_random(parts[2]):
+    if not parts or len(parts[2]) < 20 or _names_data(parts[1]) or not shapes.is_random(parts[2]):
         return
     prefix, body = parts.groups()
     before = compiled(f"^{MARGIN}").sub("", line_before(text, start, 40))
@@ -89,8 +90,11 @@ def _is_explained(before: str, name: str, prefix: str, body: str) -> bool:
     if not EXPLANATIONS.isdisjoint(shapes.words(before)[-3:]):
         return True
     # Where only its name would make it a key, the name must not be that of some other data.
-    if not _DATA.isdisjoint(shapes.words(name)) and len(body) < _shortest(prefix, body, ""):
-        return True
+    return not _DATA.isdisjoint(shapes.words(name)) and len(body) < _shortest(prefix, body, "")
+
+
+@lru_cache(maxsize=1024)
+def _names_data(prefix: str) -> bool:
     says_key = compiled(_KEY_PREFIX).search(prefix[3:])
     return not says_key and not _DATA.isdisjoint(shapes.words(prefix))
 
