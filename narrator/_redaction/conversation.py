@@ -9,11 +9,12 @@ from dsh_bridge.session import Message, Reply, Speaker, Step, ToolCall, ToolKind
 from narrator._redaction import shapes
 from narrator._redaction.kinds import Kind, Known
 from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, is_secret_file, secrecy_of
-from narrator._redaction.rules.phrases import phrases_in
+from narrator._redaction.rules.phrases import may_hold_phrase, phrases_in
 from narrator._redaction.scan import compiled, listed
 from narrator._redaction.values import MARGIN, is_secret
 
 _SHORT = 4000  # characters: an answer or a file of one secret is no longer
+_SHORTEST_PHRASE = 46
 _LABEL = (
     r"(?i:pass(?:word|phrase|code)|(?:api|access|secret|private)[ _-]?key|token|secret|\bPIN\b)"
     f"|{TRANSLATED}"
@@ -66,7 +67,7 @@ def secrets_among(steps: Iterable[Step]) -> Iterator[Known]:
 
 
 def _phrases(text: str) -> Iterator[Known]:
-    if len(text) < _SHORT:
+    if _SHORTEST_PHRASE < len(text) < _SHORT and may_hold_phrase(text):
         yield from (Known(kind, text[start:end]) for start, end, kind in phrases_in(text))
 
 

@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from narrator._redaction.batches import in_batches
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Known, Level, Occurrence
 from narrator._redaction.remembering import KnownValues
 from narrator._redaction.rules import scanner
@@ -13,7 +14,7 @@ from narrator._redaction.values import is_among_base64
 from narrator._redaction.view import JSON_STARTS, View, is_escaped, plain
 from narrator._refs import CITATION
 
-Studied = tuple[View, list[Occurrence]]  # what the rules found, as places in the view
+Studied = tuple[View, Sequence[Occurrence]]  # what the rules found, as places in the view
 
 _BASE64 = string.ascii_letters + string.digits + "+/"
 _BLOCK = 16_000
@@ -49,12 +50,17 @@ class Finder:
                     start, position = position, position + _BLOCK
         yield text[start:]
 
-    def study(self, text: str) -> Studied:
+    def study(self, texts: Iterable[str]) -> dict[str, Studied]:
         """Run the rules. What they find is remembered from now on."""
-        view = View(text)
-        findings = scanner(self.level).scan(view.text)
-        if not findings:
-            return view, []
+        studied: dict[str, Studied] = {}
+        for batch in in_batches(texts):
+            views = list(map(View, batch))
+            scanned = scanner(self.level).scan_all([view.text for view in views])
+            for text, view, findings in zip(batch, views, scanned, strict=True):
+                studied[text] = view, self._learn(view, findings) if findings else ()
+        return studied
+
+    def _learn(self, view: View, findings: list[Finding]) -> list[Occurrence]:
         hints = [f for f in findings if isinstance(f, Hint)]
         self._owners.update(view.text[start:end] for start, end, _ in hints)
         findings = [f for f in findings if not (isinstance(f, Hint) or _is_chance(view.text, f))]
@@ -66,7 +72,7 @@ class Finder:
         found = self._without_kept(view.text, found)
         for occurrence in _outermost(found):
             self.known.learn(occurrence.known)
-        return view, found
+        return found
 
     def weigh(self, texts: Iterable[str]) -> None:
         """Decide what no one text could, now that all have been studied."""
@@ -79,33 +85,55 @@ class Finder:
                     self.known.learn(Known(Kind.USER, owner))
             self._owners.clear()
         if self.known.has_doubts:
-            self.known.notice_names(View(text).text for text in texts)
+            for batch in in_batches(texts):
+                self.known.notice_names([View(text).text for text in batch])
+            self.known.has_doubts = False
+
+    def locate_all(
+        self, texts: Iterable[str], studied: Mapping[str, Studied]
+    ) -> Iterator[tuple[int, list[Occurrence]]]:
+        """The index of each text that has something to hide, with where."""
+        done = 0
+        for batch in in_batches(texts):
+            seen = [studied.get(text) or (View(text), ()) for text in batch]
+            holders = self.known.may_hold([view.text for view, _ in seen])
+            for index, text in enumerate(batch):
+                has_more = self._hide or (self.known.minds_escapes and "\\" in text)
+                is_worth_it = index in holders or seen[index][1] or has_more
+                if is_worth_it and (spans := self.locate(text, seen[index])):
+                    yield done + index, spans
+            done += len(batch)
 
     def locate(self, text: str, studied: Studied | None) -> list[Occurrence]:
         """Everything to hide in `text`, in order and without overlaps."""
-        spans = self._in_source(*studied or (View(text), []))
+        spans = self._in_source(*studied or (View(text), ()))
         if self.known.minds_escapes and "\\" in text:
             # In `CORP\nancy` there is no line break. In JSON there is, unless it is `\\nancy`.
             is_json = text.startswith(JSON_STARTS)
-            literal = self._in_source(View(text, unescape=False), [])
+            literal = self._in_source(View(text, unescape=False), ())
             spans += [s for s in literal if not (is_json and is_escaped(text, s.start))]
         if terms := [span.known.value for span in spans if span.known.kind is Kind.TERM]:
             self._terms_met.update(terms)
             spans = list(_around_our_marks(text, spans))
         return _merged(spans) if spans else spans
 
-    def sees_anything(self, text: str) -> bool:
-        seen = View(text).text
-        return bool(scanner(self.level).scan(seen) or self.known.recall(seen))
+    def not_clean(self, texts: Iterable[str]) -> Iterator[str]:
+        """Those in which a rule or a known value finds anything."""
+        for batch in in_batches(texts):
+            seen = [View(text).text for text in batch]
+            scanned, holders = scanner(self.level).scan_all(seen), self.known.may_hold(seen)
+            for index, text in enumerate(batch):
+                if scanned[index] or (index in holders and self.known.recall(seen[index])):
+                    yield text
 
     def has_met(self, term: str) -> bool:
         return not self._terms_met.isdisjoint((term, _as_seen(term)))
 
-    def _in_source(self, view: View, found: list[Occurrence]) -> list[Occurrence]:
+    def _in_source(self, view: View, by_rule: Sequence[Occurrence]) -> list[Occurrence]:
         known = self.known.recall(view.text)
         for start, end, term in self._terms.find(view.text):
             known.append(Occurrence(start, end, Known(Kind.TERM, term)))
-        found = found + self._without_kept(view.text, known)
+        found = [*by_rule, *self._without_kept(view.text, known)]
         if not found:
             return found
         spans = view.in_source([(start, end) for start, end, _ in found])

@@ -194,6 +194,7 @@ def mentions_secret(text: str) -> bool:
     return mentions and not is_random(text, 12)
 
 
+@lru_cache(maxsize=1024)
 def is_secret_file(path: str) -> bool:
     """Whether a file of this name would hold one secret and nothing else: `db_password.txt`."""
     *folders, name = compiled(r"[/\\]").split(path)

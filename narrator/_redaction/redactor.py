@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
 from dsh_bridge.session import Reply, Session, Step, ToolCall, ToolKind
@@ -92,16 +92,17 @@ class Redactor:
         unsettled = originals
         for _ in range(_ROUNDS):
             known = len(finder.known)
-            studied = {text: finder.study(changes.get(text, text)) for text in unsettled}
+            studied = finder.study(changes.get(text, text) for text in unsettled)
             finder.weigh(originals)
-            unsettled = []
-            for text in originals if len(finder.known) > known else studied:
-                current = changes.get(text, text)
-                if spans := finder.locate(current, studied.get(text)):
-                    changes[text], surroundings = replace(current, spans, self._placeholders)
-                    held.setdefault(text, set()).update(span.known for span in spans)
-                    if finder.sees_anything(surroundings):
-                        unsettled.append(text)
+            sources = originals if len(finder.known) > known else unsettled
+            near: dict[str, list[str]] = {}  # by what surrounds their new placeholders
+            now = [changes.get(text, text) for text in sources]
+            for index, spans in finder.locate_all(now, studied):
+                text = sources[index]
+                changes[text], surroundings = replace(now[index], spans, self._placeholders)
+                held.setdefault(text, set()).update(span.known for span in spans)
+                near.setdefault(surroundings, []).append(text)
+            unsettled = [text for around in finder.not_clean(near) for text in near[around]]
             if not unsettled:
                 break
         return changes, held
@@ -112,19 +113,23 @@ def protect(redactor: Redactor, value: T) -> Redacted[T]:
     if redactor._finder.level is Level.OFF:
         return Redacted(value)
     tree = Tree(value)
-    learn_from_steps(redactor, tree.instances(Step))
-    for call in tree.instances(ToolCall):
-        # The output of `echo $TOKEN` is a secret only because of the command, a separate string.
-        if call.kind is ToolKind.SHELL and len(call.subject) + len(call.output) < _SHORT_CALL:
-            redactor._finder.study(f"$ {call.subject}\n{call.output}")
+    learn_from_steps(redactor, tree.steps)
+    # The output of `echo $TOKEN` is a secret only because of the command, a separate string.
+    redactor._finder.study(dict.fromkeys(_short_commands(tree.steps)))
     changes, held = redactor._redact_all(tree.strings)
-    cut_off = (r.text or r.reasoning for r in tree.instances(Reply) if r.interrupted)
+    cut_off = (r.text or r.reasoning for r in tree.steps if isinstance(r, Reply) and r.interrupted)
     if learn_cut_ends(redactor, cut_off):
         changes, held = redactor._redact_all(tree.strings)
     for text, seq in zip(tree.strings, tree.seqs, strict=True) if changes else ():
         if seq is not None and text in held:
             redactor._placeholders.count_step(seq, held[text])
     return Redacted(tree.replace(changes))
+
+
+def _short_commands(steps: Iterable[Step]) -> Iterator[str]:
+    for call in (step for step in steps if isinstance(step, ToolCall)):
+        if call.kind is ToolKind.SHELL and len(call.subject) + len(call.output) < _SHORT_CALL:
+            yield f"$ {call.subject}\n{call.output}"
 
 
 def learn_from_steps(redactor: Redactor, steps: Iterable[Step]) -> None:

@@ -2,11 +2,12 @@
 
 import binascii
 import string
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from narrator._errors import SessionError
+from narrator._redaction.batches import Joined
 from narrator._redaction.kinds import Kind, Known, Occurrence
 from narrator._redaction.needles import (
     PIECE_SIZE,
@@ -95,16 +96,30 @@ class KnownValues:
     def of_kinds(self, *kinds: Kind) -> list[str]:
         return [value for kind, value in self._known if kind in kinds]
 
-    def notice_names(self, texts: Iterable[str]) -> None:
+    def notice_names(self, texts: Sequence[str]) -> None:
         """A password that is also the name of a service or a folder stays where it is that name.
 
         Hiding it there would spoil the report, and show what the password is.
         """
-        self.has_doubts = False
-        for text in texts:
+        for text in map(texts.__getitem__, self.may_hold(texts)):
             for start, end, known in self.recall(text):
                 if known.value in self._doubtful and names_a_thing(text, start, end):
                     self._names.add(known.value)
+
+    def may_hold(self, texts: Sequence[str]) -> Collection[int]:
+        """The indexes of those in which `recall` could find anything."""
+        if self._unindexed:
+            self._index()
+        if not self._automata:
+            return ()
+        if self._decodes or len(texts) == 1:
+            return range(len(texts))
+        joined = Joined(list(map(low_bytes, texts)))
+        haystack = joined.data.lower()
+        hits = (
+            automaton.find_matches_as_indexes(haystack, True) for _, automaton in self._automata
+        )
+        return {joined.part_at(start)[0] for found in hits for _, start, _ in found}
 
     def recall(self, text: str) -> list[Occurrence]:
         if self._unindexed:

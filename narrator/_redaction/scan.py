@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
+from narrator._redaction.batches import Joined
 from narrator._redaction.kinds import Kind, Level
 
 _FOLD = bytes.maketrans(
@@ -25,6 +26,8 @@ _IDENTIFIER = re.compile(
 _BASE64 = rb"[A-Za-z0-9+/]"
 _BREAK = rb"\r?\n(?:[\w./-]{1,80}:\d{1,7}:)?[ \d:\t>|?-]{0,16}"
 _WRAPPED = re.compile(rb"%b{20,120}+(?:%b%b{40,120}+){3,}" % (_BASE64, _BREAK, _BASE64))
+# In UTF-8: ASCII, the bytes that continue a character, and the one that starts U+2000 to U+2FFF.
+_NO_LETTER = bytes([*range(0xC0), 0xE2])
 _WORTH_A_DFA = 500_000  # characters: it searches twice as fast, but takes 15 ms to build
 # In place of a rule's anchors: wherever a run of twenty letters and digits starts.
 LONG_RUNS: Collection[str] = ()
@@ -40,6 +43,7 @@ class Hint(Finding):
     """A finding that holds only if the rest of the document bears it out."""
 
 
+_Matcher = Callable[[str, int], re.Match[str] | None]
 Reader = Callable[[re.Match[str]], Iterable[Finding]]
 
 
@@ -97,12 +101,13 @@ def run_start(text: str, position: int, chars: str, limit: int) -> int:
 class _Anchors:
     """Finds where they start, in a text of one byte to a character."""
 
-    def __init__(self, rules: Sequence[Rule], *, is_ascii: bool) -> None:
+    def __init__(self, rules: Sequence[Rule], *, is_wide: bool) -> None:
         owners: dict[bytes, dict[int, None]] = {}
         for number, rule in enumerate(rules):
             for anchor in rule.anchors:
-                if anchor.isascii() == is_ascii:
-                    owners.setdefault(low_bytes(anchor).translate(_FOLD), {})[number] = None
+                if _has_wide_letter(anchor) == is_wide:
+                    spelt = low_bytes(anchor) if is_wide else anchor.encode("ascii", "replace")
+                    owners.setdefault(spelt.translate(_FOLD), {})[number] = None
         self.owners = list(map(tuple, owners.values()))  # the rules of each anchor
         self._anchors = list(owners)
         self._automaton = BytesAhoCorasick(
@@ -121,51 +126,55 @@ class Scanner:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._run_rules = [rule for rule in rules if not rule.anchors]
-        self._patterns: list[re.Pattern[str] | None] = [None] * len(rules)
+        self._matchers: list[_Matcher | None] = [None] * len(rules)
         # Apart, because the low bytes of a Chinese word can spell what code is full of.
-        self._narrow, self._wide = _Anchors(rules, is_ascii=True), _Anchors(rules, is_ascii=False)
+        self._narrow, self._wide = _Anchors(rules, is_wide=False), _Anchors(rules, is_wide=True)
 
     def scan(self, text: str) -> list[Finding]:
-        data = text.encode("ascii", "replace")
-        found = self._at(self._narrow.hits(data), self._narrow.owners, text)
-        if not text.isascii():
-            start, end = _wide_stretch(text, data)
-            hits = self._wide.hits(low_bytes(text[start:end]))
-            found += self._at([(a, at + start, 0) for a, at, _ in hits], self._wide.owners, text)
-        for start in _long_runs(data):
+        return self.scan_all([text])[0]
+
+    def scan_all(self, texts: Sequence[str]) -> list[list[Finding]]:
+        found: list[list[Finding]] = [[] for _ in texts]
+        joined = Joined([text.encode("ascii", "replace") for text in texts])
+        self._try(self._narrow, joined, texts, found)
+        if not all(map(str.isascii, texts)):
+            wide = Joined([low_bytes(text) if _has_wide_letter(text) else b"" for text in texts])
+            self._try(self._wide, wide, texts, found)
+        for position in _long_runs(joined.data):
+            index, offset, _ = joined.part_at(position)
             for rule in self._run_rules:
-                if match := compiled(rule.pattern).match(text, start):
-                    found += rule.read(match)
+                if match := compiled(rule.pattern).match(texts[index], position - offset):
+                    found[index] += rule.read(match)
         return found
 
-    def _at(
-        self, hits: list[tuple[int, int, int]], owners: list[tuple[int, ...]], text: str
-    ) -> list[Finding]:
-        found: list[Finding] = []
-        patterns = self._patterns
-        covered: dict[int, Finding] = {}  # skipping a rule's last finding keeps the work linear
-        for anchor, start, _ in hits:
+    def _try(
+        self, anchors: _Anchors, joined: Joined, texts: Sequence[str], found: list[list[Finding]]
+    ) -> None:
+        """Try each rule where its anchors are, and add to what was `found` in each text."""
+        matchers, owners, limit = self._matchers, anchors.owners, 0
+        for anchor, position, _ in anchors.hits(joined.data):
+            if position >= limit:
+                index, offset, limit = joined.part_at(position)
+                text = texts[index]
+                last: dict[
+                    int, Finding
+                ] = {}  # skipping a rule's last finding keeps the work linear
+            start = position - offset
             for number in owners[anchor]:
-                if number in covered and covered[number].start <= start < covered[number].end:
+                if number in last and last[number].start <= start < last[number].end:
                     continue
-                pattern = patterns[number]
-                if pattern is None:
-                    pattern = patterns[number] = compiled(self._rules[number].pattern)
-                if match := pattern.match(text, start):
+                match_at = matchers[number]
+                if match_at is None:
+                    match_at = matchers[number] = compiled(self._rules[number].pattern).match
+                if match := match_at(text, start):
                     for finding in self._rules[number].read(match):
-                        found.append(finding)
-                        covered[number] = finding
-        return found
+                        found[index].append(finding)
+                        last[number] = finding
 
 
-def _wide_stretch(text: str, data: bytes) -> tuple[int, int]:
-    """From the first character outside ASCII to the last, with room for the rest of an anchor."""
-    first, last = data.find(b"?"), data.rfind(b"?")
-    while text[first] == "?":
-        first = data.find(b"?", first + 1)
-    while text[last] == "?":
-        last = data.rfind(b"?", 0, last)
-    return max(0, first - 16), last + 16
+def _has_wide_letter(text: str) -> bool:
+    """Most texts that are not ASCII owe it to arrows, dashes, ticks and the lines of boxes."""
+    return not text.isascii() and bool(text.encode(errors="replace").translate(None, _NO_LETTER))
 
 
 def _long_runs(data: bytes) -> Iterator[int]:

@@ -12,8 +12,8 @@ from typing import Any, Generic, TypeVar, cast
 from dsh_bridge.session import Step
 
 T = TypeVar("T")
-U = TypeVar("U")
 _Parts = Callable[[Any], Sequence[Any]]
+_TEXTLESS = frozenset([int, bool, type(None)])  # most of a step's fields
 
 
 class Tree(Generic[T]):
@@ -23,6 +23,7 @@ class Tree(Generic[T]):
         self._top = [root]
         self._branches: list[tuple[Any, Sequence[Any]]] = []  # each before its descendants
         self.strings: list[str] = []  # in reading order
+        self.steps: list[Step] = []  # in reading order
         self.seqs: list[int | None] = []  # for each string, the outermost step that holds it
 
         stack: list[tuple[Iterator[Any], int | None]] = [(iter(self._top), None)]
@@ -34,16 +35,15 @@ class Tree(Generic[T]):
                     if node:
                         self.strings.append(node)
                         self.seqs.append(seq)
-                elif cls is not int and (parts_of := _reader(cls)) and (parts := parts_of(node)):
+                elif cls not in _TEXTLESS and (parts := _reader(cls)(node)):
                     self._branches.append((node, parts))
-                    starts_step = seq is None and isinstance(node, Step)
-                    stack.append((iter(parts), node.seq if starts_step else seq))
+                    if isinstance(node, Step):
+                        self.steps.append(node)
+                        seq = node.seq if seq is None else seq
+                    stack.append((iter(parts), seq))
                     break
             else:
                 stack.pop()
-
-    def instances(self, cls: type[U]) -> list[U]:
-        return [node for node, _ in self._branches if isinstance(node, cls)]
 
     def replace(self, changes: Mapping[str, str]) -> T:
         """The value with its strings changed. What holds no changed string is not copied."""
@@ -62,10 +62,10 @@ class Tree(Generic[T]):
 
 
 @cache
-def _reader(cls: type) -> _Parts | None:
-    """How to get the parts of a `cls`, or None if it cannot hold text."""
+def _reader(cls: type) -> _Parts:
+    """How to get the parts of a `cls`."""
     if issubclass(cls, Enum | int | float | date | None):
-        return None
+        return lambda _: ()
     if issubclass(cls, tuple | list):
         return lambda node: node
     if issubclass(cls, Mapping):

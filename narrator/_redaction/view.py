@@ -114,6 +114,7 @@ _LAYERS = (
         lambda _: f" {OPAQUE}",  # it is never part of the word before it
     ),
 )
+_FIRST_CHARACTERS = "[\\&\x1b\x10"  # of all that a layer changes, in ASCII
 _ALL_LAYERS = (_RARE_ESCAPES, _COMMON_ESCAPES, *_LAYERS)
 
 
@@ -122,15 +123,17 @@ class View:
 
     def __init__(self, source: str, *, unescape: bool = True) -> None:
         self.text = source
-        self._peeled: list[tuple[_Layer, str]] = []
+        self._peeled: tuple[tuple[_Layer, str], ...] = ()
+        if source.isascii() and not any(map(source.__contains__, _FIRST_CHARACTERS)):
+            return
         for layer in _ALL_LAYERS if unescape else _LAYERS:
             if not layer.applies(self.text):
                 continue
             if layer.at_once:
-                self._peeled.append((layer, self.text))
+                self._peeled += ((layer, self.text),)
                 self.text = layer.at_once(self.text)
             elif len(pieces := layer.pattern.split(self.text)) > 1:
-                self._peeled.append((layer, self.text))
+                self._peeled += ((layer, self.text),)
                 pieces[1::2] = map(layer.plain, pieces[1::2])
                 self.text = "".join(pieces)
 

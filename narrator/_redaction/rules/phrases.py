@@ -11,7 +11,8 @@ from narrator._redaction.values import MARGIN, QUOTES
 # People number the words, list them as strings, and wrap them.
 _BETWEEN = rf"[ ,{QUOTES}]{{0,4}}+(?:\r?\n{MARGIN} {{0,8}})?(?:\d\d?[.):] ?)?[{QUOTES}]?"
 _WORDS = rf"(?<![A-Za-z])[a-z]{{3,8}}+(?:(?![a-z]){_BETWEEN}[a-z]{{3,8}}+){{11,40}}"
-_LETTERS_ONLY = bytes(c if chr(c) in string.ascii_lowercase else ord(" ") for c in range(256))
+_SEPARATORS = f"{string.digits}{QUOTES},.:)|>+-?"  # `?` stands for all that is not ASCII
+_TO_SPACES = bytes.maketrans(_SEPARATORS.encode(), b" " * len(_SEPARATORS))
 _LEADS_IN = f":=：(是为{QUOTES}\\n"
 _CUES = listed("""
     mnemonic phrase seed wallet recovery backup metamask ledger 助记词 助記詞 ニーモニック 니모닉
@@ -26,17 +27,16 @@ def common_words() -> frozenset[str]:
     return frozenset(Mnemonic("english").wordlist)
 
 
-def _has_half_a_phrase(text: str) -> bool:
-    """Far quicker than the search. Six are in a row even if one of twelve is misspelt."""
-    letters = compiled(rf"\n{MARGIN}").sub(" ", text).encode("ascii", "replace")
-    words = letters.translate(_LETTERS_ONLY).decode().split()
-    return b"\1" * 6 in bytes(map(common_words().__contains__, words))
+def may_hold_phrase(text: str) -> bool:
+    """Far quicker than the search. Five words stand in a row, even if one of twelve is misspelt."""
+    if (margin := compiled(MARGIN).match(text)) and margin[0].lower().islower():
+        text = compiled(rf"\n{MARGIN}").sub(" ", text)  # its letters would part the words
+    words = text.encode("ascii", "replace").translate(_TO_SPACES).decode().split()
+    return b"\1" * 5 in bytes(map(common_words().__contains__, words))
 
 
 def phrases_in(text: str, start: int = 0, end: int = 1 << 30) -> Iterator[Finding]:
     """No sentence has twelve of them in a row: the list has no "the", "and", "of" or "is"."""
-    if not _has_half_a_phrase(text[start:end]):
-        return
     for run in compiled(_WORDS).finditer(text, start, end):
         words = list(compiled(r"[a-z]+(?![\w/]*[/.]\w)").finditer(text, *run.span()))
         known = "".join("y" if word[0] in common_words() else "n" for word in words)
