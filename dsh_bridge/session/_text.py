@@ -4,7 +4,8 @@ import re
 
 from dsh_bridge.kit import well_formed
 
-_CONTROL_BYTES = bytes([*range(0x09), *range(0x0B, 0x20), 0x7F])
+# In UTF-8 a later control starts with C2, and a surrogate with ED.
+_HARMLESS_BYTES = bytes({*b"\t\n", *range(0x20, 0x100)} - {0x7F, 0xC2, 0xED})
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _CONTROL_OR_SURROGATE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _ESCAPE = re.compile(
@@ -39,9 +40,9 @@ def on_screen(output: str) -> str:
 
 
 def _is_clean(text: str) -> bool:
-    if text.isascii():  # most of a log is; this is several times faster than the pattern
-        return len(text.encode().translate(None, _CONTROL_BYTES)) == len(text)
-    return not _CONTROL_OR_SURROGATE.search(text)
+    """Looking at the bytes first is several times faster than the pattern."""
+    suspects = text.encode(errors="surrogatepass").translate(None, _HARMLESS_BYTES)
+    return not suspects or not _CONTROL_OR_SURROGATE.search(text)
 
 
 def _printable(text: str) -> str:

@@ -194,7 +194,7 @@ def _refusal(result: ToolResult, kind: ToolKind) -> RefusedBy | None:
         return RefusedBy.PERSON
     if result.is_error and _BLOCKED.match(result.text):
         return RefusedBy.POLICY
-    may_be_denied = result.is_error or kind is ToolKind.SHELL
+    may_be_denied = (result.is_error or kind is ToolKind.SHELL) and "[sandbox: " in result.text
     return RefusedBy.SANDBOX if may_be_denied and _DENIED.search(result.text[-_TAIL:]) else None
 
 

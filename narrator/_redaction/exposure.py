@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from dsh_bridge.session import Compaction, Message, Reply, Session, Speaker, Step, ToolCall
 from narrator._redaction import shapes
-from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Kind, Known
+from narrator._redaction.kinds import PLACEHOLDER, Kind, Known
 from narrator._redaction.names import TRANSLATED, TRANSLATIONS, Secrecy, mentions_secret, secrecy_of
 from narrator._redaction.scan import compiled, line_before, listed
 from narrator._redaction.view import OPAQUE, View
@@ -41,10 +41,9 @@ class Exposed:
 
 
 def find_exposed(
-    redacted: Session, values: Mapping[str, Known], held: Mapping[str, str]
+    redacted: Session, wanted: Mapping[str, Known], held: Mapping[str, str]
 ) -> list[Exposed]:
-    """`values` are by placeholder, and `held` has the names of the host's own, by value."""
-    wanted = {mark: known for mark, known in values.items() if known.kind in CREDENTIALS}
+    """Those `wanted` are by placeholder, and `held` has the names of the host's own, by value."""
     found: dict[str, Exposed] = {}
     made_up: set[str] = set()
     labels: dict[str, list[str]] = {}
@@ -76,8 +75,9 @@ def _marks(step: Step) -> Iterator[tuple[re.Match[str], bool]]:
             written = step.summary
         case ToolCall() if step.outer_seq is None:  # of a nested call, it sees what the outer says
             written, read = step.arguments, step.output
-    yield from ((mark, True) for mark in PLACEHOLDER.finditer(written))
-    yield from ((mark, False) for mark in PLACEHOLDER.finditer(read))
+    for text, by_agent in ((written, True), (read, False)):
+        if "[REDACTED:" in text:
+            yield from ((mark, by_agent) for mark in PLACEHOLDER.finditer(text))
 
 
 def _is_test_value(value: str, mark: re.Match[str], step: Step, by_agent: bool) -> bool:
@@ -121,5 +121,5 @@ def _name(known: Known, labels: list[str], held: Mapping[str, str]) -> str:
     # `STRIPE_KEY` says which one to rotate better than the vendor does, and `token` worse.
     labels = list(filter(None, labels))
     specific = [name for name in labels if compiled(r"[_.]|[a-z][A-Z]").search(name)]
-    names = [held.get(known.value), *specific, vendor_of(known.value), *labels]
-    return next(filter(None, names), known.kind.lower().replace("_", " "))
+    name = held.get(known.value) or next(iter(specific), "") or vendor_of(known.value)
+    return name or next(iter(labels), known.kind.lower().replace("_", " "))

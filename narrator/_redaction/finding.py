@@ -51,13 +51,14 @@ class Finder:
         yield text[start:]
 
     def study(self, texts: Iterable[str]) -> dict[str, Studied]:
-        """Run the rules. What they find is remembered from now on."""
+        """Run the rules. What they find is returned, and remembered from now on."""
         studied: dict[str, Studied] = {}
         for batch in in_batches(texts):
             views = list(map(View, batch))
             scanned = scanner(self.level).scan_all([view.text for view in views])
             for text, view, findings in zip(batch, views, scanned, strict=True):
-                studied[text] = view, self._learn(view, findings) if findings else ()
+                if findings:
+                    studied[text] = view, self._learn(view, findings)
         return studied
 
     def _learn(self, view: View, findings: list[Finding]) -> list[Occurrence]:
@@ -134,7 +135,7 @@ class Finder:
         for start, end, term in self._terms.find(view.text):
             known.append(Occurrence(start, end, Known(Kind.TERM, term)))
         found = [*by_rule, *self._without_kept(view.text, known)]
-        if not found:
+        if not found or view.is_source:
             return found
         spans = view.in_source([(start, end) for start, end, _ in found])
         return [Occurrence(*span, old.known) for span, old in zip(spans, found, strict=True)]

@@ -17,8 +17,6 @@ from narrator._redaction.view import NESTED_QUOTES
 PIECE_SIZE = 12  # a long random value is looked for in pieces, and so is found where it was cut
 _NAMES = (Kind.USER, Kind.PERSON, Kind.HOST, Kind.ADDRESS)
 _LONGEST = 2048  # characters of one value that are indexed
-# Parts of names that more often start a sentence.
-_ALSO_WORDS = listed("skip mark drew hope dawn sue guy don van von der del may new old big")
 _COMMON_PASSWORDS = listed("""
     123456 1234567 12345678 123456789 1234567890 654321 111111 000000 123123 abc123 development
     production administrator admin root password postgres changeme secret
@@ -87,9 +85,7 @@ def _parts(known: Known) -> Iterator[tuple[str, Needle]]:
     value = known.value
     if known.kind is Kind.PERSON and " " in value:  # a surname alone names them too
         for part in value.split():
-            is_plain = (
-                is_common(part) or not shapes.is_passphrase(part) or part.lower() in _ALSO_WORDS
-            )
+            is_plain = is_common(part) or part.lower() in shapes.SENTENCE_WORDS
             if len(part) > 2 and part[0].isupper() and not is_plain:
                 yield part, Needle(known, Fit.PART, part)
     if known.kind is Kind.HOST and "." in value and not is_common(own := value.split(".")[0]):

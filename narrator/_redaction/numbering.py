@@ -1,8 +1,8 @@
 """Numbering and counting: which placeholder stands for each value, and how much was hidden."""
 
 from collections import Counter
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Container, Iterable
+from itertools import count, filterfalse
 
 from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known
 
@@ -15,7 +15,7 @@ class Placeholders:
     def __init__(self) -> None:
         self._given: dict[str, tuple[Kind, int]] = {}  # by value
         self._taken: set[int] = set()
-        self._numbers = count(1)
+        self._numbers = filterfalse(self._taken.__contains__, count(1))
         self._seqs: dict[Kind, dict[int, None]] = {}
 
     def reserve_numbers_in(self, text: str) -> None:
@@ -25,9 +25,9 @@ class Placeholders:
 
     def standing_for(self, known: Known) -> str:
         if known.value not in self._given:
-            number = next(n for n in self._numbers if n not in self._taken)
-            self._given[known.value] = known.kind, number
-        return "[REDACTED:{}:{}]".format(*self._given[known.value])
+            self._given[known.value] = known.kind, next(self._numbers)
+        kind, number = self._given[known.value]
+        return f"[REDACTED:{kind!s}:{number}]"
 
     def count_step(self, seq: int, held: Iterable[Known]) -> None:
         for known in held:
@@ -35,9 +35,9 @@ class Placeholders:
             if len(seqs) < _SEQS_LISTED:
                 seqs[seq] = None
 
-    def values(self) -> dict[str, Known]:
+    def values(self, kinds: Container[Kind] = frozenset(Kind)) -> dict[str, Known]:
         """By placeholder."""
-        known = (Known(kind, value) for value, (kind, _) in self._given.items())
+        known = (Known(kind, value) for value, (kind, _) in self._given.items() if kind in kinds)
         return {self.standing_for(each): each for each in known}
 
     def counts(self) -> tuple[Hidden, ...]:

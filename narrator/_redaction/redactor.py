@@ -11,7 +11,7 @@ from narrator._redaction.conversation import secrets_among
 from narrator._redaction.cutting import common_start
 from narrator._redaction.exposure import Exposed, find_exposed
 from narrator._redaction.finding import Finder
-from narrator._redaction.kinds import PLACEHOLDER, Hidden, Kind, Known, Level
+from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Hidden, Kind, Known, Level
 from narrator._redaction.numbering import Placeholders
 from narrator._redaction.redacted import Redacted
 from narrator._redaction.replacing import replace
@@ -167,7 +167,7 @@ def exposed(redactor: Redactor, session: Session) -> tuple[Exposed, ...]:
         hold(stand_in, {name: value for value, name in redactor._held.items()})
         found = exposed(stand_in, protect(stand_in, session).value)
         return tuple(dataclasses.replace(each, placeholder="") for each in found)
-    named = find_exposed(session, redactor._placeholders.values(), redactor._held)
+    named = find_exposed(session, redactor._placeholders.values(CREDENTIALS), redactor._held)
     return protect(redactor, tuple(named)).value  # a vendor's name may be a term to hide
 
 

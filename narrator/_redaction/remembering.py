@@ -4,10 +4,9 @@ import binascii
 import string
 from collections.abc import Callable, Collection, Iterator, Sequence
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from narrator._errors import SessionError
 from narrator._redaction.batches import Joined
+from narrator._redaction.index import StringIndex
 from narrator._redaction.kinds import Kind, Known, Occurrence
 from narrator._redaction.needles import (
     PIECE_SIZE,
@@ -29,8 +28,8 @@ from narrator._redaction.word_passwords import (
 )
 
 MOST_VALUES = 1_000_000
-# Base64 has three spellings of each value. Past so many needles, decoding the text costs less.
-_MOST_ENCODED = 10_000
+# Base64 has three spellings of each value. With so many at once, decoding the text costs less.
+_MOST_ENCODED = 20_000
 _BASE64 = string.ascii_letters + string.digits + "+/"
 _TO_BASE64 = bytes(
     ord(char if char in _BASE64 else {"-": "+", "_": "/"}.get(char, "A"))
@@ -47,7 +46,7 @@ class KnownValues:
         self._unindexed: list[tuple[Known, Fit]] = []
         self._sought = 0
         self._needles: dict[str, Needle] = {}  # by their text in lower case
-        self._automata: list[tuple[list[bytes], BytesAhoCorasick]] = []
+        self._index = StringIndex()
         self._decodes = False  # whether some value has no needles for base64
         self.minds_escapes = False  # whether `\n` and the like may really start a known word
         self.has_doubts = False  # whether a password has come that the text may use as a name
@@ -108,66 +107,57 @@ class KnownValues:
 
     def may_hold(self, texts: Sequence[str]) -> Collection[int]:
         """The indexes of those in which `recall` could find anything."""
-        if self._unindexed:
-            self._index()
-        if not self._automata:
+        self._index.add(self._fresh_strings())
+        if not self._index:
             return ()
         if self._decodes or len(texts) == 1:
             return range(len(texts))
         joined = Joined(list(map(low_bytes, texts)))
-        haystack = joined.data.lower()
-        hits = (
-            automaton.find_matches_as_indexes(haystack, True) for _, automaton in self._automata
-        )
-        return {joined.part_at(start)[0] for found in hits for _, start, _ in found}
+        return {joined.part_at(at)[0] for at, _ in self._index.candidates(joined.data.lower())}
 
     def recall(self, text: str) -> list[Occurrence]:
-        if self._unindexed:
-            self._index()
+        self._index.add(self._fresh_strings())
         found: list[Occurrence] = []
-        haystack = low_bytes(text).lower() if self._automata else b""
-        for _, automaton in self._automata:
-            reach = 0
-            for _, start, end in automaton.find_matches_as_indexes(haystack, True):
-                if end <= reach and start >= found[-1].start:
-                    continue
-                needle = self._needles.get(text[start:end].lower())
-                if needle and (span := self._fitted(text, start, end, needle, reach)):
+        last = 0, 0
+        for start, end in self._index.candidates(low_bytes(text).lower()) if self._index else ():
+            if last[0] <= start and end <= last[1]:
+                continue
+            if needle := self._needles.get(text[start:end].lower()):
+                floor = min(last[1], start) if last[0] <= start else 0
+                if span := self._fitted(text, start, end, needle, floor):
                     found.append(Occurrence(*span, needle.known))
-                    reach = span[1]
+                    last = span
         if self._decodes:
             found += self._in_decoded(text)
         return found
 
     def _in_decoded(self, text: str) -> Iterator[Occurrence]:
         """Read the whole text as base64, from each of the four places where a group can start."""
-        encoded = text.encode("ascii", "replace").translate(_TO_BASE64)
+        encoded = text.encode("ascii", "replace").translate(_TO_BASE64) + b"A" * 8
+        size = (len(text) + 3) // 4 * 4
         for shift in range(4):
-            decoded = binascii.a2b_base64(
-                encoded[shift:] + b"A" * (shift - len(encoded) & 3)
-            ).lower()
-            for _, automaton in self._automata:
-                for _, start, end in automaton.find_matches_as_indexes(decoded, True):
-                    needle = self._needles.get(decoded[start:end].decode("latin-1"))
-                    if needle and end - start > 5 and is_sought_in_base64(needle.known, needle.fit):
-                        run = _base64_run(text, shift + start * 4 // 3, shift + end * 4 // 3)
-                        yield Occurrence(*run, needle.known)
+            decoded = binascii.a2b_base64(encoded[shift : shift + size]).lower()
+            for start, end in self._index.candidates(decoded):
+                needle = self._needles.get(decoded[start:end].decode("latin-1"))
+                if needle and is_sought_in_base64(needle.known, needle.fit):
+                    first, last = shift + start * 4 // 3, min(shift + end * 4 // 3, len(text))
+                    yield Occurrence(*_base64_run(text, first, last), needle.known)
 
-    def _fitted(self, text: str, start: int, end: int, needle: Needle, reach: int) -> _Span | None:
+    def _fitted(self, text: str, start: int, end: int, needle: Needle, floor: int) -> _Span | None:
         value = needle.known.value
         if needle.fit is Fit.PASSWORD or (value in self._names and needle.fit is not Fit.BASE64):
             is_meant = is_used_as_password(text, start, end) or (
                 value in self._certain and stands_alone(text, start, end)
             )
             return (start, end) if is_meant and not _is_inside_word(text, start, end) else None
-        return _fitted(text, start, end, needle, reach)
+        return _fitted(text, start, end, needle, floor)
 
-    def _fresh_patterns(self) -> Iterator[bytes]:
+    def _fresh_strings(self) -> Iterator[bytes]:
         unindexed, self._unindexed = self._unindexed, []
         for known, fit in unindexed:
             needles = list(needles_for(known, fit))
             if is_sought_in_base64(known, fit):
-                if len(self._needles) > _MOST_ENCODED and known.value.isascii():
+                if len(unindexed) > _MOST_ENCODED and known.value.isascii():
                     self._decodes = True
                 else:
                     needles += base64_needles(known)
@@ -177,25 +167,14 @@ class KnownValues:
                     self._needles[key] = needle
                     # The automaton ignores the case of ASCII letters only.
                     cases = (text,) if text.isascii() else (text, key, text.upper(), text.title())
-                    yield from {low_bytes(case).lower() for case in cases}
+                    yield from (low_bytes(case).lower() for case in cases)
                     if known.kind in (Kind.USER, Kind.TERM) and (text[0] in "nrt" or "\\" in text):
                         self.minds_escapes = True
 
-    def _index(self) -> None:
-        if not (patterns := list(self._fresh_patterns())):
-            return
-        # Automata merge as the digits of a counter carry, so that learning one value after another
-        # does not rebuild the whole index each time.
-        while self._automata and len(self._automata[-1][0]) <= max(64, 4 * len(patterns)):
-            patterns += self._automata.pop()[0]
-        # A DFA searches twice as fast, and takes too much memory for very many patterns.
-        kind = Implementation.DFA if len(patterns) < 3000 else Implementation.ContiguousNFA
-        self._automata.append((patterns, BytesAhoCorasick(patterns, implementation=kind)))
 
-
-def _fitted(text: str, start: int, end: int, needle: Needle, reach: int) -> _Span | None:
+def _fitted(text: str, start: int, end: int, needle: Needle, floor: int) -> _Span | None:
     if needle.fit is Fit.PIECE:
-        return _agreement(text, start, needle, min(reach, start))
+        return _agreement(text, start, needle, floor)
     if needle.fit is Fit.BASE64:
         return _base64_run(text, start, end) if text.startswith(needle.spelling, start) else None
     if needle.fit is not Fit.ANYWHERE and _is_inside_word(text, start, end):

@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
@@ -86,6 +86,12 @@ def listed(words: str) -> KeysView[str]:
 def low_bytes(text: str) -> bytes:
     """One byte for each character, so that offsets agree. Whoever gets a hit must check it."""
     return text.encode() if text.isascii() else text.encode("utf-32-le", "surrogatepass")[::4]
+
+
+@lru_cache(maxsize=1024)
+def folded(text: str) -> bytes:
+    """As anchors are compared."""
+    return text.encode("ascii", "replace").translate(_FOLD)
 
 
 def line_before(text: str, position: int, limit: int) -> str:

@@ -21,7 +21,7 @@ _SHORT_WORDS = listed("""
     id db to of is in on by my as at or no js ts ui io os jwt ssh ssl tls url xml css cfg ctx pwd
     sql aws gcp sdk pkg tmp http https html key
 """)
-_SENTENCE_WORDS = listed("""
+SENTENCE_WORDS = listed("""
     the a an is are be to of for not no must please enter or and in with was has can at your you
     this that from should will used failed required updated
 """)
@@ -83,7 +83,7 @@ _SYNTAX = rf"""(?x)
     \(\)=> | ![01][,;}}] | a-z | A-Z | 0-9
   | \\[dwsb][+*{{] | \(\?[:=!P] | %[a-zA-Z]\W?%[a-zA-Z] | {OPAQUE} | \*{{3}} | \.{{3}}
   | ^[$\#%]?\{{.*\}}$ | ^\$\(.*\)$ | ^<[\w-]+>$ | ^\$\w+$ | \$\{{\w+\}}
-  | ^[\w$.]+[(\[][\w$.,]*[)\]][,;]?$
+  | ^[\w$.]+(?:[(\[][\w$.,]*[)\]]){{1,4}}[,;]?$
 """
 # What people do to a word to make a password of it.
 _DRESSED_UP = r"""(?x)
@@ -164,7 +164,7 @@ def is_scrambled(value: str) -> bool:
 
 def is_passphrase(words: str) -> bool:
     """Whether these are words picked for a secret: a sentence would have "the" or "is" in it."""
-    return _SENTENCE_WORDS.isdisjoint(words.lower().split())
+    return SENTENCE_WORDS.isdisjoint(words.lower().split())
 
 
 def is_stand_in(value: str) -> bool:

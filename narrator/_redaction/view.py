@@ -137,6 +137,10 @@ class View:
                 pieces[1::2] = map(layer.plain, pieces[1::2])
                 self.text = "".join(pieces)
 
+    @property
+    def is_source(self) -> bool:
+        return not self._peeled
+
     def in_source(self, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
         """Where `spans` of the view are in the source. No escape is ever cut in two."""
         for layer, source in reversed(self._peeled) if spans else ():

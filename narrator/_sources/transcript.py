@@ -14,6 +14,7 @@ from dsh_bridge.session import (
     RefusedBy,
     Reply,
     Session,
+    Shell,
     Speaker,
     Step,
     ToolCall,
@@ -156,7 +157,7 @@ class Transcript:
     # Calls
 
     def call(
-        self, call_id: object, name: str, raw: object, kind: ToolKind
+        self, call_id: object, name: str, raw: object, kind: ToolKind, shell: Shell | None = None
     ) -> tuple[ToolCall, Json]:
         """A call that has no result yet, and its arguments."""
         self.working()
@@ -171,6 +172,7 @@ class Transcript:
             output="",
             outcome=Outcome.UNFINISHED,
             cwd=self.cwd,
+            shell=shell,
         )
         return call, arguments
 

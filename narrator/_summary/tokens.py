@@ -27,7 +27,7 @@ _HALF_PLACEHOLDER_AT_START = re.compile(r"^[A-Z_:]{0,22}\d{0,9}\]")
 # A token rarely spans two words, numbers or lines. Where spaces are few, the largest vocabularies
 # still average under three characters a token, or under six for kana and the scripts of South Asia.
 _DENSE, _SYLLABIC = r"\u3400-\ud7ff", r"\u0900-\u17ff\u3040-\u30ff"
-_PIECE = re.compile(
+_PIECE = (  # slow to compile, and a report without a model never needs it
     rf"[{_DENSE}]{{1,3}}|[{_SYLLABIC}]{{1,6}}|\d{{1,3}}|[^\W\d_{_DENSE}{_SYLLABIC}]+|\n\s*"
 )
 
@@ -39,7 +39,7 @@ def estimate(text: str) -> int:
 
 def fewest(text: str) -> int:
     """A bound that errs low, even for padding, rules and Cyrillic, whose tokens are long."""
-    return min(len(_PIECE.findall(text)), estimate(text) * 6 // 10)
+    return min(len(re.findall(_PIECE, text)), estimate(text) * 6 // 10)
 
 
 def longest_text(tokens: int) -> int:

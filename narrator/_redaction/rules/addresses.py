@@ -27,6 +27,7 @@ _IMPERSONAL = """
     119.29.29.29 10.0.0.0 172.16.0.0 192.168.0.0 100.64.0.0 2001:db8::/32 fe80:: fe80::1 fd00::"""
 _PRIVATE = "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 100.64.0.0/10 198.18.0.0/15 fc00::/7 fe80::/10"
 _VERSION_LABEL = r"""(?xi)
+    (?=[b-firosv版バ§])
     (?: version\w* | \bver | \bv | release | build | section | chapter | clause | firmware
       | chrom\w+ | firefox | edge | driver
       | \boid | identifier | rfc[ ]?\d+,? | 版本号? | バージョン | § )
@@ -80,14 +81,17 @@ def _is_version(number: str, before: str, after: str) -> bool:
     if compiled(r"\d\.\d\.\d\.").match(number) or compiled(_VERSION_LABEL).search(before):
         return True
     is_modest = compiled(r"(?!10\.)[12]?\d\.|(?!10\.)\d+\.0\.").match(number)
-    is_attached = compiled(_PACKAGE_NAME).search(before) or compiled("-[a-z]").match(after)
     if compiled(r"\.(?:jar|tar|tgz|zip|whl|gem|nupkg|msi|exe|dll|deb|rpm)").match(after):
         return True
-    return bool(is_modest and is_attached)
+    return bool(
+        is_modest and (compiled(_PACKAGE_NAME).search(before) or compiled("-[a-z]").match(after))
+    )
 
 
 def _is_listed_package(text: str, start: int, end: int) -> bool:
     """As in `pip list`: after what sounds like a package, or among rows of versions."""
+    if text[start - 1 : start] not in (" ", "\t"):
+        return False
     name = compiled(r"(?<![\w.])([A-Za-z][\w.-]*)[ \t]+$").search(line_before(text, start, 80))
     if not name or not compiled(r"[ \t]*(?:[\r\n\"\x11-\x13]|\Z)|  +\S").match(text, end):
         return False

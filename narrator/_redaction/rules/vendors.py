@@ -13,6 +13,7 @@ from narrator._redaction.scan import (
     Finding,
     Rule,
     compiled,
+    folded,
     hides,
     line_before,
     listed,
@@ -115,13 +116,12 @@ def _read_jwt(match: re.Match[str]) -> Iterator[Finding]:
 
 def vendor_of(key: str) -> str:
     """Empty if its format does not say."""
-    forms = records_in("vendors.toml")
+    forms, seen = records_in("vendors.toml"), folded(key)
     for record in (*forms["exact"].values(), *forms["marked"].values()):
-        pattern = compiled(with_parts(record["pattern"]))
-        if "vendor" in record and (pattern.search if "before" in record else pattern.fullmatch)(
-            key
-        ):
-            return str(record["vendor"])
+        if "vendor" in record and any(folded(anchor) in seen for anchor in record["anchors"]):
+            pattern = compiled(with_parts(record["pattern"]))
+            if pattern.search(key) if "before" in record else pattern.fullmatch(key):
+                return str(record["vendor"])
     by_vendor = forms["prefixed"]["vendor-prefix"]["prefixes"].items()
     fits = [(len(p), v) for v, prefixes in by_vendor for p in prefixes.split() if key.startswith(p)]
     return str(max(fits)[1]) if fits else ""

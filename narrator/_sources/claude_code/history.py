@@ -1,6 +1,6 @@
 """What each of Claude Code's records adds to a session."""
 
-from dataclasses import astuple
+from operator import attrgetter
 
 from dsh_bridge.session import Ending, FailedRequest, Json, Reply, Speaker, Usage, count, plain
 from narrator._sources.claude_code.prompts import ClaudePrompts
@@ -15,6 +15,7 @@ BOOKKEEPING = frozenset(
     | {"queue-operation", "agent-name", "bridge-session"}
 )
 _ROUTINE_SYSTEM = ("away_summary", "bridge_status", "microcompact_boundary", "informational")
+_counts = attrgetter("input", "output", "cache_read", "cache_write")
 _ENDINGS = {"tool_use": Ending.OTHER, "max_tokens": Ending.MAX_TOKENS}
 
 
@@ -119,7 +120,7 @@ class ClaudeHistory:
         if (reply := self._replies.get(key)) is None:
             reply = log.add(Reply, text="", model=plain(message.get("model")), usage=usage)
         elif usage != reply.usage:  # each record of a reply has its usage so far
-            largest = map(max, astuple(usage), astuple(reply.usage))
+            largest = map(max, _counts(usage), _counts(reply.usage))
             reply = log.change(reply, usage=Usage(*largest))
         self._replies[key] = reply
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:

@@ -35,7 +35,7 @@ _EXIT = re.compile(r"(?:Error: )?Exit code (-?\d{1,12})\n?")
 _JOB = re.compile(r"Command [^\n]{0,200}?background[^\n]{0,40}? ID: ([\w-]+)")
 _JOB_FILE = re.compile(r"tasks[/\\]+([\w-]+)\.output")
 _JOB_EXIT = re.compile(r"exit code (-?\d{1,12})\)?\.?\s*\Z")
-_FRAMING = re.compile(r"\A\(\w+ completed with no output\)\Z|(?:\A|\n)Shell cwd was reset to .*\Z")
+_NO_OUTPUT = re.compile(r"\(\w+ completed with no output\)")
 _REFUSALS = {
     RefusedBy.PERSON: re.compile(r"The user doesn't want to |User rejected "),
     RefusedBy.POLICY: re.compile(
@@ -62,10 +62,9 @@ class ClaudeTools:
 
     def call(self, call_id: object, name: str, raw: object) -> None:
         log = self._log
-        call, arguments = log.call(call_id, name, raw, _KINDS.get(name, ToolKind.OTHER))
-        if name in _SHELLS:
-            call = log.change(call, shell=_SHELLS[name])
-        elif name in _DELEGATING:
+        kind = _KINDS.get(name, ToolKind.OTHER)
+        call, arguments = log.call(call_id, name, raw, kind, _SHELLS.get(name))
+        if name in _DELEGATING:
             label = call.subject or name
             self.subagents[call.call_id] = log.add(Subagent, session_id="", label=label)
         elif subject := plain(arguments.get("skill") or arguments.get("notebook_path")):
@@ -133,7 +132,7 @@ class ClaudeTools:
         is_denied = outcome is Outcome.NONZERO and "<sandbox_violations>" in text
         self._log.finish(
             call,
-            _FRAMING.sub("", text),
+            _unframed(text),
             outcome,
             exit_code=code,
             edits=tuple(shell_edits(details)),
@@ -196,6 +195,13 @@ class ClaudeTools:
 def tagged(tag: str, text: str) -> str:
     """What stands between `<tag>` and `</tag>`."""
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip("\n")
+
+
+def _unframed(output: str) -> str:
+    printed, _, last_line = output.rpartition("\n")
+    if last_line.startswith("Shell cwd was reset to "):
+        return printed
+    return "" if _NO_OUTPUT.fullmatch(output) else output
 
 
 def _is_failure(result: ToolAnswer) -> bool:
