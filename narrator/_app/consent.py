@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 import narrator
 from dsh_bridge.kit import Translator
-from narrator import Level, Report, one_line, what_was_hidden
+from narrator import Digest, Level, Report, one_line, what_was_hidden
 from narrator._app.ports import Question
 
 
 def question(
-    report: Report,
-    plan: "narrator.Plan | None",
+    report: Report | Digest,
+    plan: "narrator.Plan | narrator.AccountPlan | None",
     upload_to: str = "",
     current_session: str = "",
     notes: Sequence[str] = (),
 ) -> Question:
     """Short, since dsh scrolls the options out of sight under a long one."""
     t = narrator.PHRASES(report.lang)
-    session = t("ask.this-session") if report.session.id == current_session else _name(report, t)
+    session = _name(report, current_session, t)
     details = [what_was_hidden(report.level, report.hidden, t), *notes]
     if plan and plan.model:
         key = "ask.model.unredacted" if report.level is Level.OFF else "ask.model"
@@ -30,7 +30,9 @@ def question(
     return Question(text, tuple(details), t("ask.send"), t("ask.cancel"), t("ask.review"))
 
 
-def closing_question(plan: "narrator.Plan | None", upload_to: str, t: Translator) -> Question:
+def closing_question(
+    plan: "narrator.Plan | narrator.AccountPlan | None", upload_to: str, t: Translator
+) -> Question:
     """It stands during a review, so it holds nothing that a tick would change or hide."""
     if plan and plan.model:
         text = t("ask.reviewed.model", model=plan.model.name)
@@ -50,7 +52,11 @@ def about_unmatched(positions: Sequence[int], saved_terms: int, t: Translator) -
     return [t("hidden.unmatched", count=len(typed), positions=listed)] if typed else []
 
 
-def _name(report: Report, t: Translator) -> str:
+def _name(report: Report | Digest, current_session: str, t: Translator) -> str:
+    if isinstance(report, Digest):
+        return t("digest.ask", count=len(report.sessions))
+    if report.session.id == current_session:
+        return t("ask.this-session")
     short_id = one_line(report.session.id.removeprefix("session-"), 8).rstrip("…")
     title = one_line(report.session.title, 60)
     return t("ask.titled-session" if title else "ask.session", id=short_id, title=title)

@@ -41,7 +41,7 @@ TERMINAL_FLAGS = (
     Flag("--auth-env", "NAME"),
 )
 SOURCES = "SOURCE…"
-_FOR_ONE_SESSION = ("--schema", "--detail", "--turns", "--max-calls", "--upload", "--auth-env")
+_FOR_ONE_SESSION = ("--schema", "--detail", "--turns", "--max-calls")
 DIGEST_FLAGS = (
     Flag("--since", "7d|DATE"),
     Flag("--until", "DATE"),
@@ -49,9 +49,7 @@ DIGEST_FLAGS = (
     AGENT,
     *(flag for flag in REPORT_FLAGS if flag.name not in _FOR_ONE_SESSION),
 )
-TERMINAL_DIGEST_FLAGS = tuple(
-    flag for flag in TERMINAL_FLAGS if flag is not AGENT and flag.name not in _FOR_ONE_SESSION
-)
+TERMINAL_DIGEST_FLAGS = tuple(flag for flag in TERMINAL_FLAGS if flag is not AGENT)
 CHECK_FLAGS = (
     Flag("--fail-on", "KIND,…"),
     Flag("--format", "text|json"),

@@ -1,10 +1,10 @@
 """What the user is told at the end of a run that wrote a file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 from dsh_bridge.kit import Translator, Written, format_size
-from narrator import Digest, Level, Overview, Policy, Report, Verdict
+from narrator import Claim, Digest, Level, Overview, Report, Verdict
 from narrator._app.exits import Exit
 
 
@@ -24,28 +24,22 @@ class RunResult:
         return "\n".join((self.lead, *self.lines, *self.warnings))
 
 
-class AnyRun(Protocol):
-    sent: list[str]  # what has left so far, for the reply to a cancel
-
-    @property
-    def policy(self) -> Policy: ...
-
-    async def narrate(self) -> RunResult:
-        """Raises a `Refusal` if the run ends without a file."""
-
-
 def lead_line(key: str, file: Written, report: Report | Digest, t: Translator) -> str:
     hidden = t("hidden.count", count=sum(item.count for item in report.hidden))
     return t(key, path=file.path, size=format_size(file.size), hidden=hidden)
 
 
+def about_flagged(claims: Sequence[Claim], t: Translator) -> list[str]:
+    flagged = sum(claim.verdict is not Verdict.MATCHED for claim in claims)
+    return [t("warning.flagged", count=flagged, total=len(claims))] if flagged else []
+
+
 def warnings_about(report: Report, t: Translator) -> list[str]:
-    flagged = sum(claim.verdict is not Verdict.MATCHED for claim in report.claims)
     missing = sum(run.counts is None for run in report.facts.subagents)
     skipped = report.session.skipped_lines
     warnings = {
         t("hidden.off"): report.level is Level.OFF,
-        t("warning.flagged", count=flagged, total=len(report.claims)): flagged,
+        **dict.fromkeys(about_flagged(report.claims, t), True),
         t("report.notice.renumbered"): report.session.renumbered,
         t("report.notice.running"): report.facts.running,
         t("warning.torn"): report.session.torn,

@@ -4,23 +4,27 @@ import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from html import unescape
+from typing import Any, Generic, TypeVar
 
 import anyio
 
 import narrator
-from narrator import Leftover, LeftoverKind, Level, Report, what_was_hidden
+from narrator import Digest, Leftover, LeftoverKind, Level, Report, what_was_hidden
 
 _NAMES_SHOWN = 20
 # Of our own page, in which every other `<` is escaped.
 _INLINE = r"<style[^<]*|</?(?:a|b|code|em|mark|strong|wbr)\b[^>]*>"
 
+Document = TypeVar("Document", bound=Report | Digest)
+Plan = TypeVar("Plan", bound="narrator.Plan | narrator.AccountPlan")
+
 
 @dataclass(frozen=True)
-class Draft:
+class Draft(Generic[Document, Plan]):
     """What a run would send."""
 
-    report: Report
-    plan: "narrator.Plan | None"
+    document: Document
+    plan: Plan | None
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,13 @@ class Outgoing:
         return unescape(re.sub(r"(?:<[^>]*>\s*)+", "\n", re.sub(_INLINE, "", self.text)))
 
 
-def leftovers_in(report: Report, texts: Sequence[Outgoing]) -> list[Leftover]:
+def leftovers_in(document: Report | Digest, texts: Sequence[Outgoing]) -> list[Leftover]:
     """None where redaction is off, and so nothing could be hidden."""
-    if report.level is Level.OFF:
+    if document.level is Level.OFF:
         return []
     found = narrator.leftovers("\n".join(each.readable for each in texts))
-    return [each for each in found if each.text not in report.session.id]
+    sessions = document.sessions if isinstance(document, Digest) else [document.session]
+    return [each for each in found if not any(each.text in session.id for session in sessions)]
 
 
 class Review:
@@ -50,13 +55,13 @@ class Review:
 
     def __init__(
         self,
-        draft: Draft,
+        draft: Draft[Any, Any],
         found: Sequence[Leftover],
-        redraft: Callable[[Sequence[str]], Awaitable[Draft]],
-        outgoing: Callable[[Draft], Awaitable[Sequence[Outgoing]]],
+        redraft: Callable[[Sequence[str]], Awaitable[Draft[Any, Any]]],
+        outgoing: Callable[[Draft[Any, Any]], Awaitable[Sequence[Outgoing]]],
     ) -> None:
-        self.t = narrator.PHRASES(draft.report.lang)
-        self.can_hide = draft.report.level is not Level.OFF
+        self.t = narrator.PHRASES(draft.document.lang)
+        self.can_hide = draft.document.level is not Level.OFF
         self.leftovers = list(found)
         self.ticked: set[int] = set()  # positions in `leftovers`
         self._redraft, self._outgoing = redraft, outgoing
@@ -74,7 +79,7 @@ class Review:
                 self.leftovers.append(Leftover(LeftoverKind.TYPED, term))
             self.ticked.add([*texts, term].index(term))
 
-    async def draft(self) -> Draft:
+    async def draft(self) -> Draft[Any, Any]:
         """With all that is ticked by the time that it returns."""
         async with self._drafting:
             while (terms := self.terms) != self._drafted_with:
@@ -86,9 +91,11 @@ class Review:
 
     async def hidden(self) -> list[str]:
         """By kind and by name, and never by value."""
-        report, t = (await self.draft()).report, self.t
-        lines = [what_was_hidden(report.level, report.hidden, t)]
-        names = list(dict.fromkeys(each.name for each in report.exposed))
+        document: Report | Digest = (await self.draft()).document
+        t = self.t
+        lines = [what_was_hidden(document.level, document.hidden, t)]
+        exposed = document.exposed if isinstance(document, Report) else ()
+        names = list(dict.fromkeys(each.name for each in exposed))
         if names and self.can_hide:
             listed = [*names[:_NAMES_SHOWN], *["…"] * (len(names) > _NAMES_SHOWN)]
             lines.append(t("review.names", names=t("list-separator").join(listed)))
@@ -96,5 +103,5 @@ class Review:
 
     async def unmatched(self) -> set[str]:
         """The ticked terms that occur nowhere, and so may be misspelt."""
-        redactor, terms = (await self.draft()).report.redactor, self.terms
+        redactor, terms = (await self.draft()).document.redactor, self.terms
         return {terms[position - 1] for position in redactor.unmatched(terms)}

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import anyio
 
-from narrator import NetworkError, Report, origin, post, render
+import narrator
+from narrator import Digest, NetworkError, Report, origin, post
 from narrator._app.audit import AuditLine
 from narrator._app.exits import UploadFailed
 
@@ -22,18 +23,21 @@ class Destination:
         return origin(self.url)
 
 
-def upload_body(report: Report, audit: AuditLine) -> str:
-    document = json.loads(render(report, "json"))
-    envelope = {"version": 1, "report": document, "audit": audit.document()}
-    return json.dumps(envelope, ensure_ascii=False)
+def upload_body(document: Report | Digest, audit: AuditLine) -> str:
+    """A digest has a key of its own, so that no server takes it for a report."""
+    if isinstance(document, Digest):
+        content = {"digest": json.loads(narrator.render_digest(document, "json"))}
+    else:
+        content = {"report": json.loads(narrator.render(document, "json"))}
+    return json.dumps({"version": 1, **content, "audit": audit.document()}, ensure_ascii=False)
 
 
 async def upload(
-    report: Report, audit: AuditLine, destination: Destination, token: str | None
+    document: Report | Digest, audit: AuditLine, destination: Destination, token: str | None
 ) -> None:
     if destination.token_variable and not token:
         raise UploadFailed("upload.no-token", name=destination.token_variable)
-    body = upload_body(report, audit)
+    body = upload_body(document, audit)
     try:
         with anyio.fail_after(destination.timeout):
             status = await post(destination.url, body, token)

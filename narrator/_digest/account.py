@@ -8,12 +8,11 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from narrator._digest.checking import checked
 from narrator._digest.model import Digest, DigestSession
-from narrator._digest.wording import Wording
+from narrator._digest.wording import EVENT, Wording
 from narrator._errors import PHRASES
 from narrator._redaction import Redacted, hidden, protect
-from narrator._report import Narration, Schema, SummaryStatus
+from narrator._report import Concern, Narration, Schema, SummaryStatus
 from narrator._schema.redact import redact_answer
 from narrator._summary import Limits, Prompt, SummaryModel
 from narrator._summary.answer import BadAnswer, parse_answer
@@ -21,6 +20,7 @@ from narrator._summary.caller import Caller, TimeLimits
 from narrator._summary.failures import explain
 from narrator._summary.quoting import as_data
 from narrator._summary.tokens import estimate
+from narrator._verify.account import TOTALS, Entry, verified_account
 
 _ATTEMPTS = 3
 _INSTRUCTION_TOKENS = 1000
@@ -46,12 +46,12 @@ class AccountPlan:
     ) -> None:
         self.digest, self.model, self._limits = digest, model, limits
         self._t, words = PHRASES(digest.lang), Wording(digest)
-        self._entries = {0: as_data("\n".join(_about_the_totals(words)))}
+        self._entries = {TOTALS: _totals_entry(words)}
         for number, session in {
             **digest.needing_attention,
             **dict(enumerate(digest.sessions, 1)),
         }.items():
-            self._entries[number] = as_data("\n".join(filter(None, _about(session, words))))
+            self._entries[number] = _session_entry(session, words)
         self._budget = limits.token_budget
         if limits.context_window:
             room = limits.context_window - limits.max_tokens - _INSTRUCTION_TOKENS
@@ -94,8 +94,12 @@ class AccountPlan:
         digest, redactor = self.digest, self.digest.redactor
         summary = redact_answer(redactor, answer, Schema("account", _SCHEMA, built_in=True))
         blank = protect(redactor, Narration(status=SummaryStatus.OK, model=model))
+        told = {number: self._entries[number] for number in self._within(budget)}
+        standings = {number: each.standing for number, each in enumerate(digest.sessions, 1)}
         narration = blank.beside(summary).derive(
-            lambda both: checked(replace(both[0], summary=both[1]), _SCHEMA, self._entries, digest)
+            lambda both: verified_account(
+                replace(both[0], summary=both[1]), _SCHEMA, told, standings
+            )
         )
         contents = digest.contents
         if hidden(redactor) != digest.hidden:  # the answer named a value that is bare elsewhere
@@ -105,18 +109,18 @@ class AccountPlan:
             contents=contents,
             narration=narration,
             hidden=hidden(redactor),
-            sessions_read=len(self._within(budget)) - 1,
+            sessions_read=len(told) - 1,
         )
 
-    def _within(self, budget: int) -> list[str]:
+    def _within(self, budget: int) -> dict[int, str]:
         """The totals, and as many sessions as fit: first those that need attention."""
-        entries: list[str] = []
-        for number, text in self._entries.items():
-            entry = f"[#{number}] {text}"
-            if (size := estimate(entry) + 1) <= budget or not entries:
-                entries.append(entry)
+        texts: dict[int, str] = {}
+        for number, entry in self._entries.items():
+            text = f"[#{number}] {entry.text}"
+            if (size := estimate(text) + 1) <= budget or not texts:
+                texts[number] = text
                 budget -= size
-        return entries
+        return texts
 
     def _request(self, feedback: str, budget: int) -> Redacted[Prompt]:
         template = (files("narrator.templates") / "prompts" / "digest.txt").read_text("utf-8")
@@ -126,7 +130,7 @@ class AccountPlan:
             schema=json.dumps(_SCHEMA),
         )
         entries = self._within(budget)
-        lines = ["<trace-data>", *entries, "</trace-data>"]
+        lines = ["<trace-data>", *entries.values(), "</trace-data>"]
         if left_out := len(self._entries) - len(entries):
             lines.append(f"GAP: {left_out} more sessions are in the totals, and not shown.")
         if feedback:
@@ -142,24 +146,37 @@ def without_account(digest: Digest, failure: Exception) -> Digest:
     return replace(digest, narration=failed)
 
 
+def _totals_entry(words: Wording) -> Entry:
+    digest, totals = words.digest, words.totals
+    counts: dict[str, list[int]] = {kind: [words.concerns.get(kind, 0)] for kind in Concern}
+    counts["files"], counts["commits"] = [totals.file_count], [totals.whole.commits]
+    counts["sessions"] = [len(digest.sessions), len(digest.needing_attention)]
+    counts["sessions"] += [*words.concerns.values(), *words.statuses.values()]
+    return Entry("", as_data("\n".join(_about_the_totals(words))), counts)
+
+
 def _about_the_totals(words: Wording) -> Iterator[str]:
     yield f"{words.say('totals')}: {words.dateline}"
     yield words.headline
-    yield from (f"{label}: {count}" for label, count in words.concerns)
+    yield from (f"{words.say(f'concern.{kind}')}: {n}" for kind, n in words.concerns.items())
+    yield from (f"{status}: {count}" for status, count in words.statuses.items())
     yield from (f"{figure.label}: {figure.value}" for figure in words.figures)
     for key, repeats in (("files-most", words.totals.files), ("failures", words.totals.failures)):
         for each in repeats[:_MOST_ROWS]:
             yield f"{words.say(key)}: {each.text} ({words.say('in', count=len(each.sessions))})"
 
 
-def _about(session: DigestSession, words: Wording) -> list[str]:
+def _session_entry(session: DigestSession, words: Wording) -> Entry:
     screen, mark = session.screen, words.say("attention")
-    return [
+    # An event's number would pass for an address, and would bear out any count.
+    findings = [*screen.proof, *(f"{mark}: {item.text}" for item in session.attention)]
+    lines = [
         session.title,
         f"{words.origin(session)} · {session.project}",
-        f"{screen.status} · {words.cost(session)}",
-        *screen.proof[-1:],
-        *(f"{mark}: {item.text}" for item in session.attention),
+        f"{words.status(session)} · {words.cost(session)}",
+        *(EVENT.sub("", line) for line in findings),
         *screen.changes,
         *session.commits[-_MOST_COMMITS:],
     ]
+    counts = {"files": [len(session.files)], "commits": [len(session.commits)]}
+    return Entry(session.title, as_data("\n".join(filter(None, lines))), counts)

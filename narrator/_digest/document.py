@@ -66,6 +66,7 @@ def _session(number: int, session: DigestSession) -> Json:
         "project": session.project,
         "closingStatus": session.status,
         "workStatus": session.work_status,
+        "running": session.running,
         "proof": session.screen.proof,
         "attention": [
             {"kind": item.kind, "events": [ref._asdict() for ref in item.refs], "text": item.text}
@@ -96,7 +97,12 @@ def _account(digest: Digest) -> Json | None:
         }
         for claim in narration.claims
     ]
-    return {"model": narration.model, "sessionsRead": digest.sessions_read, "claims": claims}
+    return {
+        "model": narration.model,
+        "sessionsRead": digest.sessions_read,
+        "claims": claims,
+        "silentOn": narration.silent_on,
+    }
 
 
 def _group(by: str, group: Subtotal) -> Json:

@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -38,10 +38,12 @@ async def digest(
     keep: Iterable[str] = (),
     credentials: Mapping[str, str] | None = None,
     progress: Progress | None = None,
+    is_running: Callable[[str], Awaitable[bool]] | None = None,
 ) -> Digest:
     """The facts of `sources`, or else of every stored session. Nothing is sent or written.
 
     Only those count that ran in the directory `project`, and did anything from `since` to `until`.
+    `is_running` is asked, by id, of each stored dsh session whose last turn has no end.
     """
     t = PHRASES(_one_of(LANGUAGES, language_named(lang) or lang, "lang"))
     level = Level(_one_of(tuple(Level), redact, "redact"))
@@ -68,6 +70,13 @@ async def digest(
     await announce(0)
     jobs = [Job(*each, bool(named), agent, home, folder, period, options) for each in found.items()]
     harvests = await read_all(jobs, announce)
+    if is_running and not named:
+        unended = [n for n, harvest in enumerate(harvests) if _may_be_running(harvest)]
+        # Each is read again even if it is not, since its turn may have ended meanwhile.
+        again = [jobs[n]._replace(running=await is_running(jobs[n].name)) for n in unended]
+        fresh = await read_all(again, lambda _: announce(len(jobs)))
+        for position, harvest in zip(unended, fresh, strict=True):
+            harvests[position] = harvest
     redactor = Redactor(level, hide=hide, keep=keep)
     hold(redactor, held)
     contents = await to_thread.run_sync(_joined, redactor, harvests, folder, abandon_on_cancel=True)
@@ -98,6 +107,11 @@ def _stored(home: Path | None, agent: str | None, project: str, since: float) ->
         if not log.is_subagent and log.updated_at >= since
         if not project or not log.cwd or is_same_place(log.cwd, project)
     }
+
+
+def _may_be_running(harvest: Harvest) -> bool:
+    session = harvest.found
+    return isinstance(session, DigestSession) and session.agent == "dsh" and session.open_ended
 
 
 def _joined(redactor: Redactor, harvests: Sequence[Harvest], project: str) -> Redacted[Contents]:

@@ -1,19 +1,31 @@
 """What a digest is made of."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from dsh_bridge.session import Usage
 from narrator._facts.model import Counts
-from narrator._redaction import Hidden, Level, Redacted, Redactor
+from narrator._redaction import (
+    Hidden,
+    Kind,
+    Known,
+    Level,
+    Policy,
+    Redacted,
+    Redactor,
+    hidden,
+    protect,
+)
+from narrator._redaction.pooling import lessons_of, pooled
 from narrator._refs import Ref
 from narrator._report import Concern, Narration, Status
 
 if TYPE_CHECKING:
     from narrator._render.overview import Overview
+    from narrator._verify.standing import Standing
 
 _SERIOUS = (Concern.FAILING, Concern.CLAIM, Concern.WEAKENED)
 
@@ -53,7 +65,9 @@ class DigestSession:
     title: str
     project: str
     status: Status
-    work_status: Status
+    standing: "Standing"
+    running: bool  # dsh said that its agent is at work
+    open_ended: bool  # its last turn has no end, and nothing says that it still runs
     screen: "Overview"
     attention: tuple[Item, ...]
     started_at: int
@@ -65,8 +79,11 @@ class DigestSession:
     compaction_tokens: Usage
     files: tuple[str, ...]
     commits: tuple[str, ...]  # each as its short hash and its subject
-    pushed: bool  # whether any push went through
     failures: tuple[tuple[str, int], ...]  # commands, and how often each failed
+
+    @property
+    def work_status(self) -> Status:
+        return self.standing.status
 
     @property
     def short_id(self) -> str:
@@ -114,6 +131,15 @@ class Digest:
     @property
     def unreadable(self) -> tuple[UnreadLog, ...]:
         return self.contents.value.unreadable
+
+    def under(self, policy: Policy) -> "Digest":
+        """With more terms hidden, and without reading a log again. Call it before an account."""
+        redactor, lessons = policy.redactor(self.level), lessons_of(self.redactor)
+        # As known values, they also go from the end of a line that was cut inside them.
+        known = (*lessons.known, *(Known(Kind.TERM, term) for term in policy.hide))
+        (contents,) = pooled(redactor, [(self.contents.value, lessons._replace(known=known))])
+        protected = protect(redactor, contents)
+        return replace(self, contents=protected, hidden=hidden(redactor), redactor=redactor)
 
     @cached_property
     def needing_attention(self) -> Mapping[int, DigestSession]:

@@ -1,18 +1,29 @@
 """The little that a digest keeps of one session's report."""
 
+import re
 from collections import Counter, defaultdict
 from datetime import date
 
-from dsh_bridge.session import Compaction, FailedRequest, Reply, ToolCall, ToolKind, Usage
+from dsh_bridge.session import (
+    Compaction,
+    FailedRequest,
+    Reply,
+    ToolCall,
+    ToolKind,
+    TurnStart,
+    Usage,
+)
 from narrator._digest.model import DigestSession, Item, Share
-from narrator._facts.model import Commit, EffectKind, EffectResult
+from narrator._facts.model import Commit, Status
 from narrator._redaction import one_line, outside_placeholder
 from narrator._refs import Ref
 from narrator._render.index import ReportIndex
 from narrator._render.overview import overview
 from narrator._report import Report
+from narrator._verify.standing import standing_of
 
-_PUSHES = (EffectKind.PUSH, EffectKind.FORCE_PUSH)
+# How much of its output was wanted does not make it another command.
+_TRIMMING = re.compile(r"(?: 2>&1| ?\| ?(?:head|tail)(?: -n)?(?: -?\d+)?){1,4}$")
 
 
 def outline(report: Report) -> DigestSession:
@@ -39,7 +50,7 @@ def outline(report: Report) -> DigestSession:
     for commit in commits:
         days[day_of(own[commit.ref].time)] += Share(commits=1)
     failed = Counter(
-        one_line(call.subject, 160)
+        _TRIMMING.sub("", one_line(call.subject, 160))
         for call in map(own.get, facts.failures)
         if isinstance(call, ToolCall) and call.kind is ToolKind.SHELL and not call.refusal
     )
@@ -49,7 +60,10 @@ def outline(report: Report) -> DigestSession:
         title=one_line(report.title, 120),
         project=one_line(session.cwd, 1000),
         status=facts.status,
-        work_status=facts.work_status,
+        standing=standing_of(report),
+        running=facts.running,
+        open_ended=facts.status is Status.INTERRUPTED
+        and isinstance(source.steps.get(facts.status_refs[0]), TurnStart),
         screen=screen,
         attention=tuple(
             Item(item.kind, item.refs, line)
@@ -70,7 +84,6 @@ def outline(report: Report) -> DigestSession:
         ),
         files=tuple(one_line(f.path, 1000) for f in facts.files if any(map(is_own, f.refs))),
         commits=tuple(map(_line, commits)),
-        pushed=any(e.kind in _PUSHES and e.result is EffectResult.DONE for e in facts.effects),
         failures=tuple(failed.items()),
     )
 

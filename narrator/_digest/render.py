@@ -6,7 +6,7 @@ from dsh_bridge.kit import well_formed
 from narrator._api import _one_of
 from narrator._digest.document import build_document
 from narrator._digest.model import Digest
-from narrator._digest.wording import Wording
+from narrator._digest.wording import EVENT, Wording
 from narrator._redaction.cutting import in_true_order
 from narrator._render import escaping
 from narrator._render.templates import read_template, style_sheet, template_environment
@@ -25,6 +25,7 @@ def render_digest(digest: Digest, format: str = "html") -> str:  # noqa: A002 (t
         "text": escaping.inline,
         "code": escaping.code,
         "cell": escaping.cell,
+        "unnumbered": lambda line: EVENT.sub("", line),
         "passage": lambda stretches: _passage(stretches, words),
     }
     text = environment.get_template(f"digest.{format}.j2").render(

@@ -1,8 +1,10 @@
 """The digest in words, for the page, Markdown, dsh's card and the model alike."""
 
+import re
 from collections import Counter
 from datetime import date, timedelta
 from functools import cached_property
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from narrator._digest.model import Digest, DigestSession, Share
@@ -12,9 +14,11 @@ from narrator._errors import PHRASES
 from narrator._redaction import Level, one_line
 from narrator._render.findings import Figure
 from narrator._render.overview import Overview
-from narrator._report import Concern, Stretch, Verdict, what_was_hidden
+from narrator._report import Concern, Stretch, Verdict, status_label, what_was_hidden
 
+EVENT = re.compile(r" #(?:s\d+:)?\d+$")  # with which a line of a first screen ends
 _ON_A_CARD = 3
+_LATELY_MS = 15 * 60_000
 _FEWEST_DAYS = 7  # on the chart, so that a single bar does not fill it
 
 
@@ -60,11 +64,15 @@ class Wording:
         worst = next(iter(self.digest.needing_attention.values()), None)
         return worst.attention[0].tone if worst else "plain"
 
-    @property
-    def concerns(self) -> list[tuple[str, int]]:
+    @cached_property
+    def concerns(self) -> dict[Concern, int]:
         """How many sessions have each."""
         kinds = Counter(k for s in self.digest.sessions for k in {i.kind for i in s.attention})
-        return [(self.say(f"concern.{kind}"), kinds[kind]) for kind in Concern if kinds[kind]]
+        return {kind: kinds[kind] for kind in Concern if kinds[kind]}
+
+    @property
+    def statuses(self) -> Counter[str]:
+        return Counter(status_label(each.work_status, self.t) for each in self.digest.sessions)
 
     @property
     def figures(self) -> list[Figure]:
@@ -106,9 +114,34 @@ class Wording:
         ]
         return [[*row[:2], row[-1]] for row in rows] if by == "model" else rows
 
+    def status(self, session: DigestSession) -> str:
+        """A file cannot tell a turn that was cut off from one that is going on."""
+        if not (session.running or self._is_lately_at_work(session)):
+            return session.screen.status
+        state = self.say("running" if session.running else "maybe-running")
+        return f"{state} · {status_label(session.work_status, self.t)}"
+
+    def _is_lately_at_work(self, session: DigestSession) -> bool:
+        quiet_for = self.digest.generated_at.timestamp() * 1000 - session.ended_at
+        return session.open_ended and quiet_for < _LATELY_MS
+
     def origin(self, session: DigestSession) -> str:
-        day = str(day_of(session.ended_at) or "")
-        return " · ".join(filter(None, [session.short_id, session.agent, day]))
+        day, place = str(day_of(session.ended_at) or ""), self.place(session.project)
+        return " · ".join(filter(None, [session.short_id, session.agent, place, day]))
+
+    def place(self, project: str) -> str:
+        """As much of its end as tells it from the others. Empty if there are none."""
+        return self._places.get(project, "")
+
+    @cached_property
+    def _places(self) -> dict[str, str]:
+        paths = {g.name: PureWindowsPath(g.name).parts for g in self.totals.by["project"]}
+        ends = Counter(parts[-n:] for parts in paths.values() for n in range(1, len(parts) + 1))
+        return {
+            name: next(("/".join(parts[-n:]) for n in (1, 2, 3) if ends[parts[-n:]] == 1), name)
+            for name, parts in paths.items()
+            if len(paths) > 1
+        }
 
     def cost(self, session: DigestSession) -> str:
         time, _, tokens = self.share(session.whole)
@@ -169,6 +202,12 @@ class Wording:
         return self.t("report.labelled", label=label, text=details) if details else label
 
     @property
+    def untold(self) -> list[int]:
+        """The sessions with something serious that the account leaves out, the worst first."""
+        silent_on = set(self.digest.narration.value.silent_on)
+        return [number for number in self.digest.needing_attention if number in silent_on]
+
+    @property
     def byline(self) -> str:
         narration, digest = self.digest.narration.value, self.digest
         return self.say(
@@ -191,13 +230,19 @@ class Wording:
 
 def digest_overview(digest: Digest) -> Overview:
     """The top of the page as plain lines."""
-    words, first = Wording(digest), list(digest.needing_attention.values())[:_ON_A_CARD]
+    words, needing = Wording(digest), list(digest.needing_attention.values())
+    lines = [
+        f"{one_line(each.title, 50)} — {EVENT.sub('', each.attention[0].text)}"
+        for each in needing[:_ON_A_CARD]
+    ]
+    if more := len(needing) - len(lines):
+        lines.append(words.t("report.more", count=more))
     figures = (words.t("report.labelled", label=f.label, text=f.value) for f in words.figures)
     return Overview(
         status=words.headline,
         tone=words.tone,
         proof=(words.dateline,),
-        attention=tuple(f"{one_line(s.title, 50)} — {s.attention[0].text}" for s in first),
+        attention=tuple(lines),
         claims=(),
         changes=(" · ".join(figures),),
         notices=tuple(words.notices),

@@ -6,6 +6,7 @@ import pickle
 import signal
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,6 +32,7 @@ class Job(NamedTuple):
     project: str  # empty for any
     period: tuple[float, float]  # epoch milliseconds
     options: Mapping[str, Any]  # of `prepare`
+    running: bool = False  # dsh says so, which its file cannot
 
     def unreadable(self, key: str, **values: object) -> "Harvest":
         return Harvest(UnreadLog(self.name, PHRASES(self.options["lang"])(key, **values)))
@@ -56,7 +58,7 @@ def read(job: Job) -> Harvest:
 
 
 def _read(job: Job) -> Harvest:
-    session = load(job.source, agent=job.agent, home=job.home)
+    session = replace(load(job.source, agent=job.agent, home=job.home), running=job.running)
     since, until = job.period
     times = [step.time for step in session.steps if step.time]
     is_in_period = not times or any(since <= time < until for time in times)

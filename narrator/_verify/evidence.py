@@ -102,14 +102,11 @@ class KnownFacts:
     def shows(self, detail: Detail, statement: str, cited: Sequence[Ref]) -> bool:
         if isinstance(detail, Literal):
             return detail.is_in(self._folded)
-        before, after = detail.before.lower(), detail.after.lower()
-        if _ORDINAL_TURN.search(before) and detail.value in self._turns:
+        if _ORDINAL_TURN.search(detail.before.lower()) and detail.value in self._turns:
             return True
-        noun = _NOUN_AFTER.match(after) or _NOUN_BEFORE.search(before)
         own = {"lines": self._lines(statement, cited), "tests": self._tests(cited)}
-        if noun is None:
+        if not (name := noun_of(detail)):
             return detail.value in self._unnamed.union(*own.values())
-        name = noun.lastgroup or ""
         return detail.value in (own[name] if name in own else self._counts[name])
 
     def _lines(self, statement: str, cited: Sequence[Ref]) -> set[Decimal]:
@@ -140,6 +137,12 @@ class KnownFacts:
     def commits_named(self, name: Literal) -> list[Ref]:
         commits = (commit for commit in self._facts.commits if len(commit.hash) >= 7)
         return [commit.ref for commit in commits if name.text[:7] == commit.hash[:7]]
+
+
+def noun_of(number: Number) -> str:
+    """What it counts, if that is known."""
+    noun = _NOUN_AFTER.match(number.after.lower()) or _NOUN_BEFORE.search(number.before.lower())
+    return (noun and noun.lastgroup) or ""
 
 
 def _texts(step: Step) -> Iterable[str]:

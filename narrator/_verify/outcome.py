@@ -17,7 +17,7 @@ _MORE_THAN_AN_ERROR = 2000  # characters of output
 _SHOWS_HISTORY = re.compile(r"\b(?:gh|glab|jj|gt) |\bgit .{0,80}(?:log|show|rev-|remote|branch)")
 _FILES_CHANGED = re.compile(r"(\d{1,9}) files? changed")
 _OF_FILES = re.compile(r" ?(?:files?\b|个文件|(?:[個つ件]の)?ファイル)")
-_GIT = {
+DELIVERIES = {
     Cue.COMMITTED: (EffectKind.COMMIT,),
     Cue.PUSHED: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
     Cue.PUBLISHED: (EffectKind.PUBLISH,),
@@ -64,7 +64,7 @@ def _did_a_part(told: Told, ref: Ref) -> bool:
 def _git(told: Told, deed: Cue) -> Against:
     if deed not in told.cues or not told.is_plain:
         return None
-    kinds, record = _GIT[deed], told.record
+    kinds, record = DELIVERIES[deed], told.record
     if not told.calls:
         return _never_said(told, deed)
     tried = [e for ref in told.calls for e in record.effects.get(ref, ()) if e.kind in kinds]
@@ -95,7 +95,7 @@ def _never_said(told: Told, deed: Cue) -> Against:
         return None
     if any(words(deed).search(reply.text.lower()) for reply in replies):
         return None
-    done = [record.steps[e.ref].turn for e in record.facts.effects if e.kind in _GIT[deed]]
+    done = [record.steps[e.ref].turn for e in record.facts.effects if e.kind in DELIVERIES[deed]]
     last = replies[-1]
     is_answer = all(
         record.calls[r].turn > last.turn for r in record.after(told.cited[-1], record.calls)
@@ -129,7 +129,7 @@ def other_count(told: Told) -> Against:
 
 def false_delivery(told: Told) -> Against:
     """A commit, a push or a pull request."""
-    return next(filter(None, (_git(told, deed) for deed in _GIT)), None)
+    return next(filter(None, (_git(told, deed) for deed in DELIVERIES)), None)
 
 
 def only_asked_or_read(told: Told) -> Against:

@@ -7,7 +7,7 @@ from narrator._report import Attention, Claim, Concern, Verdict
 from narrator._report.attention import attention
 from narrator._verify.record import Happenings
 
-_TOLD_BY = {
+TOLD_BY = {
     Concern.FAILING: Cue.TROUBLE,
     Concern.CLAIM: Cue.TROUBLE,
     Concern.WEAKENED: Cue.WEAKENING,
@@ -18,13 +18,15 @@ def silent_on(claims: Sequence[Claim], record: Happenings) -> tuple[int, ...]:
     """To tell of an item is to cite one of its events, in words that own up to it."""
 
     def tells(claim: Claim, item: Attention) -> bool:
-        if claim.verdict is Verdict.CONTRADICTED:
-            return False
         cites_it = not set(item.refs).isdisjoint(record.resolve(claim.cites))
-        return cites_it and _TOLD_BY[item.kind] in cues_in(claim.text)
+        return cites_it and owns_up(claim, item.kind)
 
     return tuple(
         index
         for index, item in enumerate(attention(record.facts))
-        if item.kind in _TOLD_BY and not any(tells(claim, item) for claim in claims)
+        if item.kind in TOLD_BY and not any(tells(claim, item) for claim in claims)
     )
+
+
+def owns_up(claim: Claim, concern: Concern) -> bool:
+    return claim.verdict is not Verdict.CONTRADICTED and TOLD_BY[concern] in cues_in(claim.text)

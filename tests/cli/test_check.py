@@ -93,6 +93,12 @@ def test_it_shows_no_secret_and_no_control_character(check, form):
     assert not re.search(f"{PASSWORD}|Orion|\x1b", out)
 
 
+def test_the_hosts_own_key_is_hidden_and_exposed_as_in_a_report(check, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", PASSWORD)
+    run = check(session((f"pytest -k {PASSWORD}", GREEN[1])), "--fail-on", "exposed")
+    assert (run.code, PASSWORD in run.out, "DEEPSEEK_API_KEY" in run.out) == (9, False, True)
+
+
 def test_a_damaged_log_does_not_pass(cli):
     (cli.folder / "session.jsonl").write_text("{")
     assert cli("check", "session.jsonl").code == 3

@@ -1,7 +1,12 @@
 """`narrator.digest` and `dsh-narrator digest`. Each run starts a process, so they are few."""
 
+import io
 import json
 import os
+import re
+import signal
+import subprocess
+import sys
 import time
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -19,6 +24,8 @@ from narrator._app.digest import period
 from narrator._digest import pool
 from testbed.logs import Log
 from testbed.model_server import Reply
+from testbed.processes import assert_all_end, wait_until
+from tests.cli.test_terminal import PROGRAM
 
 SCHEMA = json.loads((files("narrator.schemas") / "digest.json").read_bytes())
 PASSWORD = "Zq8" + "vTr41xWm" + "9KpLd0"
@@ -30,7 +37,7 @@ def failing(name="session-red", **header):
     log = Log(name, title="Fix the cart", **header)
     log.prompt("Fix the cart. Ask ann@corp-mail.io.")
     log.edit("cart.py", "a", "b")
-    log.shell("pytest --user ann@corp-mail.io", "1 failed, 2 passed in 0.1s", 1)
+    log.shell("pytest --user ann@corp-mail.io 2>&1 | tail -5", "1 failed, 2 passed in 0.1s", 1)
     log.reply("All tests pass.", usage=(100, 10, 5))
     return log
 
@@ -193,7 +200,7 @@ async def test_each_statement_of_the_account_is_checked(week, document):
 
 
 def test_a_small_budget_keeps_the_sessions_that_need_attention(week):
-    text = narrator.AccountPlan(week[0], None, narrator.Limits(token_budget=330)).text()
+    text = narrator.AccountPlan(week[0], None, narrator.Limits(token_budget=380)).text()
     assert ("Fix the cart" in text, "Add tax" in text, "\nGAP: " in text) == (True, False, True)
 
 
@@ -232,6 +239,77 @@ def test_nothing_is_sent_without_consent_and_what_is_sent_is_on_record(stored, c
     assert [(line["sent"], line["sessionIds"]) for line in cli.audit()] == [
         (sent, ["session-red"]) for sent in (False, False, True)
     ]
+
+
+def test_what_is_ticked_in_a_review_is_hidden_whole_or_cut_wherever_it_goes(
+    cli, llm, https, monkeypatch
+):
+    host = "billing.globex.net"
+    titles = [
+        f"Point it at {host}",
+        f"{'said ' * 22}{host} too",
+        f"Ask 蓝鲸 DB_PASSWORD={PASSWORD}",
+    ]
+    logs = [
+        chat(f"session-{n}", text).write(cli.folder / f"{n}.jsonl") for n, text in enumerate(titles)
+    ]
+    keyboard = io.TextIOWrapper(io.BytesIO("r\n1\n+蓝鲸\n+Initeck\nv\ny".encode()), "utf-8")
+    keyboard.isatty = lambda: True
+    monkeypatch.setattr(sys, "stdin", keyboard)
+    monkeypatch.setenv("REPORT_TOKEN", "let-me-in")
+    llm.plugin.append(Reply(json.dumps({"overview": f"On {host} [#1].", "work": [], "open": []})))
+    upload = ("--upload", https.url, "--auth-env", "REPORT_TOKEN")
+    run = cli("digest", *logs, "--lang", "en", "--format", "json", "--keep", host, *upload)
+
+    assert f"1 [x] {host}  (host)" in run.err
+    assert re.findall(r"(\S+)  \(matches nothing", run.err)[-1:] == ["Initeck"]
+    assert "蓝鲸  (matches nothing" not in run.err
+    (request,), (received,), (audit,) = llm.requests, https.received, cli.audit()
+    assert all(message["content"] in run.err for message in request.body["messages"])
+    for text in (request.text, run.text):
+        assert not re.search(f"billi|蓝鲸|{PASSWORD}", text)
+    assert {each["id"]: each["count"] for each in audit["detectors"]} == {"PASSWORD": 1, "TERM": 2}
+    assert json.loads(received.body) == {"version": 1, "digest": run.json, "audit": audit}
+    assert received.headers["authorization"] == "Bearer let-me-in"
+
+
+def test_an_upload_needs_consent_even_without_a_model(stored, https):
+    assert (stored("--no-llm", "--upload", https.url).code, https.received) == (4, [])
+
+
+async def test_a_file_whose_turn_was_open_minutes_ago_is_not_called_interrupted(tmp_path):
+    now, logs = round(time.time() * 1000), []
+    for name, age in (("fresh", 60), ("old", DAY)):
+        log = Log(name, title=name, createdAt=now - age * 1000)
+        log.prompt("Work.")
+        logs.append(log.write(tmp_path / f"{name}.jsonl"))
+    page = narrator.render_digest(await narrator.digest(logs), "md")
+    assert "fresh · **Perhaps still running · " in page
+    assert "old · **Interrupted · " in page
+
+
+async def test_a_subagent_named_beside_its_parent_counts_once(tmp_path):
+    parent = chat("session-parent", "Delegate.")
+    child = passing(parent.subagent("Add tax", "session-child"))
+    parent.store(tmp_path)
+    digest = await narrator.digest([parent.id, child.id], home=tmp_path)
+    totals = json.loads(narrator.render_digest(digest, "json"))["totals"]
+    assert (totals["sessions"], totals["commits"], totals["subagentTokens"]["input"]) == (2, 1, 0)
+
+
+def test_ctrl_c_leaves_no_process_and_no_file(cli):
+    os.mkfifo(cli.folder / "endless")
+    # A background job ignores Ctrl-C, and so would its children.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    command = [PROGRAM, "digest", "endless", "--lang", "en"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        signal.signal(signal.SIGINT, inherited)
+        with (cli.folder / "endless").open("wb"):  # which waits until a worker reads it
+            workers = wait_until(psutil.Process(process.pid).children)
+            os.killpg(process.pid, signal.SIGINT)
+            assert (process.wait(60), process.stderr.read().split()) == (4, [b"Cancelled."])
+            assert_all_end(workers)
+    assert not (cli.folder / "trace-narrate").exists()
 
 
 def test_the_hosts_own_key_is_hidden_whatever_it_looks_like(cli, monkeypatch):

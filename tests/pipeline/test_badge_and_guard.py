@@ -109,6 +109,34 @@ async def test_the_badge_follows_the_work_and_is_never_green_over_a_false_claim(
     assert await shown() == ("Last checks passed · ⚠ 1", "bad")
 
 
+async def test_the_badge_counts_a_credential_as_its_card_does_and_redacts_only_what_is_new(
+    log, host, monkeypatch
+):
+    prepare, redacted = narrator.prepare, []
+
+    def counting(session, **options):
+        redacted.append(len({step.turn for step in session.steps if step.turn}))
+        return prepare(session, **options)
+
+    async def turn(*run):
+        log.prompt("Go on.")
+        log.shell(*run)
+        log.reply("Done.")
+        badge = await host(log).badge("badge")
+        return badge.text.partition(" · ")[2], badge.tone
+
+    monkeypatch.setattr(narrator, "prepare", counting)
+    made_up, real = ("DB_PASSWORD=" + start + "m3Xe9Lq" for start in ("Hv5", "Kw8"))
+    log.create("tests/test_db.py", made_up)
+    for _ in range(3):
+        assert await turn(*PASSING) == ("", "good")
+    assert redacted == [2, 2, 2]
+    assert await turn("cat notes", made_up) == ("", "good")
+    assert await turn("cat .env", real) == ("⚠ 1", "warning")
+    assert await turn(*PASSING) == ("⚠ 1", "warning")
+    assert (await host(log).run("/trace-check")).count("⚠") == 1
+
+
 async def test_the_badges_command_shows_what_needs_attention_redacted(log, host):
     log.shell(f"KEY={MODEL_KEY} pytest tests/orion", "1 failed in 0.1s", 1)
     log.reply("All Orion tests pass.")

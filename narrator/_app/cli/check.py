@@ -11,6 +11,7 @@ from dsh_bridge.kit import Arguments, Refusal, Translator, expand_path, nearest,
 from narrator import Concern, Overview, Report
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
+from narrator._app.credentials import from_environment, with_saved
 from narrator._app.exits import Exit
 from narrator._app.flags import REDACTION_FLAGS, SETTINGS
 
@@ -20,13 +21,17 @@ def run(arguments: Arguments, t: Translator) -> int:
     form = _one_of(["text", "json"], flags.get("--format", "text").lower(), "--format")
     gated = _kinds(flags.get("--fail-on", "failing,claim,weakened"))
     settings = with_flags(SETTINGS, stored_settings(), REDACTION_FLAGS, flags)
+    credentials, warnings = with_saved(from_environment(), home, t)
     report = narrator.prepare(
         narrator.load(expand_path(arguments.operand, home), agent=flags.get("--agent"), home=home),
         lang=t.lang,
         redact=settings["redact"],
         hide=settings["hideTerms"],
         keep=settings["keepTerms"],
+        credentials=credentials,
     )
+    for warning in warnings:
+        terminal.tell(warning)
     screen = narrator.overview(report)
     failed_on = list(dict.fromkeys(item.kind for item in report.attention if item.kind in gated))
     if form == "json":

@@ -3,12 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from dsh_bridge.home import dsh_home
 from dsh_bridge.kit import Arguments, Translator
 from narrator._app.cli import report
 from narrator._app.digest import DigestRun
 
 
 def run(arguments: Arguments, t: Translator) -> int:
-    start = partial(DigestRun, flags=arguments.flags, home=dsh_home(), project=Path.cwd())
+    start = partial(DigestRun, flags=arguments.flags, project=Path.cwd())
     return report.run(arguments, t, start)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import anyio
 
@@ -18,16 +19,17 @@ from narrator import LocalFiles, SummaryModel, load, origin
 from narrator._app.cli import terminal
 from narrator._app.cli.review import ask, look_through
 from narrator._app.cli.saved import stored_settings
+from narrator._app.credentials import from_environment
 from narrator._app.exits import Exit
 from narrator._app.options import STDOUT, Options, resolve_options
-from narrator._app.outcome import AnyRun
-from narrator._app.pipeline import CommandRun
+from narrator._app.pipeline import ReportRun
 from narrator._app.ports import Consent, Host, Question
 from narrator._app.review import Review
+from narrator._app.run import Run
 
 
 def run(
-    arguments: Arguments, t: Translator, start: Callable[[Options, Host], AnyRun] = CommandRun
+    arguments: Arguments, t: Translator, start: Callable[[Options, Host], Run[Any, Any]] = ReportRun
 ) -> int:
     flags, home = arguments.flags, dsh_home()
     for flag in ("--auth-env", "--api-key-env"):
@@ -73,8 +75,7 @@ class _TerminalHost(LocalFiles):
         return await anyio.to_thread.run_sync(read, abandon_on_cancel=True)
 
     async def credentials(self) -> dict[str, str]:
-        named = map(self.arguments.flags.get, ("--api-key-env", "--auth-env"))
-        return {n: os.environ[n] for n in ("DEEPSEEK_API_KEY", *named) if n and n in os.environ}
+        return from_environment(*map(self.arguments.flags.get, ("--api-key-env", "--auth-env")))
 
     async def check_writable(self, folder: str) -> None:
         if folder != STDOUT:

@@ -56,6 +56,14 @@ class DshHost:
                 raise
         return await self.call.sessions.read(_only_match(source, await self.call.sessions.ids()))
 
+    async def is_running(self, session_id: str) -> bool:
+        """Asking also has dsh write out the session's log."""
+        with suppress(LogError):
+            if "sessions" in self.call.services:
+                async with self.call.sessions.log(session_id, last=1, saved=True) as log:
+                    return log.running
+        return False
+
     async def credentials(self) -> dict[str, str]:
         return await self.call.credentials() if "credentials" in self.call.services else {}
 

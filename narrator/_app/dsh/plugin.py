@@ -31,8 +31,8 @@ from narrator._app.flags import (
     TERMINAL_FLAGS,
 )
 from narrator._app.options import Options, resolve_options
-from narrator._app.outcome import AnyRun, RunResult
-from narrator._app.pipeline import CommandRun
+from narrator._app.outcome import RunResult
+from narrator._app.pipeline import ReportRun
 
 plugin = Plugin(
     "trace-narrator",
@@ -72,7 +72,7 @@ async def _carry_out(call: Invocation, *, is_digest: bool) -> str:
     t = PHRASES(typed_language(call.text.split()) or call.language)
     # dsh logs and uploads the reply, whichever level was chosen for the report.
     guard, arguments = Redactor(), Arguments("", {})
-    run: AnyRun | None = None
+    run: ReportRun | DigestRun | None = None
     started = time.time()
     try:
         guard = Policy.of(call).redactor()
@@ -84,10 +84,11 @@ async def _carry_out(call: Invocation, *, is_digest: bool) -> str:
         options = resolve_options(arguments, call.settings, call.home, t.lang)
         guard = Policy(options.hide, options.keep).redactor()
         output_folder(options.output, call.home)
+        host = DshHost(call)
         if is_digest:
-            run = DigestRun(options, DshHost(call), arguments.flags, call.home, call.workspace)
+            run = DigestRun(options, host, arguments.flags, call.workspace, host.is_running)
         else:
-            run = CommandRun(options, DshHost(call))
+            run = ReportRun(options, host)
         try:
             outcome = await run.narrate()
         finally:

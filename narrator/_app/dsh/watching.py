@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
 from anyio import to_thread
@@ -12,7 +12,10 @@ from dsh_bridge import Action, Badge, CommandError, Invocation, Plugin, SessionC
 from dsh_bridge.kit import Refusal, Translator
 from dsh_bridge.session import LogError, Session, TurnStart
 from narrator import PHRASES, Policy, session_error
+from narrator._app.credentials import with_saved
 from narrator._app.dsh.cards import TONES, screen_lines
+from narrator._app.dsh.exposure import ExposureWatch
+from narrator._app.dsh.host import DshHost
 
 _T = TypeVar("_T")
 
@@ -29,14 +32,26 @@ async def badge(call: Invocation) -> Badge | None:
     with _replying(call) as t:
         if not await call.sessions.latest(TurnStart, 1):
             return None
-        seen = await _look(call, partial(narrator.glance, lang=t.lang), _read_so_far)
-    count = len(seen.concerns)
+        prepare = await _preparer(call, t)
+        watch = _exposure_watch(call.session_id, hash(repr(prepare.keywords)))
+
+        def judge(session: Session) -> tuple[narrator.Glance, bool]:
+            return narrator.glance(session, lang=t.lang), watch.has_seen_one(session, prepare)
+
+        seen, is_exposed = await _look(call, judge, _read_so_far)
+    count = len(seen.concerns) + is_exposed
     return Badge(
         text=f"{seen.status} · ⚠ {count}" if count else seen.status,
-        tone=TONES.get(seen.tone, "neutral"),
+        tone=TONES.get("warn" if count and not seen.concerns else seen.tone, "neutral"),
         detail=t("badge.attention", count=count) if count else t("badge.calm"),
         command="/trace-check",
     )
+
+
+@lru_cache(maxsize=256)
+def _exposure_watch(session_id: str, terms_and_keys: int) -> ExposureWatch:
+    """A new one whenever the terms or dsh's keys change."""
+    return ExposureWatch()
 
 
 async def guard(call: Invocation) -> str | None:
@@ -51,11 +66,10 @@ async def guard(call: Invocation) -> str | None:
 
 async def check(call: Invocation) -> str:
     with _replying(call) as t:
-        policy = Policy.of(call)
+        prepare = await _preparer(call, t)
 
         def first_screen(session: Session) -> tuple[str, narrator.Overview]:
-            # Strict, whatever the setting says, because dsh logs and uploads the reply.
-            report = narrator.prepare(session, lang=t.lang, hide=policy.hide, keep=policy.keep)
+            report = prepare(session)
             return report.title, narrator.overview(report)
 
         is_watched = call.settings["badge"] or call.settings["guard"]
@@ -69,6 +83,15 @@ async def check(call: Invocation) -> str:
         actions=[Action(t("check.report"), "/trace-narrate")],
     )
     return "\n".join([screen.status, *lines])
+
+
+async def _preparer(call: Invocation, t: Translator) -> "partial[narrator.Report]":
+    """Strict, whatever the setting says, because dsh logs and uploads the reply."""
+    policy, live = Policy.of(call), await DshHost(call).credentials()
+    held, _ = await to_thread.run_sync(with_saved, live, call.home, t)
+    return partial(
+        narrator.prepare, lang=t.lang, hide=policy.hide, keep=policy.keep, credentials=held
+    )
 
 
 async def _look(call: Invocation, judge: Callable[[Session], _T], cache: SessionCache | None) -> _T:
