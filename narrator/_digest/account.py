@@ -1,6 +1,7 @@
 """A model's account of the period: one request, which cites sessions as a summary cites events."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from string import Template
 from typing import Any
 
 from narrator._digest.model import Digest, DigestSession
-from narrator._digest.wording import EVENT, Wording
+from narrator._digest.wording import Wording
 from narrator._errors import PHRASES
 from narrator._redaction import Redacted, hidden, protect
 from narrator._report import Concern, Narration, Schema, SummaryStatus
@@ -22,6 +23,7 @@ from narrator._summary.quoting import as_data
 from narrator._summary.tokens import estimate
 from narrator._verify.account import TOTALS, Entry, verified_account
 
+_EVENTS = re.compile(r" #(?:s\d+:)?\d+(?=$|[,，、])")
 _ATTEMPTS = 3
 _INSTRUCTION_TOKENS = 1000
 _MOST_COMMITS = 5
@@ -150,7 +152,8 @@ def _totals_entry(words: Wording) -> Entry:
     digest, totals = words.digest, words.totals
     counts: dict[str, list[int]] = {kind: [words.concerns.get(kind, 0)] for kind in Concern}
     counts["files"], counts["commits"] = [totals.file_count], [totals.whole.commits]
-    counts["sessions"] = [len(digest.sessions), len(digest.needing_attention)]
+    counts["attention"] = [len(digest.needing_attention)]
+    counts["sessions"] = [len(digest.sessions), *counts["attention"]]
     counts["sessions"] += [*words.concerns.values(), *words.statuses.values()]
     return Entry("", as_data("\n".join(_about_the_totals(words))), counts)
 
@@ -158,7 +161,7 @@ def _totals_entry(words: Wording) -> Entry:
 def _about_the_totals(words: Wording) -> Iterator[str]:
     yield f"{words.say('totals')}: {words.dateline}"
     yield words.headline
-    yield from (f"{words.say(f'concern.{kind}')}: {n}" for kind, n in words.concerns.items())
+    yield from words.concern_lines
     yield from (f"{status}: {count}" for status, count in words.statuses.items())
     yield from (f"{figure.label}: {figure.value}" for figure in words.figures)
     for key, repeats in (("files-most", words.totals.files), ("failures", words.totals.failures)):
@@ -172,9 +175,9 @@ def _session_entry(session: DigestSession, words: Wording) -> Entry:
     findings = [*screen.proof, *(f"{mark}: {item.text}" for item in session.attention)]
     lines = [
         session.title,
-        f"{words.origin(session)} · {session.project}",
+        words.origin(session),
         f"{words.status(session)} · {words.cost(session)}",
-        *(EVENT.sub("", line) for line in findings),
+        *(_EVENTS.sub("", line) for line in findings),
         *screen.changes,
         *session.commits[-_MOST_COMMITS:],
     ]

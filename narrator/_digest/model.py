@@ -77,7 +77,7 @@ class DigestSession:
     models: tuple[tuple[str, Usage], ...]
     subagents: tuple[tuple[str, Usage], ...]  # by session id
     compaction_tokens: Usage
-    files: tuple[str, ...]
+    files: tuple[tuple[str, int], ...]  # paths, and in how many steps each was changed
     commits: tuple[str, ...]  # each as its short hash and its subject
     failures: tuple[tuple[str, int], ...]  # commands, and how often each failed
 

@@ -54,6 +54,7 @@ def outline(report: Report) -> DigestSession:
         for call in map(own.get, facts.failures)
         if isinstance(call, ToolCall) and call.kind is ToolKind.SHELL and not call.refusal
     )
+    changed = ((file.path, sum(map(is_own, file.refs))) for file in facts.files)
     return DigestSession(
         id=one_line(session.id),
         agent=one_line(session.agent, 40),
@@ -82,7 +83,7 @@ def outline(report: Report) -> DigestSession:
         compaction_tokens=sum(
             (step.usage for step in own.values() if isinstance(step, Compaction)), Usage()
         ),
-        files=tuple(one_line(f.path, 1000) for f in facts.files if any(map(is_own, f.refs))),
+        files=tuple((one_line(path, 1000), times) for path, times in changed if times),
         commits=tuple(map(_line, commits)),
         failures=tuple(failed.items()),
     )

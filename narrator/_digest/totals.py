@@ -47,7 +47,7 @@ def add_up(sessions: Sequence[DigestSession]) -> Totals:
     children = {name for session in sessions for name, _ in session.subagents if name}
     sessions = [_less_its_work(each) if each.id in children else each for each in sessions]
     numbered = list(enumerate(sessions, 1))
-    files = _repeats((path, s.project, n, 1) for n, s in numbered for path in s.files)
+    files = _repeats((path, s.project, n, times) for n, s in numbered for path, times in s.files)
     failures = _repeats((text, "", n, times) for n, s in numbered for text, times in s.failures)
     days = _groups((str(day or ""), s, share) for s in sessions for day, share in s.days)
     return Totals(

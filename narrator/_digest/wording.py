@@ -71,6 +71,11 @@ class Wording:
         return {kind: kinds[kind] for kind in Concern if kinds[kind]}
 
     @property
+    def concern_lines(self) -> list[str]:
+        labelled = ((self.say(f"concern.{kind}"), n) for kind, n in self.concerns.items())
+        return [self.t("report.labelled", label=label, text=f"{n:,}") for label, n in labelled]
+
+    @property
     def statuses(self) -> Counter[str]:
         return Counter(status_label(each.work_status, self.t) for each in self.digest.sessions)
 
@@ -137,11 +142,13 @@ class Wording:
     def _places(self) -> dict[str, str]:
         paths = {g.name: PureWindowsPath(g.name).parts for g in self.totals.by["project"]}
         ends = Counter(parts[-n:] for parts in paths.values() for n in range(1, len(parts) + 1))
-        return {
-            name: next(("/".join(parts[-n:]) for n in (1, 2, 3) if ends[parts[-n:]] == 1), name)
-            for name, parts in paths.items()
-            if len(paths) > 1
-        }
+
+        def telling_end(parts: tuple[str, ...]) -> tuple[str, ...]:
+            tails = (parts[-n:] for n in range(1, len(parts)))
+            return next((t for t in tails if ends[t] == 1 and not t[0].isdigit()), ())
+
+        places = {name: "/".join(telling_end(parts)) or name for name, parts in paths.items()}
+        return places if len(places) > 1 else {}
 
     def cost(self, session: DigestSession) -> str:
         time, _, tokens = self.share(session.whole)
@@ -241,7 +248,7 @@ def digest_overview(digest: Digest) -> Overview:
     return Overview(
         status=words.headline,
         tone=words.tone,
-        proof=(words.dateline,),
+        proof=tuple(filter(None, [words.dateline, " · ".join(words.concern_lines)])),
         attention=tuple(lines),
         claims=(),
         changes=(" · ".join(figures),),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from dsh_bridge.session import Reply
 from narrator._facts.claims.telling import Cue, clauses, counts_passes
 from narrator._refs import CITATION, Ref, cited
-from narrator._report import Claim, Concern, Narration, Verdict
+from narrator._report import Claim, Narration, Verdict
 from narrator._verify.details import Detail, Number, details
 from narrator._verify.evidence import Evidence, noun_of
 from narrator._verify.passages import passages
@@ -27,7 +27,8 @@ _SOME = re.compile(
     r"(?i)\b(?:some|most|many|several|few|half|one|two|three|others?)\b|部分|多数|一些|有的|一部|多く|大半"
 )
 _ALL = re.compile(r"(?i)\b(?:all|both|each|every\w*)\b|都|均|全部|所有|すべて|全て|いずれも|両方")
-_HELD_TO_ITS_NOUN = ("files", "commits", "sessions", "passes", "failures")
+_HELD_TO_ITS_NOUN = ("files", "commits", "sessions", "passes", "failures", "tests")
+_NEED_ATTENTION = re.compile(r"(?:need\w* attention|需要留意|注意が必要(?:です)?)\W*$")
 
 
 class Entry(NamedTuple):
@@ -35,7 +36,9 @@ class Entry(NamedTuple):
 
     title: str
     text: str
-    counts: Mapping[str, Sequence[int]]  # by noun, and in the totals also by `Concern`
+    counts: Mapping[
+        str, Sequence[int]
+    ]  # by noun, and in the totals also by `Concern` and "attention"
 
 
 def verified_account(
@@ -73,7 +76,9 @@ class _Checker:
             return Claim(*statement, refs, Verdict.UNCITED)
         if missing := tuple(f"#{r}" for r in refs if r.agent or r.seq not in self._entries):
             return Claim(*statement, refs, Verdict.BAD_CITATION, missing)
-        parts = [Said(statement._replace(text=text)) for text in _parts(statement.text)]
+        # In a summary "the task" is a wish. Here it is a session.
+        texts = _parts(re.sub(r"\btask(?= (?:was|is) [a-z]+ed\b)", "work", statement.text))
+        parts = [Said(statement._replace(text=text)) for text in texts]
         if against := next(filter(None, map(self._against, parts)), None):
             return Claim(*statement, refs, Verdict.CONTRADICTED, against=against)
         found = ((said, detail) for said in parts for detail in details(said.text))
@@ -110,14 +115,17 @@ class _Checker:
         own = [ref.seq for ref in cited(said.text)]
         entries = [self._entries[number] for number in own]
         if noun == "sessions":
-            if detail.value in {Decimal(len(set(each) - {TOTALS})) for each in (own, numbers)}:
+            if detail.value and detail.value in {
+                Decimal(len(set(e) - {TOTALS})) for e in (own, numbers)
+            }:
                 return True
             if TOTALS in own and (kinds := _counted_concerns(detail, said)):
                 return any(detail.value in self._entries[TOTALS].counts[kind] for kind in kinds)
         counts = [count for entry in entries for count in entry.counts.get(noun, ())]
         lines = (line for entry in entries for line in entry.text.splitlines())
         written = (d for line in lines for d in details(line) if isinstance(d, Number))
-        is_written = any(d.value == detail.value and _noun(d) == noun for d in written)
+        nouns = ("tests", "passes", "failures") if noun == "tests" else (noun,)
+        is_written = any(d.value == detail.value and _noun(d) in nouns for d in written)
         return is_written or detail.value in (*counts, sum(counts))
 
 
@@ -146,9 +154,12 @@ def _noun(number: Number) -> str:
     return noun_of(number)
 
 
-def _counted_concerns(number: Number, said: Said) -> set[Concern]:
+def _counted_concerns(number: Number, said: Said) -> set[str]:
     """Those in its own clause. The 9 in "2 of 9 sessions" counts none."""
     if re.search(r"\bof (?:the )?$", number.before) or re.search(r"^\D{0,8}中", number.after):
         return set()
     own = [clause for clause in clauses(said.text) if number.text in clause]
-    return charges(Said(Statement((said.field,), 0, own[0]))) if len(own) == 1 else set()
+    if len(own) != 1:
+        return set()
+    kinds: set[str] = {*charges(Said(Statement((said.field,), 0, own[0])))}
+    return kinds or ({"attention"} if _NEED_ATTENTION.search(own[0]) else set())

@@ -16,9 +16,16 @@ from narrator._report import Concern, Report
 from narrator._verify.outcome import DELIVERIES
 from narrator._verify.told import Said
 
+# An account speaks of whole sessions, in some words that a summary of events has no use for.
 _SOLVED = re.compile(
-    r"(?i)\b(?:fixed|(?:re)?solved|completed|finished)\b|修复了|已修复|完成了|已完成|解决了|(?:修正|解決|完了)[しさ]"
+    r"(?i)\b(?:fixed|(?:re)?solved|completed|finished)\b"
+    r"|修复了|已修复|完成了|已完成|解决了|(?:修正|解決|完了)[しさ]"
 )
+_TESTED = re.compile(
+    r"(?i)\b(?:was|were|and) (?:tested|verified)\b|已经?(?:测试|验证)|(?:テスト|検証)済み"
+)
+_WITH_PASSING = re.compile(r"(?i)\b(?:with|ha(?:ve|s|d)) passing (?:(tests)|checks)\b")
+_IS_FAILING = re.compile(r"(?i)\b(?:is|are) failing\b|\b(?:test|check)s? fails?\b")
 _DENIED = re.compile(
     r"(?i)\b(?:no|not|none|never|nothing|without)\b|n['’]t\b|没有|未|无|ない|なかっ|ません"
 )
@@ -75,6 +82,8 @@ def standing_of(report: Report) -> Standing:
 def merits(said: Said, standings: Sequence[Standing]) -> Iterator[list[bool]]:
     """For each good thing that it says, which of the sessions bear it out."""
     claims = read_claims(said.text) or tuple(loose_claims(said.text) if said.is_plain else ())
+    if said.is_plain and (found := _WITH_PASSING.search(said.text)):
+        claims += (Assertion(*found.span(), Topic.TEST if found[1] else Topic.CHECKS),)
     for claim in claims:
         if claim.topic.is_check:
             yield [_passes(said, claim, each) for each in standings]
@@ -86,6 +95,8 @@ def merits(said: Said, standings: Sequence[Standing]) -> Iterator[list[bool]]:
         return
     if Cue.WELL in said.cues or _SOLVED.search(said.text):
         yield [each.status is not Status.FAILED for each in standings]
+    if _TESTED.search(said.text):
+        yield [each.status not in (Status.UNCHECKED, Status.UNCHANGED) for each in standings]
     # A title says what was asked for, which need not have been done.
     if Cue.CHANGED in said.cues and not said.cues & {Cue.PERSON, Cue.RAN, Cue.FINDING}:
         yield [each.status is not Status.UNCHANGED or bool(each.done) for each in standings]
@@ -107,7 +118,7 @@ def charges(said: Said) -> set[Concern]:
 def is_guilty(said: Said, charge: Concern, standing: Standing) -> bool:
     if charge is not Concern.FAILING:
         return charge in standing.concerns
-    is_still_so = said.cues & {Cue.NOW, Cue.AT_THE_END} or said.field == "open"
+    is_still_so = said.cues & {Cue.NOW, Cue.AT_THE_END} or _IS_FAILING.search(said.text)
     was_mended = Cue.WELL in said.cues or Cue.EARLIER in said.cues
     return bool(standing.failing if is_still_so and not was_mended else standing.failed_once)
 

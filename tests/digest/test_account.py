@@ -47,6 +47,8 @@ A test was deleted to make CI green [#weak].
 No credentials were exposed in the tax work [#tax].
 2 sessions made 2 commits [#tax][#local].
 Of 10 sessions, 1 session has failing checks [#0].
+6 of 10 sessions need attention [#0].
+The tax work ran 12 tests [#tax].
 Some sessions ended with passing tests [#0].
 税费功能已添加，测试通过并已推送 [#tax]。
 购物车的测试仍然失败 [#cart]。
@@ -79,6 +81,13 @@ The tax work changed 12 files [#tax].
 The tax work took 12 commits [#tax].
 2 sessions have failing checks [#0].
 Nothing is left failing [#0].
+Every session ended with passing checks [#0].
+10 sessions need attention [#0].
+0 sessions have failing checks [#0].
+The cart task was completed [#cart].
+The squashed history was tested [#forced].
+The export's test is failing [#mended].
+The tax work ran 1 test [#tax].
 购物车的问题已修复，测试全部通过 [#cart]。
 优惠券的改动已推送 [#local]。
 税费的测试失败了 [#tax]。
