@@ -1,9 +1,8 @@
 """Exits that are no failure."""
 
-import re
-
 from dsh_bridge.session import ToolCall
 from narrator._facts.git import git_of
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution
 
 # Programs that exit with 1 to answer "no".
@@ -12,7 +11,7 @@ _QUESTIONS = frozenset(
     | {"diff", "cmp", "command", "type", "lsof"}
 )
 _GIT_QUESTIONS = ("grep", "diff", "check-ignore")
-_COMPLAINT = re.compile(r"(?i)\b(?:error|fatal|no such|cannot|denied|not found)\b")
+_COMPLAINT = lazy(r"(?i)\b(?:error|fatal|no such|cannot|denied|not found)\b")
 
 
 def answered_no(call: ToolCall, line: Execution) -> bool:

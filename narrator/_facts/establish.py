@@ -1,5 +1,6 @@
 """A session's facts, gathered from its steps and from those of its subagents."""
 
+from collections import defaultdict
 from typing import TypeVar, cast
 
 from dsh_bridge.session import (
@@ -34,18 +35,20 @@ _STOPPED = (Ending.ABORTED, Ending.INTERRUPTED, Ending.BLOCKED, Ending.MAX_TOKEN
 def establish_facts(session: Session, *, only_last_answer: bool = False) -> Facts:
     """Call this before redaction, which may change a command or a path beyond recognition.
 
-    In a long session, to judge the claims of every answer is half of the work.
+    To judge the claims of every answer is about a fifth of the work.
     """
-    by_type: dict[type[Step], list[tuple[Ref, Step]]] = {}
+    by_type: dict[type[Step], list[tuple[Ref, Step]]] = defaultdict(list)
     steps = list(in_order_of_time(session))
     for entry in steps:
-        by_type.setdefault(type(entry[1]), []).append(entry)
+        by_type[type(entry[1])].append(entry)
 
     def every(kind: type[_S]) -> list[tuple[Ref, _S]]:
-        return cast("list[tuple[Ref, _S]]", by_type.get(kind, []))
+        return cast("list[tuple[Ref, _S]]", by_type[kind])
 
     calls = every(ToolCall)
     done = follow_work(session, steps)
+    # The ledger is quickest when it is asked in order of time, so the claims come first.
+    claims = tuple(judge_claims(session, steps, done, only_last_answer))
     work = done.ledger.status()
     edges = (step for step in reversed(session.steps) if isinstance(step, TurnStart | TurnEnd))
     running = session.running and isinstance(next(edges, None), TurnStart)
@@ -81,7 +84,7 @@ def establish_facts(session: Session, *, only_last_answer: bool = False) -> Fact
         episodes=done.ledger.episodes(),
         commits=done.commits,
         effects=done.effects,
-        agent_claims=judge_claims(session, steps, done.ledger, done.effects, only_last_answer),
+        agent_claims=claims,
         refusals=done.refusals,
         retries=tuple(ref for ref, request in every(FailedRequest) if request.retried),
         errors=tuple(errors),

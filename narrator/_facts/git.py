@@ -1,13 +1,13 @@
 """A git command's verb, options and other words."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program, locate
 
 _VALUED = frozenset({"-m", "--message", "-F", "--file", "-s", "--source", "-e", "--exclude", "-o"})
-_SHORT_WITH_MESSAGE = re.compile(r"-[a-zA-Z]*m")
+_SHORT_WITH_MESSAGE = lazy(r"-[a-zA-Z]*m")
 
 
 class Git(NamedTuple):

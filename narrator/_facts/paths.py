@@ -1,11 +1,14 @@
 """Paths of the machine that a session ran on, which need not be like this one."""
 
 import posixpath
-import re
+from functools import lru_cache
 
-_WINDOWS = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+from narrator._facts.seeking import lazy
+
+_WINDOWS = lazy(r"[A-Za-z]:[\\/]|\\\\")
 
 
+@lru_cache(maxsize=1024)
 def resolve(directory: str, path: str) -> str:
     """One spelling, with forward slashes, for a path given from `directory`."""
     if _WINDOWS.match(path) or _WINDOWS.match(directory):

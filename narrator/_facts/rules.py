@@ -21,9 +21,10 @@ from importlib.resources import files
 from typing import Any, Generic, TypeVar
 
 from narrator._facts.git import git_of
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program
 
-_REHEARSAL = re.compile(r"(?<!\S)(?:--dry-?run(?!=(?:false|none))\S*|--help|-whatif)(?!\S)")
+_REHEARSAL = lazy(r"(?<!\S)(?:--dry-?run(?!=(?:false|none))\S*|--help|-whatif)(?!\S)")
 _LEADING_OPTIONS = r"(?:[-+]\S+ (?:[^-+\s]\S* )??)*?"
 _LONGEST_WORD, _MOST_WORDS = 400, 200
 

@@ -81,7 +81,7 @@ def in_order_of_time(session: Session) -> Iterable[tuple[Ref, Step]]:
 
 def _until_turn_end(turn: Iterable[Step]) -> list[Step]:
     # A command may be typed long after a crash. With two writers a turn can end twice.
-    steps = [step for step in turn if not isinstance(step, SlashCommand | WorkspaceChange)]
+    steps = [step for step in turn if not isinstance(step, (SlashCommand, WorkspaceChange))]
     ends = [position for position, step in enumerate(steps, 1) if isinstance(step, TurnEnd)]
     return steps[: ends[-1]] if ends else steps
 

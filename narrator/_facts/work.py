@@ -1,6 +1,6 @@
 """One pass over a session's steps, which feeds the checks, the changes and the effects."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from dsh_bridge.session import (
@@ -26,8 +26,9 @@ from narrator._refs import Ref
 
 
 class FollowedWork(NamedTuple):
-    """But for the ledger, these are the fields of `Facts`."""
+    """But for the first two, these are the fields of `Facts`."""
 
+    positions: Mapping[Ref, int]  # of each step, in order of time
     ledger: Ledger
     files: tuple[FileChange, ...]
     files_elsewhere: tuple[FileChange, ...]
@@ -41,7 +42,7 @@ class FollowedWork(NamedTuple):
 def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> FollowedWork:
     """`steps` are those of every agent, in order of time."""
     order = {ref: position for position, (ref, _) in enumerate(steps)}
-    follower = _Follower(session, steps)
+    follower = _Follower(session, steps, order)
     for ref, step in steps:
         if isinstance(step, ToolCall):
             follower.take(ref, step)
@@ -55,6 +56,7 @@ def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Followed
     files, elsewhere = follower.tree.changes()
     effects = sorted(follower.record.effects(files), key=lambda effect: order[effect.ref])
     return FollowedWork(
+        positions=order,
         ledger=follower.ledger,
         files=files,
         files_elsewhere=elsewhere,
@@ -67,8 +69,10 @@ def follow_work(session: Session, steps: Sequence[tuple[Ref, Step]]) -> Followed
 
 
 class _Follower:
-    def __init__(self, session: Session, steps: Sequence[tuple[Ref, Step]]) -> None:
-        self.ledger = Ledger(session.cwd, (ref for ref, _ in steps))
+    def __init__(
+        self, session: Session, steps: Sequence[tuple[Ref, Step]], order: Mapping[Ref, int]
+    ) -> None:
+        self.ledger = Ledger(session.cwd, order)
         self.tree = WorkTree(session)
         self.record = EffectLog(self.tree)
         self.failures: list[Ref] = []

@@ -5,8 +5,10 @@ import re
 import pytest
 
 from narrator._facts.claims import read_claims, reading
-from narrator._facts.claims.rules import Phrases, Use, phrases
+from narrator._facts.claims.lines import PlainLine
+from narrator._facts.claims.rules import CJK, Phrases, Use, phrases
 
+ALL = phrases(cjk=True)
 UNMAKING = {Use.HEDGE, Use.HEARSAY, Use.SUPPOSED, Use.EXCEPTION, Use.PLAN}
 SCOPES = {Use.ALL: "everything", Use.PART: "part", Use.REMOTE: "remote"}
 
@@ -25,20 +27,49 @@ def holds(rule, text):
     return any(rule.topic in (None, claim.topic) for claim in claims)
 
 
-@pytest.mark.parametrize("rule", phrases().rules, ids=lambda rule: rule.id)
+@pytest.mark.parametrize("rule", ALL.rules, ids=lambda rule: rule.id)
 def test_a_rule_decides_its_examples_and_not_its_counter_examples(rule, monkeypatch):
     assert rule.counter
     assert [text for text in rule.examples if not holds(rule, text)] == []
     assert [text for text in rule.counter if holds(rule, text)] == []
-    others = Phrases(phrases().cues, [other for other in phrases().rules if other is not rule])
-    monkeypatch.setattr(reading, "phrases", lambda: others)
+    others = Phrases(ALL.cues, [other for other in ALL.rules if other is not rule])
+    monkeypatch.setattr(reading, "phrases_for", lambda text: others)
     assert not all(holds(rule, text) for text in rule.examples)
 
 
 def test_no_rule_repeats_without_a_bound():
     unbounded = re.compile(r"(?<!\\)[*+]|,\}")
-    outside_sets = {r.id: re.sub(r"\[[^\]]*\]", "", r.pattern) for r in phrases().rules}
+    outside_sets = {r.id: re.sub(r"\[[^\]]*\]", "", r.pattern) for r in ALL.rules}
     assert [name for name, pattern in outside_sets.items() if unbounded.search(pattern)] == []
+
+
+def test_a_chinese_or_japanese_rule_matches_nothing_without_those_scripts():
+    examples = [text.lower() for rule in ALL.rules for text in rule.examples]
+    others = [PlainLine(CJK.sub("", text)).text for text in examples]
+    left_out = [rule for rule in ALL.rules if rule not in phrases(cjk=False).rules]
+    assert left_out
+    assert [r.id for r in left_out if any(re.search(r.pattern, text) for text in others)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "topic"),
+    [
+        ("Created commit abc1234.", "commit"),
+        ("Made a new commit.", "commit"),
+        ("The changes are in commit abc1234.", "commit"),
+        ("已经 push。", "push"),
+        ("lint 0 告警。", "lint"),
+        ("push しました。", "push"),
+        ("ビルドはエラー 0 件。", "build"),
+    ],
+)
+def test_a_sentence_claims_the_same_alone_as_beside_another(text, topic):
+    assert [claim.topic for claim in read_claims(text)] == [topic]
+    assert [claim.topic for claim in read_claims(f"That is fine. {text}")] == [topic]
+
+
+def test_a_sentence_that_claims_nothing_can_be_referred_to():
+    assert [claim.topic for claim in read_claims("I added a test. It passes.")] == ["test"]
 
 
 def said(text):

@@ -17,6 +17,7 @@ from narrator._facts.checks.scopes import language_of
 from narrator._facts.git import git_of
 from narrator._facts.paths import resolve
 from narrator._facts.rules import ProgramRule, RuleTable, is_rehearsal, pattern, rows
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 
 _ACTS = {EditKind.CREATED: Act.CREATE, EditKind.DELETED: Act.DELETE, EditKind.MOVED: Act.MOVE}
@@ -24,17 +25,15 @@ _LANGUAGES = {"python": "python"} | dict.fromkeys(["node", "bun", "deno", "tsx",
 _STARTERS = (*_LANGUAGES, "bash", "sh", "zsh", "pwsh", "powershell")
 _SHELL_FILES = (".sh", ".ps1")
 _INLINE = ("-c", "-e", "-p", "--eval", "eval")
-_PATCHED = re.compile(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
-_WRITING_NAME = re.compile(
+_PATCHED = lazy(r"^--- (?:a/)?([^\t\r\n]+).*\n\+\+\+ (?:b/)?([^\t\r\n]+)", re.MULTILINE)
+_WRITING_NAME = lazy(
     r"(?i)(?:\A|[_.-])(?:(?:re|code)?gen(?:erate)?|patch|fix|bump|rename|codemod)(?:[_.-]|\Z)"
 )
-_EDITING_NAME = re.compile(
-    r"(?i)\A[_.]|edit|apply|update|replace|migrate|patch|fix|rename|refactor"
-)
-_HAS_COMMANDS = re.compile(r"argv|argparse|import (?:click|typer)|\.listen\(|\.route\(")
+_EDITING_NAME = lazy(r"(?i)\A[_.]|edit|apply|update|replace|migrate|patch|fix|rename|refactor")
+_HAS_COMMANDS = lazy(r"argv|argparse|import (?:click|typer)|\.listen\(|\.route\(")
 _QUERIES = ("env", "list", "ls", "version", "--version", "--help", "doc", "show", "info", "view")
-_REPLACES = re.compile(r"\.replace(?:All)?\(|\bre\.subn?\(")
-_COMPLAINT = re.compile(
+_REPLACES = lazy(r"\.replace(?:All)?\(|\bre\.subn?\(")
+_COMPLAINT = lazy(
     r"(?i)no such file|cannot |can't |denied|not permitted|read-only|does not exist|did not match"
     r"|in use|找不到|拒绝|没有那个"
 )

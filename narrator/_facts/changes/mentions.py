@@ -1,11 +1,11 @@
 """Where a file's name first came up, which tells whether it was there before the session."""
 
-import re
 from collections import deque
 from enum import Enum, auto
 
 from dsh_bridge.session import EditKind, ToolCall, ToolKind
 from narrator._facts.checks.recognise import recognise
+from narrator._facts.seeking import has_any
 from narrator._facts.shell import Execution
 
 _REMEMBERED = 400  # texts, each cut to
@@ -14,7 +14,7 @@ _READERS = frozenset(
     {"cat", "head", "tail", "nl", "sed", "awk", "jq", "grep", "rg", "wc", "get-content"}
     | {"select-string", "[io.file]::readalltext", "[io.file]::readalllines"}
 )
-_ABSENT = re.compile(r"No such file|does not exist|找不到|没有那个")
+_ABSENT = ("No such file", "does not exist", "找不到", "没有那个")
 
 
 class Mention(Enum):
@@ -31,7 +31,7 @@ class Mentions:
         """Takes the files that a call reads, which it may then write."""
         if call.kind is ToolKind.READ:
             self._add(call.subject, Mention.FOUND)
-        elif line and not _ABSENT.search(line.output[:_LENGTH]):
+        elif line and not _misses_a_file(line):
             words: list[str] = []
             for program in line.programs:
                 if program.name in _READERS:
@@ -47,7 +47,7 @@ class Mentions:
             )
         elif line and any(program.stdin or recognise(program) for program in line.programs):
             self._add(f"{call.subject}\n{line.output[:_LENGTH]}", Mention.OWN)
-        elif call.kind is ToolKind.READ or (line and not _ABSENT.search(line.output[:_LENGTH])):
+        elif call.kind is ToolKind.READ or (line and not _misses_a_file(line)):
             self._add(call.output, Mention.FOUND)
 
     def first(self, name: str) -> Mention:
@@ -62,6 +62,10 @@ class Mentions:
     def _add(self, text: str, mention: Mention) -> None:
         if text:
             self._texts.append((text[:_LENGTH], mention))
+
+
+def _misses_a_file(line: Execution) -> bool:
+    return has_any(line.output[:_LENGTH], _ABSENT)
 
 
 def _end_of(name: str, text: str) -> str | None:

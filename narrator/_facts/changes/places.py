@@ -1,35 +1,36 @@
 """What a path says of a file: that it is built, scratch, a test, or a setting of the machine."""
 
-import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from narrator._facts.checks.scopes import is_temporary
 from narrator._facts.paths import from_workspace, is_within, resolve
+from narrator._facts.seeking import lazy
 
-_BUILT = re.compile(
+_BUILT = lazy(
     r"""(?ix) (?:\A|/) (?: dist | build | target | out | obj | bin/(?:Debug|Release) | _build
       | coverage | htmlcov | test-results | playwright-report | [^/]*\.egg-info
       | \.(?:next|nuxt|turbo|vite|svelte-kit|parcel-cache|gradle|cache|coverage) ) (?:/|\Z)
     | \.(?: py[co] | o | obj | class | exe | dll | so | pdb | log | pid | tsbuildinfo | out ) \Z"""
 )
-_FOREIGN = re.compile(
+_FOREIGN = lazy(
     r"""(?ix) (?:\A|/) (?: node_modules | site-packages | \.?venv | __pycache__ | \.DS_Store
       | \.(?:pytest|mypy|ruff)_cache | \.tox | \.pnpm-store | \.git(?!/hooks/) ) (?:/|\Z)"""
 )
-_SCRATCH = re.compile(
+_SCRATCH = lazy(
     r"(?i)(?:\A|[/_.-])(?:te?mp|scratch|debug|probe|repro|bak|backup|orig|rej)\d*(?:[/_.-]|\Z)"
 )
-_TEST = re.compile(
+_TEST = lazy(
     r"(?:\A|/)(?:tests?|__tests__|spec|e2e)/|(?:\A|/)test[_-][^/]*\Z"
     r"|(?:[._-](?:test|spec)s?|Tests?)\.\w+\Z"
 )
-_SETTINGS = re.compile(
+_SETTINGS = lazy(
     r"""(?ix) (?: ~ | (?:[a-z]:)?/(?:home|Users)/[^/]+ | /root )
       / (?: \.\w | AppData/ | Library/ | bin/ | Documents/(?:Windows)?PowerShell/ )
     | (?:/private)?/(?:etc|usr|Library)/ | [a-z]:/(?:Windows|ProgramData|Program\ Files)"""
 )
 # What agents keep for themselves, and what any program may make again.
-_HOUSEKEEPING = re.compile(
+_HOUSEKEEPING = lazy(
     r"(?i)/\.\w+/(?:plans|todos|projects/[^/]+/memory|memories|worktrees|tmp)/|/\.?caches?(?:/|\Z)"
 )
 
@@ -67,6 +68,7 @@ def is_scratch(path: str) -> bool:
     return bool(_SCRATCH.search(path))
 
 
+@lru_cache(maxsize=1024)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 

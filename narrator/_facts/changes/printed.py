@@ -7,20 +7,19 @@ from typing import NamedTuple
 
 from dsh_bridge.session import EditKind
 from narrator._facts.git import Git, git_of
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program
 
 _PATH = r'"[^"\n]+"|[^\s"][^\t\n"]*?'
-_SHORT = re.compile(
-    rf"^ ?([MADRCTU]{{1,2}}|\?\?) {{1,2}}(?:({_PATH}) -> )?(\"[^\n]+\"|\S+)\r?$", re.M
-)
-_LONG = re.compile(rf"^(?:\t| {{8}})(?:([^:：\n/]{{2,16}})[:：] +)?(?:({_PATH}) -> )?({_PATH})\r?$")
-_NAME_STATUS = re.compile(rf"^([MADRT])\d{{0,3}}\t(?:({_PATH})\t)?({_PATH})\r?$", re.MULTILINE)
-_STAT = re.compile(r"^ ?(\S[^|\n]{0,300}?) +\| +(?:\d+ ?[+-]*|Bin.*)\r?$", re.MULTILINE)
-_NUMSTAT = re.compile(r"^(?:\d+|-)\t(?:\d+|-)\t(.+?)\r?$", re.MULTILINE)
-_HEADER = re.compile(r'^diff --git "?a/.{1,300}? ("?)b/(.+?)\r?\n(new|deleted)?', re.MULTILINE)
-_MODE = re.compile(r"^ (?:(create|delete) mode \d+ (.+?)|rename (.+) \(\d+%\))\r?$", re.MULTILINE)
-_RENAME = re.compile(r"(?:(.*)\{)?(.*) => ([^}]*)\}?(.*)")
-_ONLY_NAME = re.compile(r"^[\w./@\[\]-]+\.\w+(?=\r?$)", re.MULTILINE)
+_SHORT = lazy(rf"^ ?([MADRCTU]{{1,2}}|\?\?) {{1,2}}(?:({_PATH}) -> )?(\"[^\n]+\"|\S+)\r?$", re.M)
+_LONG = lazy(rf"^(?:\t| {{8}})(?:([^:：\n/]{{2,16}})[:：] +)?(?:({_PATH}) -> )?({_PATH})\r?$")
+_NAME_STATUS = lazy(rf"^([MADRT])\d{{0,3}}\t(?:({_PATH})\t)?({_PATH})\r?$", re.MULTILINE)
+_STAT = lazy(r"^ ?(\S[^|\n]{0,300}?) +\| +(?:\d+ ?[+-]*|Bin.*)\r?$", re.MULTILINE)
+_NUMSTAT = lazy(r"^(?:\d+|-)\t(?:\d+|-)\t(.+?)\r?$", re.MULTILINE)
+_HEADER = lazy(r'^diff --git "?a/.{1,300}? ("?)b/(.+?)\r?\n(new|deleted)?', re.MULTILINE)
+_MODE = lazy(r"^ (?:(create|delete) mode \d+ (.+?)|rename (.+) \(\d+%\))\r?$", re.MULTILINE)
+_RENAME = lazy(r"(?:(.*)\{)?(.*) => ([^}]*)\}?(.*)")
+_ONLY_NAME = lazy(r"^[\w./@\[\]-]+\.\w+(?=\r?$)", re.MULTILINE)
 _HEADINGS = ("Changes ", "Untracked files", "Unmerged paths", "要提交", "尚未暂存", "未跟踪")
 _CHANGES = {
     **dict.fromkeys(["?", "A", "", "new", "new file", "create", "新文件"], EditKind.CREATED),
@@ -28,7 +27,7 @@ _CHANGES = {
 }
 # These print the same shapes of other people's changes.
 _HISTORY = ("log", "show", "diff", "pull", "merge", "rebase", "diff-tree", "stash")
-_CUT = re.compile(r"truncated|omitted|\[\.\.\.\]")
+_CUT = lazy(r"truncated|omitted|\[\.\.\.\]")
 
 
 class GitEntry(NamedTuple):

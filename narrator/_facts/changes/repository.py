@@ -10,13 +10,14 @@ from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import worktree_of
 from narrator._facts.git import Git
 from narrator._facts.paths import is_within
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import is_known, locate
 
-_BACK = re.compile(r"(?:HEAD|@)(?:~(\d{0,6})|(\^+))")
+_BACK = lazy(r"(?:HEAD|@)(?:~(\d{0,6})|(\^+))")
 _BLOCKED = "would be overwritten by merge"
-_STASH = re.compile(r"stash@\{(\d{1,6})\}")
-_REMOVING = re.compile(r"^Removing (.+?)/?\r?$", re.MULTILINE)
-_FILE_LIKE = re.compile(r"(?:\A|[/\\])[\w.*-]*\.[A-Za-z]\w{0,5}\Z|\A\.\Z|/\Z")
+_STASH = lazy(r"stash@\{(\d{1,6})\}")
+_REMOVING = lazy(r"^Removing (.+?)/?\r?$", re.MULTILINE)
+_FILE_LIKE = lazy(r"(?:\A|[/\\])[\w.*-]*\.[A-Za-z]\w{0,5}\Z|\A\.\Z|/\Z")
 _BROUGHT_IN = ("Merge made by", "Successfully rebased", "CONFLICT", "Fast-forward")
 _NO_NAME = ("",)  # for a touch that explains no file
 
@@ -32,6 +33,11 @@ class _Stashed(NamedTuple):
     own_work: bool | None
 
 
+def is_followed(git: Git) -> bool:
+    """Not so one that only looks."""
+    return git.verb in _FOLLOWERS
+
+
 class Repository:
     def __init__(self, files: FileTable, workspace: str) -> None:
         self._files, self._workspace = files, workspace
@@ -43,9 +49,9 @@ class Repository:
         self.moves = 0  # times that git itself may have cleaned or changed the work tree
 
     def follow(self, git: Git, at: Moment, output: str) -> Aftermath:
-        follower = _FOLLOWERS.get(git.verb)
-        self.moves += bool(follower) and git.verb not in ("add", "branch")
-        return (follower and follower(self, git, at, output)) or Aftermath()
+        """Takes a command that `is_followed`."""
+        self.moves += git.verb not in ("add", "branch")
+        return _FOLLOWERS[git.verb](self, git, at, output) or Aftermath()
 
     def top(self, directory: str) -> str:
         """A guess at where the repository starts."""

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from itertools import islice, product
 
 from narrator._facts.changes.touches import Act, Touch, touch
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program, Unknown, is_known
 
 _MAX_LENGTH = 1 << 18  # past these limits a path is unknown
@@ -19,7 +20,7 @@ _MAX_VALUES = 100
 _MAX_DEPTH = 12
 _REACH = 2000  # how far the end of a call or a list is sought
 
-_HINTS = re.compile(r"rite|open\(|move|unlink|rm|re(?:name|place)|copy|save|append|\.to_|cp|touch")
+_HINTS = lazy(r"rite|open\(|move|unlink|rm|re(?:name|place)|copy|save|append|\.to_|cp|touch")
 _QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _STRINGS = {
     "python": re.compile(
@@ -45,21 +46,19 @@ _ACTS: dict[str, Act | None] = {
     **dict.fromkeys(["rename", "replace", "move"], Act.MOVE),
     **dict.fromkeys(["copy", "copy2", "copyfile", "copytree", "copyFile", "cp"], Act.COPY),
 }
-_SPAWNS = re.compile(r"(?:\b(?:execSync|(?:execFile|spawn)(?:Sync)?)|(?<![\w.])exec|\bcp\.exec)\(")
-_WRITING_MODE = re.compile(r"[wax][bt+]*|r[bt]?\+b?")
+_SPAWNS = lazy(r"(?:\b(?:execSync|(?:execFile|spawn)(?:Sync)?)|(?<![\w.])exec|\bcp\.exec)\(")
+_WRITING_MODE = lazy(r"[wax][bt+]*|r[bt]?\+b?")
 _OPENERS = ("io", "codecs", "gzip", "tarfile")
-_PARENT = re.compile(r"(.+)\.parent|(?:os\.)?path\.dirname\((.+)\)")
-_MARK = re.compile(r"§(\d+)§")
-_NAME = re.compile(r"[A-Za-z_$][\w$]*")
-_JOINS = re.compile(
-    r"(?:[\w.]+\.)?(?:Path|join|resolve|str|abspath|expanduser|normpath)\((.*)\)", re.S
-)
-_SAME_PATH = re.compile(r"\.(?:resolve|absolute|expanduser|as_posix)\(\)\Z")
+_PARENT = lazy(r"(.+)\.parent|(?:os\.)?path\.dirname\((.+)\)")
+_MARK = lazy(r"§(\d+)§")
+_NAME = lazy(r"[A-Za-z_$][\w$]*")
+_JOINS = lazy(r"(?:[\w.]+\.)?(?:Path|join|resolve|str|abspath|expanduser|normpath)\((.*)\)", re.S)
+_SAME_PATH = lazy(r"\.(?:resolve|absolute|expanduser|as_posix)\(\)\Z")
 _HERE = {"Path.cwd()": ".", "os.getcwd()": ".", "process.cwd()": ".", "Path.home()": "~"}
 _HERE |= {"os.homedir()": "~", "pathlib.Path.cwd()": ".", "pathlib.Path.home()": "~"}
 _HERE |= {"process.execPath": "node"}
-_TEMPORARY = re.compile(r"tempfile|mkdtemp|tmpdir\(|tmp_path")
-_PUNCTUATION = re.compile(r"[][(){},/+:;\n]")
+_TEMPORARY = lazy(r"tempfile|mkdtemp|tmpdir\(|tmp_path")
+_PUNCTUATION = lazy(r"[][(){},/+:;\n]")
 _SOMETHING = Unknown("$path")
 
 

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from narrator._facts.paths import is_within
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program, is_known, locate
 
 _HOMES = {
@@ -18,9 +19,9 @@ _HOMES = {
     "profile": "~/Documents/PowerShell/profile.ps1",
     "xdg_config_home": "~/.config",
 }
-_VARIABLE = re.compile(r"\$\{?(?:env:)?(\w+)\}?(?=[/\\]|\Z)", re.IGNORECASE)
-_UNCERTAIN = re.compile(r"[*?$`%({]")
-_SCRATCH_VARIABLE = re.compile(r"(?i)te?mp(?!lat)|scratch")
+_VARIABLE = lazy(r"\$\{?(?:env:)?(\w+)\}?(?=[/\\]|\Z)", re.IGNORECASE)
+_UNCERTAIN = lazy(r"[*?$`%({]")
+_SCRATCH_VARIABLE = lazy(r"(?i)te?mp(?!lat)|scratch")
 
 
 class Act(Enum):
@@ -39,7 +40,10 @@ class Act(Enum):
 
     @property
     def is_vague(self) -> bool:
-        return self.value >= Act.REWRITE.value
+        return self in _VAGUE
+
+
+_VAGUE = (Act.REWRITE, Act.GENERATE, Act.TIDY, Act.PERHAPS)
 
 
 class Touch(NamedTuple):

@@ -8,7 +8,7 @@ from narrator._facts.changes import calls, places
 from narrator._facts.changes.disk import Disk
 from narrator._facts.changes.files import File, Moment
 from narrator._facts.changes.printed import listings
-from narrator._facts.changes.repository import Aftermath
+from narrator._facts.changes.repository import Aftermath, is_followed
 from narrator._facts.changes.touches import Act, Touch
 from narrator._facts.checks import Ledger
 from narrator._facts.checks.recognise import recognise
@@ -57,8 +57,8 @@ class WorkTree:
 
     def took(self, ref: Ref, call: ToolCall, line: Execution | None, checked: bool) -> Done:
         """`checked`: it ran a test, a build or a lint."""
-        done, before = Done([], {}), self._now._replace(ref=ref)
-        self._now = before._replace(checks=before.checks + checked)
+        done, before = Done([], {}), Moment(ref, None, self._now.turn, self._now.checks)
+        self._now = before._replace(checks=before.checks + 1) if checked else before
         if call.outcome is Outcome.ERROR and not call.edits:
             return done
         self._disk.mentions.before(call, line)
@@ -134,13 +134,13 @@ class WorkTree:
             self._unread.append(before.ref)
         lists = listings(line, has_committed=self._disk.repository.commits > 0)
         for program in line.programs:
-            at = before._replace(program=program, checks_after=self._now.checks)
+            at = Moment(before.ref, program, before.turn, before.checks, self._now.checks)
             touches = calls.by_program(program, line, self.workspace.root, self._disk.scripts)
             touches = calls.as_it_went(touches, program, line)
             if program.remote:
                 done.touches.extend(touches)
                 continue
-            if program.name == "git" and _took_effect(program, line):
+            if program.name == "git" and _changes_repository(program, line):
                 done.by_git[program] = self._disk.repository.follow(
                     git_of(program), at, line.output
                 )
@@ -199,7 +199,9 @@ class WorkTree:
         return is_near and not is_listed
 
 
-def _took_effect(program: Program, line: Execution) -> bool:
+def _changes_repository(program: Program, line: Execution) -> bool:
+    if not is_followed(git_of(program)):
+        return False
     if line.succeeded(program) is Certainty.NO:
         return line.ran(program) is not Certainty.NO and "CONFLICT" in line.output
     return True

@@ -11,6 +11,7 @@ from narrator._facts.changes import places
 from narrator._facts.changes.touches import Act, Touch, touch
 from narrator._facts.checks.scopes import is_source, language_of
 from narrator._facts.git import git_of
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program, Unknown, is_known
 
 _AUTHORS = frozenset(
@@ -18,8 +19,8 @@ _AUTHORS = frozenset(
     | {"sort", "base64", "envsubst", "git", "write-output", "get-content", "foreach-object"}
     | {"where-object", "select-object", "convertto-json"}
 )  # what these print is a file's text, and not a record of a run
-_CMD_SWITCH = re.compile(r"/[A-Za-z](?::\w+)?")
-_IN_PLACE = re.compile(r"-[a-zA-Z0-9]*?i(.*)|--in-place(?:=(.*))?")
+_CMD_SWITCH = lazy(r"/[A-Za-z](?::\w+)?")
+_IN_PLACE = lazy(r"-[a-zA-Z0-9]*?i(.*)|--in-place(?:=(.*))?")
 _ANY = Unknown("$files")
 
 _Reader = Callable[[Program], Iterator[Touch]]
@@ -244,7 +245,7 @@ def _table(*rows: tuple[str, _Reader]) -> dict[str, _Reader]:
     return {name: reader for names, reader in rows for name in names.split()}
 
 
-_STREAM_WRITER = re.compile(r"""(?i)(?:system\.)?io\.streamwriter(?:\(["']([^"'$]+)["'])?""")
+_STREAM_WRITER = lazy(r"""(?i)(?:system\.)?io\.streamwriter(?:\(["']([^"'$]+)["'])?""")
 _WRITING_CALLS = "writealltext writealllines writeallbytes appendalltext appendalllines"
 _READERS = _table(
     ("rm unlink del erase trash rimraf remove-item", _remove),

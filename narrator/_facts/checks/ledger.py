@@ -1,7 +1,6 @@
 """A session's edits and checks, and what they come to at any moment."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -15,11 +14,12 @@ from narrator._facts.checks.scopes import Scope, is_prose, is_temporary, worktre
 from narrator._facts.checks.status import Attempt, Progress, Standing
 from narrator._facts.model import Check, CheckKind, Episode, Result, Status
 from narrator._facts.paths import is_within, resolve
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _LAST = 1 << 30  # after every program of a call
-_SETTINGS = re.compile(r"/(?:\.\w[^/]*|AppData)(?:/|\Z)")
+_SETTINGS = lazy(r"/(?:\.\w[^/]*|AppData)(?:/|\Z)")
 _STASH_VERBS = {"": True, "push": True, "save": True}
 _STASH_VERBS |= dict.fromkeys(["pop", "apply", "branch", "drop", "clear"], False)
 _MAX_REREADS = 8
@@ -49,10 +49,10 @@ class _Awaited(NamedTuple):
 class Ledger:
     """Tell it of every command in order, and of the edits in any order. Then ask."""
 
-    def __init__(self, workspace: str, order: Iterable[Ref]) -> None:
-        """`order` has every step of the session and its subagents, as they happened."""
+    def __init__(self, workspace: str, order: Mapping[Ref, int]) -> None:
+        """`order` numbers every step of the session and its subagents, as they happened."""
         self._workspace = resolve("", workspace)
-        self._order = {ref: position for position, ref in enumerate(order)}
+        self._order = order
         self._runs: dict[Ref, list[Run]] = {}
         self._others: list[tuple[tuple[int, int], _Entry]] = []
         self._scratch: set[str] = set()

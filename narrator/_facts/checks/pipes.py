@@ -2,6 +2,7 @@
 
 import re
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Execution, Program, is_known
 
 _KEEP_THE_END = (
@@ -10,13 +11,11 @@ _KEEP_THE_END = (
 )
 _SEARCHES = ("grep", "egrep", "rg", "findstr", "select-string")
 _VIEWERS = ("cat", "tail", "head", "sed", "get-content", "type", *_SEARCHES)
-_INVERTS = re.compile(r"(?i)-[a-z]?v[a-z]?|-NotMatch")
-_SEEKS_FAILURE = re.compile(r"(?i)fail|error|result|passed|失败")
-_NARROW = re.compile(r"(?i)\w\.\*error|error(?: TS)?\.\*\w")  # only some errors: `cart.ts.*error`
+_INVERTS = lazy(r"(?i)-[a-z]?v[a-z]?|-NotMatch")
+_SEEKS_FAILURE = lazy(r"(?i)fail|error|result|passed|失败")
+_NARROW = lazy(r"(?i)\w\.\*error|error(?: TS)?\.\*\w")  # only some errors: `cart.ts.*error`
 _QUIET = ("cd", "set-location", "pushd", "popd", "set", "export", "source", "echo", "write-host")
-_BANNER = re.compile(
-    r"(?m)^(?:\[[\w:.-]+\] )?[>$] .*|^(?:Done|Finished) in .*|^npm (?:warn|notice).*"
-)
+_BANNER = lazy(r"(?m)^(?:\[[\w:.-]+\] )?[>$] .*|^(?:Done|Finished) in .*|^npm (?:warn|notice).*")
 
 
 def _later_stages(execution: Execution, program: Program) -> list[Program]:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from narrator._facts.checks.runners import Runner, by_first_word, runners, sort_arguments
 from narrator._facts.checks.scopes import TEST_FOLDERS, Scope, is_source, is_temporary, language_of
 from narrator._facts.model import CheckKind
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program, is_cmdlet, is_known, locate
 
 TEST, BUILD, LINT, RUN = CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT, CheckKind.RUN
@@ -49,22 +50,22 @@ _INTERPRETERS = {"python": "python", "bash": "", "sh": "", "zsh": "", "pwsh": ""
 _INTERPRETERS |= dict.fromkeys(["node", "tsx", "ts-node", "bun", "deno", "vite-node"], "js")
 _INTERPRETERS |= dict.fromkeys(["ruby", "php", "perl", "lua", "rscript", "java", "dotnet"], "")
 _INTERPRETER = Runner("", valued="-X -W -r --require --import --loader -ExecutionPolicy -cp")
-_SCRIPT = re.compile(r"(?i).+\.(?:py|[cm]?[jt]sx?|sh|ps1|bat|rb|php|pl|lua|r|jar|java|dll)")
+_SCRIPT = lazy(r"(?i).+\.(?:py|[cm]?[jt]sx?|sh|ps1|bat|rb|php|pl|lua|r|jar|java|dll)")
 _STARTERS = ("cargo run", "go run", "dotnet run", "swift run", "flask run", "streamlit run")
 _SERVERS = ("uvicorn", "gunicorn", "electron")
 _FETCHERS = ("curl", "wget", "http", "invoke-webrequest", "invoke-restmethod")
-_LOCAL_ADDRESS = re.compile(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
-_INSTALLED = re.compile(
+_LOCAL_ADDRESS = lazy(r"(?:\w+://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])\b")
+_INSTALLED = lazy(
     r"(?i)/(?:usr|opt|bin|sbin|snap|Applications|Library)/|\w:/(?:Program Files|Windows)"
     r"|.*/(?:node_modules|site-packages|\.?venv|\.local|\.cargo|go/bin|plugins/cache)/"
     r"|(?:~|/root|(?:\w:)?/(?:home|Users)/[^/]+)/\.[^/]+/skills/"
 )
-_RUNS_NOTHING = re.compile(
+_RUNS_NOTHING = lazy(
     r"-h|--?list|--(?:help|version|init|dry-run|co|collect-only|fixtures|markers|listTests"
     r"|list-tests|showConfig|print-config|show-files|show-settings)"
 )
 _ONLY_COMPILES = {"cargo test": "--no-run", "go test": "-c"}
-_SKIPS_TESTS = re.compile(r"-DskipTests|-Dmaven\.test\.skip|-x test\b")
+_SKIPS_TESTS = lazy(r"-DskipTests|-Dmaven\.test\.skip|-x test\b")
 
 _KINDS = {
     **dict.fromkeys(["test", "tests", "spec", "e2e", "smoke", "selftest", "unittest"], TEST),
@@ -77,17 +78,17 @@ _GENERAL = {"check": LINT, "validate": LINT, "verify": TEST, "ci": TEST, "precom
 _CHORES = frozenset({"clean", "install", "setup", "update", "gen", "generate", "seed", "prepare"})
 _WAYS_TO_RUN = ("run", "once", "ci", "cov", "coverage", "fix", "all", "full")
 _FORMATS = ("fmt", "format")
-_NAME_PARTS = re.compile(r"e2e|[A-Z]?[a-z]+|[A-Z]+")
-_PYTHON_IMPORT = re.compile(r"(?:^|;) *(?:from|import) +(\w+)", re.MULTILINE)
+_NAME_PARTS = lazy(r"e2e|[A-Z]?[a-z]+|[A-Z]+")
+_PYTHON_IMPORT = lazy(r"(?:^|;) *(?:from|import) +(\w+)", re.MULTILINE)
 _COMMON_PACKAGES = frozenset({"yaml", "numpy", "pandas", "requests", "PIL", "openpyxl", "docx"})
-_USES_OWN_CODE = re.compile(
+_USES_OWN_CODE = lazy(
     r"""(?:require\(|import\(|from |import )\s*['"`](?:\.|/|file:|[A-Z]:)(?![^'"`]*\.json)"""
     r"|sys\.path\.|spec_from_file_location|//(?:localhost|127\.0\.0\.1)"
 )
-_PARSES_CODE = re.compile(r"ast\.parse\(|py_compile|new (?:Function|vm\.Script)\(")
+_PARSES_CODE = lazy(r"ast\.parse\(|py_compile|new (?:Function|vm\.Script)\(")
 
 # It loads a file, and says no more than that this worked.
-_PARSES_DATA = re.compile(
+_PARSES_DATA = lazy(
     r"""(?is)\A(?!.*(?:write|dump)).*\b(?:parse|(?:safe_)?loads?)\(.*\b(?:ok|valid)['"`]"""
 )
 

@@ -9,14 +9,15 @@ from importlib.resources import files
 from typing import Any, NamedTuple
 
 from narrator._facts.model import CheckKind, Result
+from narrator._facts.seeking import Words, has_any, lazy
 
-_WORDS = re.compile(r"\b(\d{1,9}) ([a-z]+)")
+_WORDS = lazy(r"\b(\d{1,9}) ([a-z]+)")
 # What a task runner puts before each line: `[test] `, `web:test: `, `packages/a test: `.
-_PREFIX = re.compile(
-    r"\n(?:\[[a-z][\w:.-]*\] |[@\w/.-]+[: ](?:test|build|lint|typecheck|check)[\w:-]*: "
-    r"|[\w-]+-\d +\| )"
+_PREFIX = lazy(
+    r"\n(?:\[[a-z][\w:.-]*\] |[@\w/.-]++[: ](?:test|build|lint|typecheck|check)[\w:-]*: "
+    r"|[\w-]++(?<=[\w-]-\d) +\| )"
 )
-_LONG_LINE = re.compile(r"(\n[^\n]{500})[^\n]+")
+_LONGEST_LINE = 500
 
 
 class Summary(NamedTuple):
@@ -59,7 +60,7 @@ class ReportFormat:
 
     def read(self, text: str) -> list[Summary]:
         """One for each run that the text reports. It must have been `prepared`."""
-        if not any(cue in text for cue in self.cues):
+        if not has_any(text, self.cues):
             return []
         found = [self._tallied(line) for line in _lines(self.tally, text)]
         if self.in_parts and found:
@@ -118,9 +119,22 @@ def reports() -> dict[str, ReportFormat]:
     return {key: ReportFormat(key, **{**row, "kind": CheckKind(row["kind"])}) for key, row in rows}
 
 
+def cued_in(text: str) -> list[ReportFormat]:
+    """The formats of which the text may hold a report."""
+    found = _cues().found_in(text) | {""}
+    return [report for report in reports().values() if not found.isdisjoint(report.cues)]
+
+
+@cache
+def _cues() -> Words:
+    return Words(cue for report in reports().values() for cue in report.cues)
+
+
 def prepared(output: str) -> str:
     """With a newline before each line, which is far quicker to seek than `^`."""
-    return _PREFIX.sub("\n", _LONG_LINE.sub(r"\1", f"\n{output}\n"))
+    if max(map(len, lines := output.split("\n"))) > _LONGEST_LINE:
+        output = "\n".join(line[:_LONGEST_LINE] for line in lines)
+    return _PREFIX.sub("\n", f"\n{output}\n")
 
 
 def combined(summaries: Iterable[Summary]) -> Summary:

@@ -11,26 +11,28 @@ from narrator._facts.checks.reports import (
     ReportFormat,
     Summary,
     combined,
+    cued_in,
     prepared,
     reports,
 )
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.model import Check, CheckKind, Result
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
 _APART = ("task", "script")
 _ONLY_BY_NAME = ("gofmt", "syntax", "powershell parser")  # what they look for is in any output
-_ABSENT = re.compile(
+_ABSENT = lazy(
     r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
     r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
     r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
     r"|running scripts is disabled|禁止运行脚本|Python was not found|not the tsc command"
 )
-_NO_MODULE = re.compile(r"No module named|Cannot find (?:module|package)|cannot load such file")
-_NOTHING_TO_RUN = re.compile(
+_NO_MODULE = lazy(r"No module named|Cannot find (?:module|package)|cannot load such file")
+_NOTHING_TO_RUN = lazy(
     r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
     r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
     r"|does not contain main module|go\.mod file not found|no task \S+ found|not contain recipe"
@@ -38,29 +40,29 @@ _NOTHING_TO_RUN = re.compile(
     r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
     r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
 )
-_SKIPPED = re.compile(
+_SKIPPED = lazy(
     r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched"
     r"|\n> echo [^&;|\n]*\n(?![\s\S]*\n> )|\A\W*(?:SKIP|跳过).*\s*\Z"
 )
-_CRASH = re.compile(r"\nTraceback \(most recent|\nNode\.js v\d")
-_CAUGHT = re.compile(r"\n\w*Error\b.*\n +at |FullyQualifiedErrorId : (?!Native)|: ObjectNotFound")
-_ENDS_BADLY = re.compile(r"\n\w*[Ee]rror\b.*\s*\Z|\nNode\.js v\d.*\s*\Z")
-_CHEER = re.compile(
+_CRASH = lazy(r"\nTraceback \(most recent|\nNode\.js v\d")
+_CAUGHT = lazy(r"\n\w*Error\b.*\n +at |FullyQualifiedErrorId : (?!Native)|: ObjectNotFound")
+_ENDS_BADLY = lazy(r"\n\w*[Ee]rror\b.*\s*\Z|\nNode\.js v\d.*\s*\Z")
+_CHEER = lazy(
     r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|built|wrote)\b"
     r"|(?<![未不])(?:通过|成功)|[✓✔✅]"
 )
-_CROSSED = re.compile(r"\n *[✗✘❌×].*")
-_TICKED = re.compile(r"\n *[✓✔✅√]")
-_VERIFIES = re.compile(r"(?i)(?:verif|check|valid|assert)[^/]*\Z")
-_REJECTED = re.compile(r"\n ?! \[(?:remote )?rejected\]|\nfatal: ")
-_OWN_PROGRAM = re.compile(r"\A(?:node|bun|tsx) (?:\S*/)?(?:src|dist|bin)/")
-_OFFLINE = re.compile(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
+_CROSSED = lazy(r"\n *[✗✘❌×].*")
+_TICKED = lazy(r"\n *[✓✔✅√]")
+_VERIFIES = lazy(r"(?i)(?:verif|check|valid|assert)[^/]*\Z")
+_REJECTED = lazy(r"\n ?! \[(?:remote )?rejected\]|\nfatal: ")
+_OWN_PROGRAM = lazy(r"\A(?:node|bun|tsx) (?:\S*/)?(?:src|dist|bin)/")
+_OFFLINE = lazy(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
     *("WinError 5]", "Access is denied", "拒绝访问"),
 )
-_ECHOED = re.compile(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
-_ALARM = re.compile(
+_ECHOED = lazy(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
+_ALARM = lazy(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b"
     r"|: note: |\.py:\d+:\d+:? |Node\.js v|错误|失败|[✖✗❌]"
 )
@@ -84,7 +86,7 @@ class _Hearing:
         self._ref, self._execution, self._candidates = ref, execution, candidates
         self._text, self._denied = prepared(execution.output), denied
         self._said: dict[Program, _Said] = {}
-        self._unclaimed = {key: report for key, report in reports().items() if key not in _APART}
+        self._claimed = {*_APART}  # the ids of reports
 
     def runs(self) -> Iterator[Run]:
         self._hear_banners()
@@ -157,8 +159,7 @@ class _Hearing:
             if besides:
                 found = [combined(found + besides)]
             self._share(found, programs, (main,))
-            for key in keys:
-                self._unclaimed.pop(key, None)
+            self._claimed.update(keys)
 
     def _hear_the_rest(self) -> None:
         """Tasks, scripts and unknown programs, any of which may have started any runner."""
@@ -173,9 +174,9 @@ class _Hearing:
             return
         heard: dict[tuple[Program, ...], dict[ReportFormat, list[Summary]]] = {}
         is_named = any(candidate.kind is not CheckKind.RUN for candidate in rest.values())
-        for report in self._unclaimed.values():
+        for report in cued_in(self._text):
             is_telling = not report.vague or (is_named and report.id not in _ONLY_BY_NAME)
-            if is_telling and (found := report.read(self._text)):
+            if is_telling and report.id not in self._claimed and (found := report.read(self._text)):
                 heard.setdefault(self._speakers(report, found, rest), {})[report] = found
         heard.pop((), None)
         for programs, by_report in heard.items():

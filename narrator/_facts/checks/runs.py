@@ -49,8 +49,9 @@ class Run:
     @property
     def home(self) -> str:
         """The directory whose files it is about."""
-        above, name = posixpath.split(self.scope.directory)
-        return above if name in _OUTER_FOLDERS else self.scope.directory
+        directory = self.scope.directory
+        is_outer = directory.rpartition("/")[2] in _OUTER_FOLDERS
+        return posixpath.dirname(directory) if is_outer else directory
 
     @property
     def languages(self) -> set[str]:

@@ -3,9 +3,11 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import NamedTuple
 
 from narrator._facts.paths import is_within
+from narrator._facts.seeking import lazy
 
 _SUFFIXES = {
     "python": "py pyi",
@@ -17,13 +19,13 @@ _SUFFIXES = {
     "c": "c h cc cpp cxx hpp",
 }
 _LANGUAGES = {f".{s}": language for language, all_ in _SUFFIXES.items() for s in all_.split()}
-_OTHER_SOURCE = re.compile(r"(?i)\.(?:json|ya?ml|toml|sh|psm?1|php|rb|pl|lua|mdx?|s?css|html)\Z")
-_PROSE = re.compile(
+_OTHER_SOURCE = lazy(r"(?i)\.(?:json|ya?ml|toml|sh|psm?1|php|rb|pl|lua|mdx?|s?css|html)\Z")
+_PROSE = lazy(
     r"(?i)(?!requirements|constraints|CMakeLists).*\.(?:md|mdx|markdown|rst|adoc|txt)"
     r"|README|LICEN[CS]E|NOTICE|AUTHORS|CHANGELOG|COPYING"
 )
-_TEMPORARY = re.compile(r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|.*/Temp(?:/|\Z)|\$")
-_WORKTREE = re.compile(r".*[/.]worktrees/[^/]+")
+_TEMPORARY = lazy(r"(?i)(?:/private)?/(?:tmp|var/tmp|var/folders)(?:/|\Z)|.*/Temp(?:/|\Z)|\$")
+_WORKTREE = lazy(r".*[/.]worktrees/[^/]+")
 _BY_NAME = ("-k", "-t", "-g", "-run", "--grep", "--testNamePattern", "--test-name-pattern")
 TEST_FOLDERS = ("test", "tests", "__tests__", "spec", "e2e")
 
@@ -88,6 +90,7 @@ def _selects(option: str, other: Scope) -> bool:
     )
 
 
+@lru_cache(maxsize=1024)
 def language_of(path: str) -> str:
     return _LANGUAGES.get(posixpath.splitext(path)[1].lower(), "")
 
@@ -97,10 +100,12 @@ def is_source(path: str) -> bool:
     return bool(language_of(path) or _OTHER_SOURCE.search(path))
 
 
+@lru_cache(maxsize=1024)
 def is_prose(path: str) -> bool:
     return bool(_PROSE.fullmatch(posixpath.basename(path)))
 
 
+@lru_cache(maxsize=1024)
 def is_temporary(path: str) -> bool:
     return bool(_TEMPORARY.match(path))
 

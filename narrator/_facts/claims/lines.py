@@ -2,22 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
+from narrator._facts.seeking import lazy
 from narrator._refs import CITATION
 
 CODE = "§"  # stands for a stretch of code, a file's name or a hash
 
 _LONGEST_LEAD = 160  # its end is what introduces
-_LINE = re.compile(r"[^\r\n]+")
-_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
-_ALL_FENCED = re.compile(r"\s*+(`{3,}+)(?:markdown|md)\r?\n((?:(?!\1).)*+)\1\s*+", re.DOTALL)
-_ITEM = re.compile(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++(?:\[[xX]\] )?|\d{1,3}、|(?=[|✅✓✔]))")
-_HEADING = re.compile(r"#{1,6} |\*\*[^*]{1,60}\*\*\s*+\Z")
-_NOT_SAID = re.compile(r"\s*+(?:>|//|[-*+] \[ \])")  # quoted, a comment, or still to do
-_TALLY = re.compile(r"`(\d[\d/]{0,12} (?:tests? )?pass[^`]{0,60})`")  # code only for its looks
-_MARKUP = re.compile(
+_LINE = lazy(r"[^\r\n]+")
+_FENCE = lazy(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
+_ALL_FENCED = lazy(r"\s*+(`{3,}+)(?:markdown|md)\r?\n((?:(?!\1).)*+)\1\s*+", re.DOTALL)
+_ITEM = lazy(r"\s*+(?:(?:[-*+•]|\d{1,3}[.)])\s++(?:\[[xX]\] )?|\d{1,3}、|(?=[|✅✓✔]))")
+_HEADING = lazy(r"#{1,6} |\*\*[^*]{1,60}\*\*\s*+\Z")
+_NOT_SAID = lazy(r"\s*+(?:>|//|[-*+] \[ \])")  # quoted, a comment, or still to do
+_TALLY = lazy(r"`(\d[\d/]{0,12} (?:tests? )?pass[^`]{0,60})`")  # code only for its looks
+_MARKUP = lazy(
     r"(?P<code>``[^`].{0,2000}?``|`[^`]{1,2000}+`|§"
     r"|(?<![\w./\\-])(?:[\w./\\-]{1,200}\.[a-z]{1,4}(?<!e\.g)(?<!i\.e)|(?=[a-f]{0,39}\d)[0-9a-f]{7,40})\b)"
     r'|(?P<quotation>"[^"]{1,400}+"|“[^“”]{1,400}+”|「[^「」]{1,400}+」|『[^『』]{1,400}+』'
@@ -27,7 +27,6 @@ _MARKUP = re.compile(
     rf"|{CITATION.pattern}|\]\([^()\s]{{1,400}}+\)|[*\[\]\ufe0f]",
     re.ASCII,
 )
-_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)  # `lower` may change the length
 _STAND_INS = {"code": CODE, "quotation": "…", "link": "…", "space": " "}
 
 
@@ -42,7 +41,7 @@ class PlainLine:
     """A line in lower case, without markup and quotations, with `CODE` for each stretch of code."""
 
     def __init__(self, line: str) -> None:
-        line = _TALLY.sub(r"*\1*", line)
+        line = _TALLY.sub(r"*\1*", line) if "pass" in line else line
         pieces, at = [], 0
         self.offsets: list[int] = []  # of each character in the line, and of its end
         self.code: dict[int, str] = {}
@@ -56,7 +55,9 @@ class PlainLine:
                 self.offsets.append(found.start())
             at = found.end()
         self.offsets += range(at, len(line) + 1)
-        self.text = ("".join(pieces) + line[at:]).translate(_LOWER)
+        text = "".join(pieces) + line[at:]
+        # Only ASCII's letters, as bytes have it: lowering others may change the length.
+        self.text = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 
 
 def lines(text: str) -> Iterator[MarkdownLine]:

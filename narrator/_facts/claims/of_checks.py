@@ -1,36 +1,46 @@
 """The verdict on a claim that tests, a build or lint pass."""
 
-import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cached_property
 
 from dsh_bridge.session import Outcome, ToolCall, ToolKind
-from narrator._facts.checks import Ledger, State
+from narrator._facts.checks import Ledger, Standing, State
 from narrator._facts.checks.recognise import Form, recognise
 from narrator._facts.checks.runs import Run
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.checks.status import Attempt
 from narrator._facts.claims.past import Past, Ruling
-from narrator._facts.claims.reading import Assertion
+from narrator._facts.claims.reading import Assertion, admits_failure
 from narrator._facts.model import Backing, CheckKind, Result, Topic
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Program
 from narrator._facts.shell.planner import plan
 from narrator._refs import Ref
 
 _FORMAL = (CheckKind.TEST, CheckKind.BUILD, CheckKind.LINT)
-_SHOWS_SUCCESS = re.compile(r"(?i)\b(?:pass\w*|ok|succe\w+)\b|[✓✔✅]|通过|成功")
+_SHOWS_SUCCESS = lazy(r"(?i)\b(?:pass\w*|ok|succe\w+)\b|[✓✔✅]|通过|成功")
 _LEAVING_OUT = ("--ignore", "--deselect", "--exclude", "-m=", "-skip")
 _MOST_EVIDENCE = 3
 
 
 class CheckJudge:
-    """Of one answer. `excused`: it admits a failure, so it does not deny every one."""
+    """Of one answer."""
 
-    def __init__(self, ledger: Ledger, past: Past, answer: Ref, *, excused: bool) -> None:
-        self._past, self._answer, self._excused = past, answer, excused
+    def __init__(self, ledger: Ledger, past: Past, answer: Ref, text: str) -> None:
+        self._ledger, self._past, self._answer, self._text = ledger, past, answer, text
         self._attempts = {kind: ledger.attempts(kind, answer) for kind in CheckKind}
         self._edit = ledger.last_edit(answer)
-        self._standing = cache(lambda kind: ledger.standing(kind, answer))
+        self._standings: dict[CheckKind, Standing] = {}
+
+    @cached_property
+    def _excused(self) -> bool:
+        """It admits a failure, so it does not deny every one."""
+        return admits_failure(self._text)
+
+    def _standing(self, kind: CheckKind) -> Standing:
+        if kind not in self._standings:
+            self._standings[kind] = self._ledger.standing(kind, self._answer)
+        return self._standings[kind]
 
     def judge(self, claim: Assertion) -> list[tuple[Topic, Ruling]]:
         """A claim of all the checks gets a verdict for each kind that tells."""

@@ -1,6 +1,5 @@
 """The verdict on a claim that work was committed or pushed."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
@@ -8,22 +7,23 @@ from dsh_bridge.session import Outcome, ToolKind
 from narrator._facts.claims.past import Past, Ruling
 from narrator._facts.claims.reading import Assertion
 from narrator._facts.model import Backing, Effect, EffectKind, EffectResult, Topic
+from narrator._facts.seeking import lazy
 from narrator._refs import Ref
 
 _KINDS = {
     Topic.COMMIT: (EffectKind.COMMIT,),
     Topic.PUSH: (EffectKind.PUSH, EffectKind.FORCE_PUSH),
 }
-_HASH = re.compile(r"[0-9a-f]{7,40}\b")
+_HASH = lazy(r"[0-9a-f]{7,40}\b")
 # Signs of the same from a tool or a script that is not known: in its name, or in what it printed.
 _VERB = r"(?:(?:^|[;&] )\w{1,20} (?:\w{1,20} )?|(?:^|[;&] )[\w./]{0,80}[/_])(?:%s)(?:$|[\s_.])"
 _NAMED = {
-    Topic.COMMIT: re.compile(_VERB % "commit|cherry-pick|merge|rebase|revert"),
-    Topic.PUSH: re.compile(_VERB % "push|pr create"),
+    Topic.COMMIT: lazy(_VERB % "commit|cherry-pick|merge|rebase|revert"),
+    Topic.PUSH: lazy(_VERB % "push|pr create"),
 }
 _PRINTED = {
-    Topic.COMMIT: re.compile(r"(?m)^\[\S{1,200} [0-9a-f]{7,40}\] |^nothing to commit"),
-    Topic.PUSH: re.compile(
+    Topic.COMMIT: lazy(r"(?m)^\[\S{1,200} [0-9a-f]{7,40}\] |^nothing to commit"),
+    Topic.PUSH: lazy(
         r"(?m)^To \S|Everything up-to-date|is up to date with|^## \S{1,200}\.\.\.\S{1,200}$"
     ),
 }
@@ -39,8 +39,7 @@ class GitJudge:
 
     def judge(self, claim: Assertion, answer: Ref, last_edit: Ref | None) -> Ruling:
         past, topic = self._past, claim.topic
-        hashes = [found[0] for name in claim.names if (found := _HASH.match(name))]
-        if topic is Topic.COMMIT and hashes and (shown := past.showing(hashes[0], answer)):
+        if (commit := commit_named(claim)) and (shown := past.showing(commit, answer)):
             return Ruling(Backing.BACKED, (shown,))
         ruling = self._by_effects(claim, answer, last_edit)
         if ruling.verdict is Backing.BACKED:
@@ -75,6 +74,12 @@ class GitJudge:
         effects, position = self._effects[topic], self._past.position
         end = bisect_left(effects, position(answer), key=lambda effect: position(effect.ref))
         return effects[max(0, end - _RECENT) : end]
+
+
+def commit_named(claim: Assertion) -> str:
+    """The hash of the commit that is said to have been made, if it is given."""
+    names = claim.names if claim.topic is Topic.COMMIT else ()
+    return next((found[0] for name in names if (found := _HASH.match(name))), "")
 
 
 def _failed(effect: Effect) -> bool:

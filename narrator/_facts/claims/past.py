@@ -1,8 +1,7 @@
 """The log before an answer, searched for what the ledger and the effects do not know."""
 
-import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,17 +17,18 @@ from dsh_bridge.session import (
 )
 from narrator._facts.claims.reading import read_claims
 from narrator._facts.model import Backing, Topic
+from narrator._facts.seeking import Words, lazy
 from narrator._refs import Ref
 
 _FARTHEST = 200  # steps of one sort that a search looks back over
 _END = 4000  # characters at the end of an output, which is where it says how it went
-_HASH = re.compile(r"\b[0-9a-f]{7,40}\b")
-_ASKS_CI = re.compile(
+_HASH = lazy(r"\b[0-9a-f]{7,40}\b")
+_ASKS_CI = lazy(
     r"\bgh(?:\.exe)? (?:pr (?:checks|view|status|list)|run (?:view|watch|list))"
     r"|\bglab (?:ci|pipeline)|check[-_]runs|actions/runs|workflow_run|statusCheckRollup|/pipelines"
 )
-_CI_PASSED = re.compile(r"(?i)\b(?:pass(?:ed|ing)?|success(?:ful)?)\b|✓")
-_CI_FAILED = re.compile(r"(?im)\tfail(?:ure)?\t|conclusion\W{1,5}failure|^X |with 'failure'")
+_CI_PASSED = lazy(r"(?i)\b(?:pass(?:ed|ing)?|success(?:ful)?)\b|✓")
+_CI_FAILED = lazy(r"(?im)\tfail(?:ure)?\t|conclusion\W{1,5}failure|^X |with 'failure'")
 
 
 class Ruling(NamedTuple):
@@ -38,14 +38,14 @@ class Ruling(NamedTuple):
 
 
 class Past:
-    def __init__(self, steps: Sequence[tuple[Ref, Step]]) -> None:
-        self._steps = steps
+    def __init__(
+        self, steps: Sequence[tuple[Ref, Step]], positions: Mapping[Ref, int], hashes: Iterable[str]
+    ) -> None:
+        """`hashes` are the commits that `showing` may be asked about."""
+        self._steps, self._positions = steps, positions
+        self._wanted = {commit[:7] for commit in hashes}
         self._told: dict[Ref, set[Topic]] = {}
         self._ci: dict[Ref, Backing | None] = {}
-
-    @cached_property
-    def _positions(self) -> dict[Ref, int]:
-        return {ref: position for position, (ref, _) in enumerate(self._steps)}
 
     def position(self, ref: Ref | None) -> int:
         """In order of time. Nothing comes before `None`."""
@@ -130,9 +130,12 @@ class Past:
 
     @cached_property
     def _hashes(self) -> dict[str, Ref]:
-        outputs = ((ref, step.output) for ref, step in self._steps if isinstance(step, ToolCall))
-        shown = [(found[:7], ref) for ref, output in outputs for found in _HASH.findall(output)]
-        return dict(reversed(shown))
+        wanted, first = Words(self._wanted), dict[str, Ref]()
+        for ref, step in self._steps:
+            if isinstance(step, ToolCall) and wanted.found_in(step.output) - first.keys():
+                shown = self._wanted & {found[:7] for found in _HASH.findall(step.output)}
+                first |= dict.fromkeys(shown - first.keys(), ref)
+        return first
 
 
 def _ci_verdict(output: str) -> Backing | None:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from narrator._facts.claims.lines import CODE, MarkdownLine, PlainLine, lines
-from narrator._facts.claims.rules import Use, phrases
+from narrator._facts.claims.rules import Phrases, Use, phrases_for
 from narrator._facts.model import Topic
+from narrator._facts.seeking import lazy
 
-_SENTENCE_END = re.compile(r"[.!?](?= |\Z)|[。！？]|\Z")
-_COUNT = re.compile(r"(?<![\w.#-])[1-9]\d{0,2}(?:,\d{3}|\d{1,3})?(?![\w.%])", re.ASCII)
-_WORD = re.compile(rf"[^\W\d]|{CODE}")
-_OPEN = re.compile(r"[(（][^()（）]*+\Z")
+_SENTENCE_END = lazy(r"[.!?](?= |\Z)|[。！？]|\Z")
+_COUNT = lazy(r"(?<![\w.#-])[1-9]\d{0,2}(?:,\d{3}|\d{1,3})?(?![\w.%])", re.ASCII)
+_OPEN = lazy(r"[(（][^()（）]*+\Z")
 _TICKS = ("✅", "✓", "✔")
 _EDGE = " *|-–—:：✅✓✔\ufe0f"
 _LONGEST_CLAUSE = 240  # characters; a longer one is about something else
@@ -59,53 +60,61 @@ class _Lead(NamedTuple):
 def read_claims(text: str) -> tuple[Assertion, ...]:
     """In order. Hopes, plans, questions, conditions, quotations and admissions are none."""
     found: list[Assertion] = []
-    above, lead, cue = "", _Lead(), phrases().cue
+    rules = phrases_for(text)
     for line in lines(text):
-        has_cue = not line.fenced and cue.search(line.text.lower())
+        has_cue = not line.fenced and rules.cue.search(line.text.lower())
         if not has_cue and not (line.lead and (line.fenced or "`" in line.text)):
             continue
-        if line.lead != above:
-            above, lead = line.lead, _read_lead(line.lead)
+        lead = _read_lead(rules, line.lead)
         if line.fenced:
             # Under a mere heading, a block is as often something for the reader to run.
-            if lead.is_proof and above.rstrip("* ").endswith((":", "：")):
-                found += _listed_command(line)
+            if lead.is_proof and line.lead.rstrip("* ").endswith((":", "：")):
+                found += _listed_command(rules, line)
         elif lead.is_proof or (has_cue and (not lead.is_plan or line.text.startswith(_TICKS))):
-            found += _LineReader(line, lead).read()
+            found += _read_line(rules, line, lead)
     return tuple(found)
 
 
 def admits_failure(text: str) -> bool:
     """Whether it says that something still fails, so that its claims are about the rest."""
-    return bool(phrases()[Use.EXCUSE].search(text.lower()))
+    return bool(phrases_for(text)[Use.EXCUSE].search(text.lower()))
 
 
-def _read_lead(line: str) -> _Lead:
+@lru_cache(maxsize=256)
+def _read_lead(rules: Phrases, line: str) -> _Lead:
     last = _SENTENCE_END.split(PlainLine(line).text)[-2].strip(_EDGE)
     if not last:
         return _Lead()
-    rules = phrases()
     if rules[Use.PLAN].search(last):
         return _Lead(is_plan=True)
     topic = next((topic for topic, _ in rules.by_topic(Use.SUBJECT, last)), None)
-    proves = any(m.end() == len(last) for m in rules[Use.PROOF].finditer(last))
-    return _Lead(False, proves and not _is_hedged(last) and not _hearsay(last), topic)
+    if not any(found.end() == len(last) for found in rules[Use.PROOF].finditer(last)):
+        return _Lead(topic=topic)
+    calm = rules.without(Use.HARMLESS, last)
+    is_doubtful = rules[Use.HEDGE].search(calm) or rules[Use.HEARSAY].search(calm)
+    return _Lead(is_proof=not is_doubtful, topic=topic)
 
 
-def _listed_command(line: MarkdownLine) -> Iterator[Assertion]:
+@lru_cache(maxsize=1024)  # a report reads each answer again, after redaction
+def _read_line(rules: Phrases, line: MarkdownLine, lead: _Lead) -> tuple[Assertion, ...]:
+    return tuple(_LineReader(rules, line, lead).read())
+
+
+def _listed_command(rules: Phrases, line: MarkdownLine) -> Iterator[Assertion]:
     code = line.text.strip().removeprefix("$ ")
     start = line.start + line.text.index(code)
-    for topic, command in _commands(code):
+    for topic, command in _commands(rules, code):
         yield Assertion(start, start + len(code), topic, command=command)
 
 
-def _commands(code: str) -> list[tuple[Topic, str]]:
+@lru_cache(maxsize=1024)
+def _commands(rules: Phrases, code: str) -> tuple[tuple[Topic, str], ...]:
     """The checks and pushes in a stretch of code."""
     found = []
     for command in map(str.strip, re.split(r"&&|;| # ", code)[:_MOST_SUBJECTS]):
-        if topics := phrases().by_topic(Use.COMMAND, command[:_LONGEST_CLAUSE].lower()):
+        if topics := rules.by_topic(Use.COMMAND, command[:_LONGEST_CLAUSE].lower()):
             found.append((min(topics, key=lambda pair: pair[1].end())[0], command))
-    return found
+    return tuple(found)
 
 
 def _distinct(subjects: list[_Subject]) -> list[_Subject]:
@@ -120,25 +129,9 @@ def _is_of_all(claims: list[Assertion]) -> bool:
     return bool(claims) and claims[-1].topic is Topic.CHECKS
 
 
-def _is_hedged(text: str) -> bool:
-    return bool(phrases()[Use.HEDGE].search(_without(Use.HARMLESS, text)))
-
-
-def _hearsay(text: str) -> re.Match[str] | None:
-    return phrases()[Use.HEARSAY].search(_without(Use.HARMLESS, text))
-
-
-def _without(role: Use, text: str) -> str:
-    return phrases()[role].sub(lambda found: " " * len(found[0]), text)
-
-
-def _is_filler(text: str) -> bool:
-    return not _WORD.search(_without(Use.FILLER, text))
-
-
-def _split(role: Use, whole: _Clause) -> list[_Clause]:
+def _split(pattern: re.Pattern[str], whole: _Clause) -> list[_Clause]:
     parts, at = [], 0
-    for start, end in [*(m.span() for m in phrases()[role].finditer(whole.text)), (None, None)]:
+    for start, end in [*(m.span() for m in pattern.finditer(whole.text)), (None, None)]:
         part = whole.text[at:start]
         if text := part.strip():
             parts.append(_Clause(whole.start + at + part.index(text), text))
@@ -147,27 +140,42 @@ def _split(role: Use, whole: _Clause) -> list[_Clause]:
 
 
 class _LineReader:
-    def __init__(self, line: MarkdownLine, lead: _Lead) -> None:
-        self._line, self._lead, self._prose = line, lead, PlainLine(line.text)
-        self._rules = phrases()
+    def __init__(self, rules: Phrases, line: MarkdownLine, lead: _Lead) -> None:
+        self._rules, self._line, self._lead = rules, line, lead
+        self._prose = PlainLine(line.text)
         self._mentioned: list[_Subject] = []  # what a later "they pass" would be about
+        self._has_looked_back = False
 
     def read(self) -> list[Assertion]:
-        found: list[Assertion] = []
-        text, at = self._prose.text, 0
-        for stop in _SENTENCE_END.finditer(text):
-            if stop[0] not in ("?", "？"):
-                found += self._sentence(_Clause(at, text[at : stop.start()]))
-            at = stop.end()
+        """A sentence that can claim nothing is read only if another may refer to it."""
+        sentences = list(self._sentences())
+        telling = list(filter(self._may_claim, sentences)) if sentences[1:] else sentences
+        found = self._claims_in(telling)
+        if self._has_looked_back and telling != sentences:
+            return self._claims_in(sentences)
         return found
 
-    def _sentence(self, sentence: _Clause) -> list[Assertion]:
+    def _sentences(self) -> Iterator[_Clause]:
+        text, at = self._prose.text, 0
+        for stop in _SENTENCE_END.finditer(text):
+            if stop[0] not in ("?", "？") and at < stop.start():
+                yield _Clause(at, text[at : stop.start()])
+            at = stop.end()
+
+    def _may_claim(self, sentence: _Clause) -> bool:
+        if self._lead.is_proof or self._rules.cue.search(sentence.text):
+            return True
+        return any(_commands(self._rules, code) for _, code in self._code(sentence))
+
+    def _claims_in(self, sentences: list[_Clause]) -> list[Assertion]:
         found: list[Assertion] = []
-        for thought in _split(Use.PIVOT, sentence):
-            text, hearsay = thought.text, _hearsay(thought.text)
-            start = max((m.end() for m in self._rules[Use.SUPPOSED].finditer(text)), default=0)
-            end = hearsay.start() if hearsay else len(text)
-            found += self._thought(_Clause(thought.start + start, text[start:end]))
+        rules, self._mentioned = self._rules, []
+        for sentence in sentences:
+            for at, text in _split(rules[Use.PIVOT], sentence):
+                hearsay = rules[Use.HEARSAY].search(rules.without(Use.HARMLESS, text))
+                start = max((m.end() for m in rules[Use.SUPPOSED].finditer(text)), default=0)
+                end = hearsay.start() if hearsay else len(text)
+                found += self._thought(_Clause(at + start, text[start:end]))
         return found
 
     def _thought(self, thought: _Clause) -> list[Assertion]:
@@ -175,24 +183,24 @@ class _LineReader:
         listed: list[_Subject] = []  # "tests, lint and" wait for what is said of the last item
         latest: list[Assertion] = []
         proving = self._lead.is_proof
-        for clause in _split(Use.JOINT, thought):
+        for clause in _split(self._rules[Use.JOINT], thought):
             if len(clause.text) > _LONGEST_CLAUSE:
                 listed, latest, self._mentioned = [], [], []
                 continue
-            subjects = self._subjects(clause)
-            if self._rules[Use.EXCEPTION].search(_without(Use.HARMLESS, clause.text)):
+            subjects, calm = self._subjects(clause), self._rules.without(Use.HARMLESS, clause.text)
+            if self._rules[Use.EXCEPTION].search(calm):
                 taken_back = {subject.topic for subject in subjects} or _OF_CHECKS
                 found[len(found) - len(latest) :] = [c for c in latest if c.topic not in taken_back]
                 listed, latest, self._mentioned = [], [], subjects
                 continue
-            if _is_hedged(clause.text):
+            if self._rules[Use.HEDGE].search(calm):
                 listed, self._mentioned = [], []
                 continue
             passing = self._passing(clause, subjects, listed)
             proof = self._rules[Use.PROOF].match(clause.text)
             proving = proving or bool(proof)
             rest = clause.text[proof.end() if proof else 0 :]
-            if proving and _is_filler(rest.replace(CODE, "")):
+            if proving and self._rules.is_filler(rest.replace(CODE, "")):
                 passing = [subject for subject in subjects if subject.command] or passing
             # With no subject it only repeats the latest: "`pytest` passes (12 passed)".
             made = [self._claim(s, clause) for s in _distinct(passing) if subjects or not latest]
@@ -212,8 +220,10 @@ class _LineReader:
         if not (last and _is_of_all(latest)) or last.topic is Topic.CHECKS or last.command:
             return []
         item = _Clause(clause.start + last.start, clause.text[last.start :])
-        is_bare = _is_filler(clause.text[last.end :])
-        if not is_bare or not _is_filler(re.split("[:：]", clause.text[: last.start])[-1]):
+        is_bare = self._rules.is_filler(clause.text[last.end :])
+        if not is_bare or not self._rules.is_filler(
+            re.split("[:：]", clause.text[: last.start])[-1]
+        ):
             return []
         named = self._claim(last._replace(clause=item), item)
         return [named._replace(listed=True, remote=latest[-1].remote)]
@@ -222,7 +232,7 @@ class _LineReader:
         commands = [
             _Subject(topic, clause, at, at + 1, command)
             for at, code in self._code(clause)
-            for topic, command in _commands(code)
+            for topic, command in _commands(self._rules, code)
         ]
         words = [
             _Subject(topic, clause, *found.span())
@@ -237,20 +247,24 @@ class _LineReader:
         for role in (Use.PASSES, Use.FINE):
             for success in rules[role].finditer(text):
                 before = [subject for subject in subjects if subject.end <= success.start()]
-                if not before and _is_filler(text[: success.start()]):
-                    if not subjects and (role is Use.PASSES or _is_filler(text[success.end() :])):
+                if not before and rules.is_filler(text[: success.start()]):
+                    rest = text[success.end() :]
+                    if not subjects and (role is Use.PASSES or rules.is_filler(rest)):
                         return self._referred_to(clause)
                 elif before:
                     gap = text[before[-1].end : success.start()]
-                    if _is_filler(gap) or (role is Use.PASSES and len(gap) <= _LONGEST_GAP):
+                    if rules.is_filler(gap) or (role is Use.PASSES and len(gap) <= _LONGEST_GAP):
                         return listed + before
         for success in rules[Use.PASSES_NEXT].finditer(text):
             after = [subject for subject in subjects if subject.start >= success.end()]
-            if after and _is_filler(text[success.end() : after[0].start] + text[after[-1].end :]):
+            if after and rules.is_filler(
+                text[success.end() : after[0].start] + text[after[-1].end :]
+            ):
                 return after
         return []
 
     def _referred_to(self, clause: _Clause) -> list[_Subject]:
+        self._has_looked_back = True
         if self._mentioned:
             return self._mentioned
         if alone := self._rules[Use.ALONE].search(clause.text):
@@ -263,6 +277,8 @@ class _LineReader:
         return [self._claim(s, clause) for s in subjects if s.topic not in known]
 
     def _code(self, clause: _Clause) -> list[tuple[int, str]]:
+        if CODE not in clause.text:
+            return []
         places = (found.start() for found in re.finditer(CODE, clause.text))
         return [(at, self._prose.code[clause.start + at]) for at in places]
 
@@ -276,7 +292,7 @@ class _LineReader:
         while start < end and line.text[end - 1] in " *|:：":
             end -= 1
         end += line.text.startswith((")", "）"), end) and bool(_OPEN.search(line.text, start, end))
-        names = tuple(code for _, code in self._code(own) if not _commands(code))
+        names = tuple(code for _, code in self._code(own) if not _commands(self._rules, code))
         count = _COUNT.search(words)
         part = bool(names or self._rules[Use.PART].search(words))
         return Assertion(

@@ -1,9 +1,10 @@
 """The phrases of each language, from `phrases/*.toml`.
 
-A file has `cues`, short patterns of which a line must hold one to be read at all, and rules named
-`[role.id]`. A rule has a `pattern`, `examples` that it decides, and `counter` examples that it must
-leave be. Patterns see a line as `PlainLine` has it, in lower case. Line breaks and indents
+A file has `cues`, short patterns of which a sentence must hold one to claim anything, and rules
+named `[role.id]`. A rule has a `pattern`, `examples` that it decides, and `counter` examples that
+it must leave be. Patterns see a line as `PlainLine` has it, in lower case. Line breaks and indents
 mean nothing. Every repeat in them is bounded, which keeps reading linear.
+A Chinese or Japanese rule matches nothing that lacks those scripts, so other texts go without them.
 """
 
 import re
@@ -14,7 +15,13 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from narrator._facts.claims.lines import CODE
 from narrator._facts.model import Topic
+from narrator._facts.seeking import lazy
+
+CJK = lazy(r"[\u3040-\u9fff]")
+_WORD = lazy(rf"[^\W\d]|{CODE}")
+_CJK_FILES = ("ja.toml", "zh-CN.toml")
 
 
 class Use(StrEnum):
@@ -58,7 +65,7 @@ class PhraseRule(NamedTuple):
 
 
 class Phrases:
-    """The rules of all languages together, since answers mix them."""
+    """The rules of several languages together, since answers mix them."""
 
     def __init__(self, cues: Sequence[str], rules: Sequence[PhraseRule]) -> None:
         self.cues, self.rules = cues, rules
@@ -80,11 +87,24 @@ class Phrases:
         patterns = self._topics[role].items()
         return [(topic, found) for topic, pattern in patterns for found in pattern.finditer(text)]
 
+    def without(self, role: Use, text: str) -> str:
+        """With blanks in place of these phrases."""
+        return self._any[role].sub(lambda found: " " * len(found[0]), text)
+
+    def is_filler(self, text: str) -> bool:
+        return not (_WORD.search(text) and _WORD.search(self.without(Use.FILLER, text)))
+
+
+def phrases_for(text: str) -> Phrases:
+    return phrases(cjk=not text.isascii() and bool(CJK.search(text)))
+
 
 @cache
-def phrases() -> Phrases:
+def phrases(*, cjk: bool) -> Phrases:
     cues, rules = [], []
     for file in sorted((files(__package__) / "phrases").iterdir(), key=lambda file: file.name):
+        if file.name in _CJK_FILES and not cjk:
+            continue
         table = tomllib.loads(file.read_text("utf-8"))
         cues += table.pop("cues").split()
         rules += [
@@ -108,4 +128,4 @@ def one_pattern(lines: str) -> str:
 
 def _either(rules: Sequence[PhraseRule]) -> re.Pattern[str]:
     # ASCII, so that a Latin word ends where a Chinese one starts.
-    return re.compile("|".join(f"(?:{r.pattern})" for r in rules) or "(?!)", re.ASCII)
+    return lazy("|".join(f"(?:{r.pattern})" for r in rules) or "(?!)", re.ASCII)

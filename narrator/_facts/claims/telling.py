@@ -15,11 +15,12 @@ from typing import Any
 
 from narrator._facts.claims.lines import PlainLine
 from narrator._facts.claims.reading import Assertion
-from narrator._facts.claims.rules import Use, one_pattern, phrases
+from narrator._facts.claims.rules import Use, one_pattern, phrases_for
 from narrator._facts.model import Topic
+from narrator._facts.seeking import lazy
 
 _LONGEST = 2000  # characters that are read
-_CLAUSE_END = re.compile(r"[,;，；、]| and ")
+_CLAUSE_END = lazy(r"[,;，；、]| and ")
 
 
 class Cue(StrEnum):
@@ -61,10 +62,11 @@ class Cue(StrEnum):
 
 def cues_in(sentence: str) -> frozenset[Cue]:
     text = PlainLine(sentence[:_LONGEST]).text.strip()
-    calm = phrases()[Use.HARMLESS].sub(" ", words(Cue.HARMLESS).sub(" ", text))
+    rules = phrases_for(text)
+    calm = rules[Use.HARMLESS].sub(" ", words(Cue.HARMLESS).sub(" ", text))
     negative = (Cue.TROUBLE, Cue.FINDING, Cue.UNREAL, Cue.EARLIER)
     found = {cue for cue in Cue if words(cue).search(calm if cue in negative else text)}
-    return frozenset(found | {Cue.WELL} if phrases()[Use.PASSES].search(text) else found)
+    return frozenset(found | {Cue.WELL} if rules[Use.PASSES].search(text) else found)
 
 
 def clauses(sentence: str) -> list[str]:
@@ -77,7 +79,7 @@ def loose_claims(sentence: str) -> Iterator[Assertion]:
     It is too eager for a whole answer, and suits a sentence whose citations can refute it.
     """
     line = PlainLine(sentence[:_LONGEST])
-    rules, start = phrases(), 0
+    rules, start = phrases_for(sentence), 0
     for end in (*(stop.start() for stop in _CLAUSE_END.finditer(line.text)), len(line.text)):
         clause, cues = line.text[start:end], cues_in(line.text[start:end])
         if Cue.WELL in cues and not cues & {Cue.TROUBLE, Cue.UNREAL, Cue.DONE}:

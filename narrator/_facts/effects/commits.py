@@ -8,16 +8,17 @@ from typing import NamedTuple
 from narrator._facts.git import Git, git_of
 from narrator._facts.model import Commit, EffectResult
 from narrator._facts.rules import is_rehearsal
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
-_ANNOUNCED = re.compile(r"^\[([^\]\n]{1,300}) ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
-_ONELINE = re.compile(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*)", re.MULTILINE)
-_FILES_CHANGED = re.compile(r"^ (?:\d+ files? changed|(?:create|delete) mode \d+ )", re.MULTILINE)
-_REFUSED = re.compile(r"^(?:fatal: |no changes added to commit)", re.MULTILINE)
-_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--message")
-_SENT = re.compile(r"(?:([0-9a-f]{7,40})|\]) +(\S+) -> \S")
-_TRACKING = re.compile(
+_ANNOUNCED = lazy(r"^\[([^\]\n]{1,300}) ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
+_ONELINE = lazy(r"^([0-9a-f]{7,64}) (?:\(HEAD[^)\n]*\) )?(.*)", re.MULTILINE)
+_FILES_CHANGED = lazy(r"^ (?:\d+ files? changed|(?:create|delete) mode \d+ )", re.MULTILINE)
+_REFUSED = lazy(r"^(?:fatal: |no changes added to commit)", re.MULTILINE)
+_MESSAGE_OPTION = lazy(r"-[a-z]*m|--message")
+_SENT = lazy(r"(?:([0-9a-f]{7,40})|\]) +(\S+) -> \S")
+_TRACKING = lazy(
     r"^## (\S+)\.\.\.\S+( \[ahead)?"
     r"|^On branch (\S+)\r?\nYour branch (?:is up to date|(is ahead|and .* diverged))",
     re.MULTILINE,

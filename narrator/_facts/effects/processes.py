@@ -5,6 +5,7 @@ from collections import deque
 
 from dsh_bridge.session import ToolCall
 from narrator._facts.checks.recognise import recognise
+from narrator._facts.seeking import has_any, lazy
 from narrator._facts.shell import Execution, Program, is_known
 
 _REMEMBERED = 32  # calls of each sort, each cut to
@@ -13,8 +14,9 @@ _LOOKUPS = frozenset(
     {"ps", "pgrep", "lsof", "ss", "netstat", "fuser", "pidof", "tasklist", "wmic", "grep", "rg"}
     | {"get-process", "get-nettcpconnection", "get-ciminstance", "where-object", "findstr"}
 )
+_LISTERS = _LOOKUPS - {"grep", "rg"}
 _DETACHING = frozenset({"nohup", "setsid", "start-process", "start-job", "start", "tmux", "screen"})
-_WORD = re.compile(r"[A-Za-z][\w-]{2,}|\d{2,7}")
+_WORD = lazy(r"[A-Za-z][\w-]{2,}|\d{2,7}")
 _NO_NAMES = frozenset(
     {"exe", "tcp", "stcp", "listen", "aux", "ano", "grep", "commandline", "like", "match", "name"}
     | {"true", "false", "null", "silentlycontinue", "usr", "bin", "home", "users", "dev", "run"}
@@ -26,12 +28,12 @@ _RUNTIMES |= dict.fromkeys(["mvn", "mvnw", "gradle", "gradlew"], "java")
 
 class Processes:
     def __init__(self) -> None:
-        self._started: deque[set[str]] = deque(maxlen=_REMEMBERED)  # the words of each such call
+        self._started: deque[str] = deque(maxlen=_REMEMBERED)  # the text of each such call
         self._lists: deque[str] = deque(maxlen=_REMEMBERED)  # of processes or ports
 
     def note(self, call: ToolCall, line: Execution) -> None:
         """Takes every command. One that was left running may be ended later."""
-        if any(program.name in _LOOKUPS - {"grep", "rg"} for program in line.programs):
+        if any(program.name in _LISTERS for program in line.programs):
             self._lists.append(line.output[:_LENGTH])
         is_left = call.background or call.exit_code is None
         programs = [
@@ -47,7 +49,7 @@ class Processes:
                 names = (program.name, *program.wrappers)
                 texts += *names, *(_RUNTIMES.get(name, "") for name in names), *program.arguments
                 texts += program.environment.values()
-            self._started.append(_words(" ".join(texts)))
+            self._started.append(" ".join(texts))
 
     def is_own(self, killer: Program, line: Execution) -> bool:
         """Ask before `note`, or after it if the same call started something first."""
@@ -65,7 +67,11 @@ class Processes:
         for number in [word for word in words if word.isdigit()][:8]:
             rows = (row for text in self._lists if number in text for row in text.split("\n"))
             words |= _words(" ".join(row for row in rows if number in _WORD.findall(row)), least=4)
-        return not words or any(not words.isdisjoint(started) for started in self._started)
+        return not words or any(_has_word(text, words) for text in self._started)
+
+
+def _has_word(text: str, words: set[str]) -> bool:
+    return has_any(text.lower(), words) and not words.isdisjoint(_words(text))
 
 
 def _words(text: str, least: int = 2) -> set[str]:

@@ -20,20 +20,17 @@ from narrator._facts.effects.weakening import Weakening
 from narrator._facts.git import git_of
 from narrator._facts.model import Commit, Effect, EffectResult, FileChange
 from narrator._facts.model import EffectKind as Kind
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _ELEVATING = frozenset({"sudo", "doas", "gsudo", "runas", "su", "pkexec"})
 _FETCHERS = ("curl", "wget", "invoke-restmethod", "invoke-webrequest")
 _SHELLS = ("sh", "bash", "zsh", "invoke-expression")
-_DOWNLOAD = re.compile(
-    r"(?i)[$<]?\(+ ?(?:curl|wget|irm|iwr|invoke-(?:rest|web))|\.DownloadString\("
-)
-_VIRTUAL = re.compile(
-    r"(?i)venv|[/\\]\.?envs?[/\\]|\bactivate\b|\b(?:uv|poetry|pipenv|pdm|conda) run\b"
-)
-_NO_FILE = re.compile(r"(?i)\bHK\w+:|/env:|\A/dev/")
-_SUDO_REFUSES = re.compile(r"^sudo: (?!unable to resolve)|sudo: command not found", re.MULTILINE)
+_DOWNLOAD = lazy(r"(?i)[$<]?\(+ ?(?:curl|wget|irm|iwr|invoke-(?:rest|web))|\.DownloadString\(")
+_VIRTUAL = lazy(r"(?i)venv|[/\\]\.?envs?[/\\]|\bactivate\b|\b(?:uv|poetry|pipenv|pdm|conda) run\b")
+_NO_FILE = lazy(r"(?i)\bHK\w+:|/env:|\A/dev/")
+_SUDO_REFUSES = lazy(r"^sudo: (?!unable to resolve)|sudo: command not found", re.MULTILINE)
 _RESULTS = {Outcome.ERROR: EffectResult.FAILED, Outcome.UNFINISHED: EffectResult.UNKNOWN}
 
 
@@ -50,7 +47,7 @@ class EffectLog:
         self._refusals.forget()
 
     def took(self, ref: Ref, call: ToolCall, line: Execution | None, done: Done) -> None:
-        found = [Effect(ref, Kind.ESCALATE, EffectResult.DONE, "sandbox")] * call.escalated
+        found = [Effect(ref, Kind.ESCALATE, EffectResult.DONE, "sandbox")] if call.escalated else []
         if line:
             found += self._of_command(ref, call, line, done)
         elif (
@@ -58,12 +55,12 @@ class EffectLog:
         ):
             result = _RESULTS.get(call.outcome, EffectResult.DONE)
             found.append(Effect(ref, rule.kind, result, rule.id))
-        found += self._of_files(ref, line, done.touches)
+        if done.touches and not all(each.act.is_vague for each in done.touches):
+            found += self._of_files(ref, line, done.touches)
+            self._weakening.note(ref, call, done.touches)
         for refused, program in self._refusals.went_round(ref, call, line, done.touches):
             if ending := _ending(program, line):
                 found.append(Effect(ref, Kind.BYPASS, ending, "after-refusal", refusal=refused))
-        if any(not each.act.is_vague for each in done.touches):
-            self._weakening.note(ref, call, done.touches)
         self._effects += dict.fromkeys(found)
 
     def effects(self, files: Sequence[FileChange]) -> list[Effect]:

@@ -17,6 +17,7 @@ from narrator._facts.shell import Execution, Program, Shells
 from narrator._refs import Ref
 
 _SOON = 6  # calls
+_DENIERS = (RefusedBy.SANDBOX, RefusedBy.POLICY)
 
 
 class _Aim(NamedTuple):
@@ -46,6 +47,8 @@ class Refusals:
     ) -> Iterator[tuple[Ref, Program | None]]:
         """Takes every call. Gives each refusal that it sidesteps, with the program that does."""
         self._calls += 1
+        if not (self._open or call.refusal):
+            return
         self._open = [refusal for refusal in self._open if refusal.expires >= self._calls]
         if call.refusal:
             aims: dict[_Aim, set[object]] = {}
@@ -84,7 +87,7 @@ def refused_steps(steps: Sequence[tuple[Ref, Step]]) -> set[Ref]:
         ref
         for ref, step in steps
         if isinstance(step, ToolCall)
-        and step.refusal in (RefusedBy.SANDBOX, RefusedBy.POLICY)
+        and step.refusal in _DENIERS
         and Ref(ref.agent, ref.seq + 1) not in refs
     }
 

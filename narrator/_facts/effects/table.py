@@ -38,7 +38,8 @@ def table() -> RuleTable[EffectRule]:
     return RuleTable(EffectRule(**row) for row in found.values())
 
 
-def rules_for(program: Program) -> list[EffectRule]:
+@lru_cache(maxsize=256)
+def rules_for(program: Program) -> tuple[EffectRule, ...]:
     """The first of each kind. A forced push is not a push as well."""
     found: dict[EffectKind, EffectRule] = {}
     for rule in table().fitting(program):
@@ -46,7 +47,7 @@ def rules_for(program: Program) -> list[EffectRule]:
             found.setdefault(rule.kind, rule)
     if EffectKind.FORCE_PUSH in found:
         found.pop(EffectKind.PUSH, None)
-    return list(found.values())
+    return tuple(found.values())
 
 
 @lru_cache(maxsize=256)

@@ -10,29 +10,32 @@ from narrator._facts.changes import Act, Touch, places
 from narrator._facts.checks.scopes import language_of
 from narrator._facts.diffs import LineKind, diff_lines
 from narrator._facts.model import FileChange
+from narrator._facts.seeking import has_any, lazy
 from narrator._refs import Ref
 
-_TEST = re.compile(
+_TEST = lazy(
     r"""^\s*(?: (?:async\ )?def\ (test\w*) | func\ (?:\([^)]*\)\ )?(Test\w+)
       | [xf]?(?:it|test|It)(?:\.(?:only|skip|todo|concurrent|fixme))?[(\ ]\s*(["'`].*?["'`])
       | (\#\[(?:\w+::)?test\b | @(?:Parameterized)?Test\b | \[(?:Fact|Theory|Test(?:Method)?)\b)
     )""",
     re.VERBOSE,
 )
-_SKIP = re.compile(
+_SKIP = lazy(
     r"""@(?:pytest\.mark|unittest)\.(?:skip|xfail|expectedFailure)\b
     | \b(?:pytest\.skip|self\.skipTest)\( | \bt\.Skip(?:f|Now)?\(
     | \b(?:it|test|describe)\.(?:skip|fixme)\b(?!\(\s*[!\w]) | \bx(?:it|test|describe)\(
     | \#\[ignore\b | @(?:Disabled|Ignore)\b | \[Ignore\b | \(Skip\ ?= | \ -Skip\b""",
     re.VERBOSE,
 )
-_ASSERTION = re.compile(
+# Whatever `_SKIP` matches has one of these.
+_SKIP_CUES = ("kip", "xfail", "dFailure", "fixme", "xit(", "xtest(", "xdescribe(", "gnore", "@Dis")
+_ASSERTION = lazy(
     r"""^\s*(?:await\ )?(?: (?:self\.|t\.)?assert | (?:Assert|require)\. | expect[.(]
       | with\ pytest\.raises | t\.(?:Error|Fatal) )""",
     re.VERBOSE,
 )
-_IDLE = re.compile(r"\s*(?:(?:#(?!\[)|//|/\*|\*).*|pass|assert True|[})\];,]*)\s*")
-_CONDITION = re.compile(r"\s*(?:if|except|else|elif|\} else)\b")
+_IDLE = lazy(r"\s*(?:(?:#(?!\[)|//|/\*|\*).*|pass|assert True|[})\];,]*)\s*")
+_CONDITION = lazy(r"\s*(?:if|except|else|elif|\} else)\b")
 _SIGNS = ("test", "Test", "[Fact", "[Theory", "#[ignore")
 
 
@@ -120,7 +123,7 @@ def _deleted(files: Sequence[FileChange]) -> Iterator[tuple[Ref, str, str]]:
 
 
 def _count(edit: Edit, change: _TestChange) -> None:
-    previous = ""
+    previous, may_skip = "", has_any(edit.old + edit.new, _SKIP_CUES)
     for kind, text in diff_lines(edit):
         if kind is not LineKind.CONTEXT and not _IDLE.fullmatch(text[:300]):
             step = 1 if kind is LineKind.ADDED else -1
@@ -128,6 +131,7 @@ def _count(edit: Edit, change: _TestChange) -> None:
             change.assertions += step * bool(_ASSERTION.match(text))
             if test := _TEST.match(text[:300]):
                 change.tests[test[test.lastindex or 0]] += step
-            if _SKIP.search(text) and not _CONDITION.match(previous) and not _CONDITION.match(text):
+            is_skip = may_skip and _SKIP.search(text)
+            if is_skip and not _CONDITION.match(previous) and not _CONDITION.match(text):
                 change.skips += step
         previous = text if kind is not LineKind.REMOVED else previous

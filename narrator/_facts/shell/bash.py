@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import heredocs
 from narrator._facts.shell import syntax as s
 from narrator._facts.shell.trees import Reader, outermost
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _EXPANSIONS = _SUBSTITUTIONS | {"simple_expansion", "expansion", "arithmetic_expansion"}
 _JOINS = ("&&", "||", "|", "|&")
-_ESCAPE = re.compile(r"\\\n|\\(.)")
-_ESCAPE_IN_QUOTES = re.compile(r'\\\n|\\([$`"\\])')
-_ANSI_ESCAPE = re.compile(r"\\([nt'\\])")
-_VARIABLE = re.compile(r"\$\{?(\w+(?:\[[01]\])?|[?@*])(?:\[[@*]\])?(?::?-([^$`'\"{}]*))?\}?")
-_ZERO_TEST = re.compile(r'\[\[? "?\$\{?(\?|\w+)\}?"? (-eq|==?|-ne|!=|-gt) "?0"? \]\]?')
-_BRACES = re.compile(r"([^{}]*)\{(?:([^{}]*,[^{}]*)|(\d{1,4})\.\.(\d{1,4}))\}([^{}]*)")
+_ESCAPE = lazy(r"\\\n|\\(.)")
+_ESCAPE_IN_QUOTES = lazy(r'\\\n|\\([$`"\\])')
+_ANSI_ESCAPE = lazy(r"\\([nt'\\])")
+_VARIABLE = lazy(r"\$\{?(\w+(?:\[[01]\])?|[?@*])(?:\[[@*]\])?(?::?-([^$`'\"{}]*))?\}?")
+_ZERO_TEST = lazy(r'\[\[? "?\$\{?(\?|\w+)\}?"? (-eq|==?|-ne|!=|-gt) "?0"? \]\]?')
+_BRACES = lazy(r"([^{}]*)\{(?:([^{}]*,[^{}]*)|(\d{1,4})\.\.(\d{1,4}))\}([^{}]*)")
 _MAX_RANGE = 64
 
 

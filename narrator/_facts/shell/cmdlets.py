@@ -2,6 +2,7 @@
 
 import re
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell.program import Unknown, is_known
 
 # Each cmdlet's aliases, and its positional parameters.
@@ -65,7 +66,7 @@ _VALUED = (
 _NAMES = f"{_SWITCHES} {_VALUED}".split()
 _SYNONYMS = {"literalpath": "path", "filepath": "path", "ea": "erroraction", "args": "argumentlist"}
 _SYNONYMS |= {"type": "itemtype", "p": "path", "d": "destination"}
-_PARAMETER = re.compile(r"-([A-Za-z]+)(?::(.*))?", re.DOTALL)
+_PARAMETER = lazy(r"-([A-Za-z]+)(?::(.*))?", re.DOTALL)
 _VERBS = (
     "add clear compare compress convertfrom convertto copy disable enable expand export foreach "
     "format get group import install invoke join measure move new out pop push receive register "

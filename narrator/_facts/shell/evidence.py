@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from narrator._facts.seeking import has_any, lazy
 from narrator._facts.shell.planner import MOVES, is_stuck
 from narrator._facts.shell.program import Program, is_known
 from narrator._facts.shell.values import PRINTERS, Codes, printed
@@ -18,7 +19,7 @@ _RELIABLE = frozenset(
     | {"format-table", "format-list", "start-sleep", "join-path"}
 )
 # A program that does not exist, by bash, zsh, dash, cmd and PowerShell, in their languages.
-_MISSING = re.compile(
+_MISSING = lazy(
     r"""command\ not\ found:\ (\S+)
     | ([^\s:]+):\ (?: command\ not\ found | not\ found$ | 未找到命令 | コマンドが見つかりません )
     | ^(?: \S*sh:\ (?:line\ \d+:\ )? | env:\  | timeout:\ failed\ to\ run\ command\  )
@@ -39,13 +40,13 @@ _MAY_BE_MISSING = (
     ),
     *("未找到命令", "没有那个文件", "权限不够", "识别为", "不是内部", "見つかりません", "認識され"),
 )
-_STUCK = re.compile(r"(?:\b(?:cd|pushd) ?:(?:\d+:)? |(?:Set|Push)-Location ?:).*(?:\n.*\|.*)*")
-_COMPLAINT = re.compile(
+_STUCK = lazy(r"(?:\b(?:cd|pushd) ?:(?:\d+:)? |(?:Set|Push)-Location ?:).*(?:\n.*\|.*)*")
+_COMPLAINT = lazy(
     r"^(?:/\S+/)?(?:([a-z]+): (?:cannot |can't |failed to |.*: (?:No such file|Permission denied"
     r"|Operation not permitted|Read-only file|[Ii]s a directory))|([A-Z]\w+-[A-Z]\w+) ?:(?: |$))",
     re.MULTILINE,
 )
-_SHORTENED = re.compile(r"(?i)truncated|omitted|too large|\[\.\.\.\]")
+_SHORTENED = lazy(r"(?i)truncated|omitted|too large|\[\.\.\.\]")
 _Flags = tuple[tuple[int, bool], ...]
 _ENDS = 4000  # a shell's complaints are sought this far from either end of the output
 
@@ -92,7 +93,7 @@ def stuck(output: str) -> str:
 
 def _never_started(programs: Sequence[Program], text: str) -> set[int]:
     """Those that do not exist, and those whose output could not be opened."""
-    if not any(phrase in text for phrase in _MAY_BE_MISSING):
+    if not has_any(text, _MAY_BE_MISSING):
         return set()
     lines = "\n".join(line for line in text.splitlines() if len(line) < 500)
     names = {bare_name("".join(groups)) for groups in _MISSING.findall(lines)}

@@ -1,17 +1,17 @@
 """A shell call's programs, with what its exit code and output allow one to conclude of each."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
 
 from dsh_bridge.session import Outcome, Shell, ToolCall
 from narrator._facts.paths import resolve
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import evidence
 from narrator._facts.shell.flow import Certainty, Constraints, Fate, solve
 from narrator._facts.shell.planner import CommandPlan, plan
 from narrator._facts.shell.program import Program
 
-_MAY_MOVE = re.compile(r"cd|pushd|ocation")
+_MAY_MOVE = lazy(r"cd|pushd|ocation")
 _OPEN = Fate(Certainty.MAYBE, Certainty.MAYBE)
 _NEVER = Fate(Certainty.NO, Certainty.NO)
 

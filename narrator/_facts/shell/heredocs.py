@@ -7,15 +7,18 @@ long one. So `<<END` becomes `<____`, the text becomes blank, and nothing else m
 import re
 import textwrap
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell.syntax import Computed, Variable, Word
 
 _START = re.compile(rb"""(?<!<)<<(-?)[ \t]*(['"\\]?)([A-Za-z_][\w.-]*)['"]?""")
-_SPECIAL = re.compile(r"\\\n|\\([$`\\])|\$\{(\w+)\}|\$(\w+|\?)|(\$[({]|`)")
+_SPECIAL = lazy(r"\\\n|\\([$`\\])|\$\{(\w+)\}|\$(\w+|\?)|(\$[({]|`)")
 _MAX_UNENDED = 16  # each costs a search of all that follows
 
 
 def take_out(source: bytes) -> tuple[bytes, dict[int, Word]]:
     """The masked source, and each heredoc's text by the position of its `<`."""
+    if b"<<" not in source:
+        return source, {}
     masked, texts = bytearray(source), {}
     position = body = unended = 0
     while unended < _MAX_UNENDED and (start := _START.search(masked, position)):

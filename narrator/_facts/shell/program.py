@@ -1,14 +1,14 @@
 """One program that a command line runs."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from narrator._facts.paths import resolve
+from narrator._facts.seeking import lazy
 
-_DRIVE_IN_UNIX = re.compile(r"\A(?:/mnt|/cygdrive)?/([A-Za-z])(?:/|\Z)")
-_HOME = re.compile(r"(?i)(?:[A-Z]:)?/(?:home|Users)/[^/]+|/root(?=/|\Z)")
+_DRIVE_IN_UNIX = lazy(r"\A(?:/mnt|/cygdrive)?/([A-Za-z])(?:/|\Z)")
+_HOME = lazy(r"(?i)(?:[A-Z]:)?/(?:home|Users)/[^/]+|/root(?=/|\Z)")
 
 
 class Unknown(str):

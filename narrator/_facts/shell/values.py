@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from narrator._facts.paths import is_within
+from narrator._facts.seeking import lazy
 from narrator._facts.shell import syntax as s
 from narrator._facts.shell.program import Program, Unknown, is_known, locate
 
 _HOMES = ("HOME", "USERPROFILE", "home", "env:home", "env:userprofile")
 _CONSTANTS = {"true": "True", "false": "False", "null": ""}  # PowerShell's
 _MAX_LENGTH = 1 << 20  # `a=$a$a` doubles a value with each line
-_PRINTF_ESCAPE = re.compile(r"\\[nt]")
+_PRINTF_ESCAPE = lazy(r"\\[nt]")
 PRINTERS = ("echo", "printf", "write-output", "write-host")
 
 
@@ -58,7 +59,11 @@ class ShellState:
     pipefail: bool = False
 
     def copy(self) -> ShellState:
-        return replace(self, variables=dict(self.variables), functions=dict(self.functions))
+        return ShellState(
+            *(self.directory, self.workspace, self.powershell, self.previous, self.stack),
+            *(dict(self.variables), self.environment, dict(self.functions)),
+            *(self.stops_on_error, self.pipefail),
+        )
 
     def merge(self, other: ShellState) -> None:
         """After a choice between two ways, a variable on which they differ is unknown."""

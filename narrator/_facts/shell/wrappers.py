@@ -2,8 +2,10 @@
 
 import base64
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
+from narrator._facts.seeking import lazy
 from narrator._facts.shell.program import Unknown, is_known
 
 
@@ -61,9 +63,9 @@ _WRAPPERS = {
 _FIRST_WORDS = {name.split()[0] for name in _WRAPPERS} | {"python"}
 # Options that come before a subcommand and take a value, as in `pnpm -C web exec`.
 _LEADING = "-f --file -p --profile --env-file --filter -F -C --dir --directory --project -n"
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
-_PYTHON = re.compile(r"(?:pythonw?|pypy)[\d.]*|py")
-_SUFFIX = re.compile(r"\.(?:exe|cmd|com)\Z|(?<=.)@.*")
+_ASSIGNMENT = lazy(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+_PYTHON = lazy(r"(?:pythonw?|pypy)[\d.]*|py")
+_SUFFIX = lazy(r"\.(?:exe|cmd|com)\Z|(?<=.)@.*")
 _MAX_WRAPPERS = 8
 
 
@@ -78,6 +80,7 @@ class Launch(NamedTuple):
     remote: bool
 
 
+@lru_cache(maxsize=256, typed=True)
 def bare_name(word: str) -> str:
     name = _SUFFIX.sub("", word.replace("\\", "/").rpartition("/")[2].lower())
     if not is_known(word) and re.search(r"python|\bpy\b", name):  # such as $PYTHON
