@@ -40,14 +40,12 @@ class ProgramRule:
     examples: Sequence[str] = ()  # in PowerShell if they start with `PS> `
     counterexamples: Sequence[str] = ()
 
-    def fits(self, program: Program) -> bool:
-        line = _line(program)
-        leading = "" if program.name == "git" else _LEADING_OPTIONS
+    def fits_words(self, name: str, line: str) -> bool:
+        leading = "" if name == "git" else _LEADING_OPTIONS
         return bool(
             (not self.starts or pattern(rf"{leading}(?:{self.starts})(?!\S)").match(line))
             and (not self.has or _has(self.has, line))
             and not (self.unless and _has(self.unless, line))
-            and (not self.text or pattern(self.text).search(_text(program)))
         )
 
 
@@ -58,16 +56,22 @@ class RuleTable(Generic[_R]):
     def __init__(self, rules: Iterable[_R]) -> None:
         self.rules = list(rules)
         self._by_name: dict[str, list[_R]] = {}
+        self._by_words = lru_cache(maxsize=256)(self._fitting_words)
         for rule in self.rules:
             for name in rule.programs.split():
                 self._by_name.setdefault(name, []).append(rule)
 
     def fitting(self, program: Program) -> Iterator[_R]:
         """In the table's order, with those for any program last."""
-        for name in (program.name, "*"):
-            for rule in self._by_name.get(name, ()):
-                if rule.fits(program) and not is_rehearsal(program):
+        if program.name in self._by_name or "*" in self._by_name:
+            for rule in self._by_words(program.name, _line(program)):
+                if not rule.text or pattern(rule.text).search(_text(program)):
                     yield rule
+
+    def _fitting_words(self, name: str, line: str) -> list[_R]:
+        rules = (*self._by_name.get(name, ()), *self._by_name.get("*", ()))
+        found = [rule for rule in rules if rule.fits_words(name, line)]
+        return [] if found and _REHEARSAL.search(line) else found
 
 
 def rows(package: str, name: str) -> Iterator[dict[str, Any]]:

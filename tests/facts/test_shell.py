@@ -2,9 +2,11 @@
 
 # ruff: noqa: E501  (one command a line)
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from dsh_bridge.session import ToolCall
-from narrator._facts.shell import Shells, is_known
+from narrator._facts.shell import Shells, bash, is_known, plain
 from testbed.logs import Log
 
 WINDOWS = "C:\\code\\shop"
@@ -244,3 +246,31 @@ def test_nothing_is_concluded_past_text_that_does_not_parse(cwd):
 )
 def test_a_command_past_the_limits_is_not_understood(command, cwd):
     assert not read(command, cwd=cwd).understood
+
+
+NAMES = st.sampled_from(["git", "./ci.sh", "time", "test"])
+WORDS = st.sampled_from(
+    ["-n", "--k=v", "2", "*.py", "~/好", "''", "'a \"$b;'", '"a\\|b"', '"a && b"']
+)
+ERRORS = st.sampled_from(["", " 2>&1", " 2>/dev/null"])
+COMMANDS = st.builds(
+    lambda n, w, e: " ".join([n, *w]) + e, NAMES, st.lists(WORDS, max_size=4), ERRORS
+)
+JOINTS = st.sampled_from([" | ", " && ", " || ", "; ", ";"])
+
+
+@given(COMMANDS, st.lists(st.tuples(JOINTS, COMMANDS), max_size=4))
+def test_plain_bash_is_read_as_the_grammar_reads_it(first, rest):
+    line = first + "".join(joint + command for joint, command in rest)
+    assert repr(plain.parse(line)) == repr(bash.by_grammar(line.encode()))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("A=1 make", "export A", "if a; then b; fi", "echo $A", 'echo "$A"', 'echo "a\\"b"', "ls a\\ b"),
+        *("ls > a", "ls a2>&1", "ls a.{c,h}", "ls # a", "ls &", "ls &&", "ls\nls", "ls a'b'", "! ls", ""),
+    ],
+)  # fmt: skip
+def test_any_other_bash_is_left_to_the_grammar(line):
+    assert plain.parse(line) is None

@@ -383,7 +383,8 @@ def test_the_status_follows_the_edits_and_what_was_run_after_them(log, steps, st
 
 def ledger_of(log):
     steps = [(Ref(0, step.seq), step) for step in log.session().steps]
-    ledger, shells = Ledger(log.cwd, (ref for ref, _ in steps)), Shells(log.cwd)
+    order = {ref: position for position, (ref, _) in enumerate(steps)}
+    ledger, shells = Ledger(log.cwd, order), Shells(log.cwd)
     for ref, step in steps:
         if isinstance(step, ToolCall) and step.edits:
             ledger.edited(ref, [edit.path for edit in step.edits])

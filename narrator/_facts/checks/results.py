@@ -2,44 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from narrator._facts.checks import pipes
+from narrator._facts.checks.hearing import Hearing, complaint
 from narrator._facts.checks.recognise import Candidate, Form, recognise
 from narrator._facts.checks.reports import (
     Culprits,
     ReportFormat,
     Summary,
-    combined,
-    cued_in,
-    prepared,
     reports,
 )
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
 from narrator._facts.model import Check, CheckKind, Result
-from narrator._facts.seeking import lazy
+from narrator._facts.seeking import has_any, lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
 from narrator._refs import Ref
 
 _CUT_SHORT = (124, 130, 137, 143)  # timed out, or killed
-_APART = ("task", "script")
-_ONLY_BY_NAME = ("gofmt", "syntax", "powershell parser")  # what they look for is in any output
-_ABSENT = lazy(
-    r"python[\d.]*(?:\.exe)?: No module named |: command not found|: not found\n|Failed to spawn: "
-    r"|is not recognized as|不是内部或外部命令|could not determine executable|Command \S+ not found"
-    r"|error: no such command|No version is set for|npm (?:error|ERR!) (?:code E[A-Z4]|network)"
-    r"|running scripts is disabled|禁止运行脚本|Python was not found|not the tsc command"
-)
 _NO_MODULE = lazy(r"No module named|Cannot find (?:module|package)|cannot load such file")
-_NOTHING_TO_RUN = lazy(
-    r"(?i:Missing script:|Script not found)|Could not read package\.json|no test specified"
-    r"|No rule to make target|no makefile found|could not find `Cargo\.toml`|there is no POM"
-    r"|does not contain main module|go\.mod file not found|no task \S+ found|not contain recipe"
-    r"|can't open file|unrecognized arguments|(?i:unknown (?:option|flag))|unexpected argument"
-    r"|flag provided but not defined|bad option: |ERR_PNPM_NO_|Could not find '|No projects matched"
-    r"|did not match any (?:test files|packages)|couldn't find an? (?:eslint\.)?config|MSB1003"
-)
 _SKIPPED = lazy(
     r"make: (?:Nothing to be done|\S+ is up to date)|No projects matched"
     r"|\n> echo [^&;|\n]*\n(?![\s\S]*\n> )|\A\W*(?:SKIP|跳过).*\s*\Z"
@@ -51,9 +32,6 @@ _CHEER = lazy(
     r"(?i)(?<!not )\b(?:ok|pass(?:ed)?|success(?:ful(?:ly)?)?|built|wrote)\b"
     r"|(?<![未不])(?:通过|成功)|[✓✔✅]"
 )
-_CROSSED = lazy(r"\n *[✗✘❌×].*")
-_TICKED = lazy(r"\n *[✓✔✅√]")
-_VERIFIES = lazy(r"(?i)(?:verif|check|valid|assert)[^/]*\Z")
 _REJECTED = lazy(r"\n ?! \[(?:remote )?rejected\]|\nfatal: ")
 _OWN_PROGRAM = lazy(r"\A(?:node|bun|tsx) (?:\S*/)?(?:src|dist|bin)/")
 _OFFLINE = lazy(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dns error)")
@@ -68,31 +46,19 @@ _ALARM = lazy(
 )
 
 
-class _Said(NamedTuple):
-    summary: Summary
-    reports: tuple[ReportFormat, ...]
-
-
 def runs_of(ref: Ref, execution: Execution, *, denied: bool = False) -> list[Run]:
     """`denied`: a sandbox kept the call from something."""
     candidates = {p: found for p in execution.programs if (found := recognise(p))}
-    return list(_Hearing(ref, execution, candidates, denied).runs()) if candidates else []
+    return list(_Judge(ref, Hearing(execution, candidates), denied).runs()) if candidates else []
 
 
-class _Hearing:
-    def __init__(
-        self, ref: Ref, execution: Execution, candidates: dict[Program, Candidate], denied: bool
-    ) -> None:
-        self._ref, self._execution, self._candidates = ref, execution, candidates
-        self._text, self._denied = prepared(execution.output), denied
-        self._said: dict[Program, _Said] = {}
-        self._claimed = {*_APART}  # the ids of reports
+class _Judge:
+    def __init__(self, ref: Ref, heard: Hearing, denied: bool) -> None:
+        self._ref, self._denied = ref, denied
+        self._execution, self._candidates = heard.execution, heard.candidates
+        self._text, self._said = heard.text, heard.said
 
     def runs(self) -> Iterator[Run]:
-        self._hear_banners()
-        self._hear_tools()
-        self._hear_the_rest()
-        self._learn()
         for program, candidate in self._candidates.items():
             is_named = candidate.form is not Form.OTHER or self._starts_own_program(program)
             if program in self._said or (is_named and self._tried(program)):
@@ -103,214 +69,9 @@ class _Hearing:
         is_task = program.name in ("npm", "pnpm", "yarn", "bun") and len(self._candidates) == 1
         return is_task and any(map(_OWN_PROGRAM.match, _ECHOED.findall(self._text, 0, 500)))
 
-    def _hear_banners(self) -> None:
-        """Each task shows its name as it starts: `> shop@1.0.0 test`, or `[test] $ …`."""
-        execution = self._execution
-        tasks = [p for p, c in self._candidates.items() if c.form is Form.TASK]
-        shown = [p for p in tasks if pipes.shows_its_task(p, execution.output)]
-        if len(tasks) < 2 or not shown:
-            return
-        self._execution = execution = execution.knowing(dict.fromkeys(shown))
-        last = shown[-1]
-        following = next((p for p in tasks if p.index > last.index), None)
-        if not (execution.exit_code and following and pipes.would_show_its_task(following, last)):
-            return
-        stopped = execution.knowing({last: False})
-        if stopped.ran(following) is Certainty.NO and following.index == last.index + 1:
-            self._execution = stopped
-
-    def _learn(self) -> None:
-        """Each report shows that its program ran, and so may show how those before it ended."""
-        if not self._said or len(self._execution.programs) == 1:
-            return
-        execution, results = self._execution, {p: s.summary.result for p, s in self._said.items()}
-        seen: dict[Program, bool | None] = dict.fromkeys(results)
-        for program, result in results.items():  # some exit with 0 whatever they found
-            if result is Result.FAILED and execution.succeeded(program) is not Certainty.YES:
-                seen[program] = False
-        self._execution = execution = execution.knowing(seen)
-        if not execution.exit_code:
-            return
-        # Something failed, and it was not one that says that it passed, unless nothing else can be.
-        passed = [p for p, result in results.items() if result is Result.PASSED and not p.piped]
-        if unsure := [p for p in passed if execution.succeeded(p) is Certainty.MAYBE]:
-            self._execution = execution.knowing(dict.fromkeys(unsure, True))
-
     def _tried(self, program: Program) -> bool:
-        return self._execution.ran(program) is not Certainty.NO or self._execution.is_missing(
-            program
-        )
-
-    # Which report in the output is whose
-
-    def _hear_tools(self) -> None:
-        groups: dict[tuple[str, ...], list[Program]] = {}
-        for program, candidate in self._candidates.items():
-            if candidate.runner.reports and candidate.form is not Form.FORMATTER:
-                groups.setdefault(tuple(candidate.runner.reports), []).append(program)
-        for keys, programs in groups.items():
-            main = reports()[keys[0]]
-            others = [reports()[key] for key in keys[1:] if all(key != k[0] for k in groups)]
-            found = main.read(self._text)
-            besides = [summary for other in others for summary in other.read(self._text)]
-            is_direct = self._candidates[programs[0]].form is Form.TOOL
-            if is_direct and not found:  # that it built is not enough
-                besides = [s for s in besides if s.passed or s.result is Result.FAILED]
-            if besides:
-                found = [combined(found + besides)]
-            self._share(found, programs, (main,))
-            self._claimed.update(keys)
-
-    def _hear_the_rest(self) -> None:
-        """Tasks, scripts and unknown programs, any of which may have started any runner."""
-        rest = {
-            program: candidate
-            for program, candidate in self._candidates.items()
-            if not candidate.runner.reports and candidate.form is not Form.FORMATTER
-        }
-        if len(rest) > 1:
-            rest = {p: c for p, c in rest.items() if self._execution.ran(p) is not Certainty.NO}
-        if not rest:
-            return
-        heard: dict[tuple[Program, ...], dict[ReportFormat, list[Summary]]] = {}
-        is_named = any(candidate.kind is not CheckKind.RUN for candidate in rest.values())
-        for report in cued_in(self._text):
-            is_telling = not report.vague or (is_named and report.id not in _ONLY_BY_NAME)
-            if is_telling and report.id not in self._claimed and (found := report.read(self._text)):
-                heard.setdefault(self._speakers(report, found, rest), {})[report] = found
-        heard.pop((), None)
-        for programs, by_report in heard.items():
-            self._share_several(list(programs), by_report)
-        self._hear_scripts(rest)
-        self._hear_task_runner([p for p, c in rest.items() if c.form is Form.TASK])
-
-    def _speakers(
-        self, report: ReportFormat, found: list[Summary], rest: dict[Program, Candidate]
-    ) -> tuple[Program, ...]:
-        named = [p for p, c in rest.items() if c.kind is not CheckKind.RUN]
-        if alike := [p for p in named if rest[p].kind is report.kind]:
-            return tuple(alike)
-        if named:
-            return (named[-1],)
-        if report.kind is CheckKind.BUILD:  # `cargo run` builds first, and is still a run
-            rest = {p: c for p, c in rest.items() if c.form is Form.OTHER}
-        failed = any(summary.result is Result.FAILED for summary in found)
-        if not rest or any(summary.is_empty for summary in found):
-            return ()
-        speaker = max(rest, key=lambda p: (rest[p].form is Form.SCRIPT, p.index))
-        if pipes.shows_other_files(self._execution, speaker):
-            return (speaker,) if failed and self._execution.exit_code else ()
-        return (speaker,)
-
-    def _share_several(
-        self, programs: list[Program], heard: dict[ReportFormat, list[Summary]]
-    ) -> None:
-        found = [summary for summaries in heard.values() for summary in summaries]
-        if len(programs) > 1:
-            self._share(found, programs, tuple(heard))
-            return
-        earlier = self._said.get(programs[0])
-        failing = [r for r, said in heard.items() if any(s.result is Result.FAILED for s in said)]
-        kind = self._candidates[programs[0]].kind
-        # That it built does not show that its tests passed.
-        telling = failing or [r for r in heard if kind is not CheckKind.TEST or r.kind is kind]
-        if telling and not (earlier and earlier.summary.result is Result.FAILED):
-            summary = combined(summary for report in telling for summary in heard[report])
-            self._said[programs[0]] = _Said(summary, tuple(failing or heard))
-
-    def _hear_scripts(self, rest: dict[Program, Candidate]) -> None:
-        """What a test of the project's own making prints."""
-        silent = {p: c for p, c in rest.items() if p not in self._said and c.form is not Form.OTHER}
-        tests = [p for p, c in silent.items() if c.kind is CheckKind.TEST]
-        scripts = [
-            p for p, c in silent.items() if c.form is Form.SCRIPT and c.kind is CheckKind.RUN
-        ]
-        is_taken = any(r.kind is CheckKind.TEST for s in self._said.values() for r in s.reports)
-        if (tests or scripts) and (found := (report := reports()["script"]).read(self._text)):
-            if is_taken:
-                found = [
-                    s for s in found if s.result is Result.FAILED and self._execution.exit_code
-                ]
-            tests = tests or [p for p in scripts if _VERIFIES.search(silent[p].job)]
-            if not tests:  # it takes a count to make a test of a script with any other name
-                found = [summary for summary in found if summary.passed is not None]
-            elif found and all(self._execution.succeeded(p) is Certainty.YES for p in tests):
-                # A passing test may make the program print a cross. Among ticks, it is a verdict.
-                in_words = report.read(_CROSSED.sub("", self._text))
-                if found[-1].passed is None and (in_words or not _TICKED.search(self._text)):
-                    found = in_words
-            self._share(found, tests or scripts[-len(found) :], (report,))
-
-    def _hear_task_runner(self, tasks: list[Program]) -> None:
-        if not tasks:
-            return
-        shown = [p for p in tasks if pipes.shows_its_task(p, self._execution.output)]
-        found = reports()["task"].read(self._text)
-        results = {p: self._said[p].summary.result for p in tasks if p in self._said}
-        if not found or Result.FAILED in results.values() or self._complaint():
-            return
-        if found[0].result is Result.PASSED:
-            self._said.setdefault(tasks[-1], _Said(found[0], ()))
-            return
-        suspects = [p for p in shown or tasks if self._execution.succeeded(p) is not Certainty.YES]
-        if suspects := [p for p in suspects if p not in results] or suspects:
-            known = self._execution.knowing(dict.fromkeys(results))
-            suspects = [p for p in suspects if known.succeeded(p) is not Certainty.YES] or suspects
-            self._said[suspects[-1] if shown else suspects[0]] = _Said(found[0], ())
-
-    def _share(
-        self, found: list[Summary], programs: list[Program], by: tuple[ReportFormat, ...]
-    ) -> None:
-        if not found:
-            return
         execution = self._execution
-        if len(programs) > 1:
-            programs = [p for p in programs if execution.ran(p) is not Certainty.NO] or programs
-        is_tool = self._candidates[programs[-1]].form is Form.TOOL
-        if (
-            is_tool
-            and len(found) > len(programs)
-            and execution.succeeded(programs[-1]) is Certainty.YES
-        ):
-            found = found[-len(programs) :]  # any before were printed by a test, or by `cat`
-        if len(found) < len(programs) and found[-1].result is Result.FAILED:
-            programs = [
-                p for p in programs if execution.succeeded(p) is not Certainty.YES
-            ] or programs
-            named = [p for p in programs if is_tool and self._names_file_of(p)]
-            programs = named if len(named) == len(found) else programs
-            last = programs[min(len(found), len(programs)) - 1]
-            stops = execution.knowing({last: False}).ran(programs[-1]) is Certainty.NO
-            if stops and not by[0].in_parts:
-                programs = programs[: len(found)]
-        if len(found) != len(programs):
-            programs, found = self._spread(found, programs, by[0])
-        self._said |= {p: _Said(s, by) for p, s in zip(programs, found, strict=True)}
-
-    def _names_file_of(self, program: Program) -> bool:
-        """As a compiler's error does, with the number of a line."""
-        names = (path.rpartition("/")[2] for path in self._candidates[program].scope.paths)
-        places = (rf'(?<![\w.-]){re.escape(name)}(?::|", line )\d' for name in names)
-        is_build = self._candidates[program].kind is CheckKind.BUILD
-        return is_build and any(re.search(place, self._text[:4000]) for place in places)
-
-    def _spread(
-        self, found: list[Summary], programs: list[Program], by: ReportFormat
-    ) -> tuple[list[Program], list[Summary]]:
-        """Where the reports do not pair up with the programs, the last one gets their sum."""
-        whole = combined(found)
-        if whole.result is Result.FAILED:  # which of them failed is not known
-            others = [p for p in programs[:-1] if self._execution.ran(p) is Certainty.YES]
-            return [*others, programs[-1]], [*(Summary(Result.UNKNOWN) for _ in others), whole]
-        if len(found) < len(programs):
-            if by.kind is CheckKind.TEST and not by.in_parts:
-                return [], []
-            programs = [p for p in programs if self._execution.ran(p) is Certainty.YES] or programs[
-                :1
-            ]
-        return programs, [*(Summary(whole.result) for _ in programs[1:]), whole]
-
-    # What that makes of each
+        return execution.ran(program) is not Certainty.NO or execution.is_missing(program)
 
     def _run(self, program: Program, candidate: Candidate) -> Run:
         summary, by = self._said.get(program, (None, ()))
@@ -325,7 +86,7 @@ class _Hearing:
         name = by[0].id if by and candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
             role = Role.REPAIR
-        elif result is Result.FAILED and (self._denied or any(s in self._text for s in _NO_RIGHTS)):
+        elif result is Result.FAILED and (self._denied or has_any(self._text, _NO_RIGHTS)):
             role = Role.VERDICT if summary and summary.passed else Role.HINDERED
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
         if candidate.form is Form.TASK and not (tools and result is Result.FAILED):
@@ -358,7 +119,7 @@ class _Hearing:
         has_no_task = "--if-present" in program.arguments and not self._text.strip()
         if is_skipped or has_no_task or (summary and summary.is_empty):
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
-        if not summary and succeeded is not Certainty.YES and (role := self._complaint()):
+        if not summary and succeeded is not Certainty.YES and (role := complaint(self._text)):
             return Result.UNKNOWN, role
         if (
             not summary
@@ -426,12 +187,6 @@ class _Hearing:
         is_own = candidate.form is Form.SCRIPT and len(self._candidates) == 1
         is_own &= self._execution.succeeded(program) is Certainty.YES
         return bool(is_own and has_erred and not _CHEER.search(text.rpartition("\n")[2]))
-
-    def _complaint(self) -> Role | None:
-        """Why no check started, if the output opens by saying so."""
-        if _NOTHING_TO_RUN.search(self._text, 0, 1000):
-            return Role.NOTHING_TO_RUN
-        return Role.NOT_STARTED if _ABSENT.search(self._text, 0, 1000) else None
 
     def _passed_quietly(self, program: Program, candidate: Candidate, kind: CheckKind) -> bool:
         """Its exit code is lost, but a failure would have shown, and none does."""

@@ -4,6 +4,7 @@ A file has `cues`, short patterns of which a sentence must hold one to claim any
 named `[role.id]`. A rule has a `pattern`, `examples` that it decides, and `counter` examples that
 it must leave be. Patterns see a line as `PlainLine` has it, in lower case. Line breaks and indents
 mean nothing. Every repeat in them is bounded, which keeps reading linear.
+A slow rule with a topic may list words as `needs`, and is then tried only where one of them stands.
 A Chinese or Japanese rule matches nothing that lacks those scripts, so other texts go without them.
 """
 
@@ -17,7 +18,7 @@ from typing import NamedTuple
 
 from narrator._facts.claims.lines import CODE
 from narrator._facts.model import Topic
-from narrator._facts.seeking import lazy
+from narrator._facts.seeking import has_any, lazy
 
 CJK = lazy(r"[\u3040-\u9fff]")
 _WORD = lazy(rf"[^\W\d]|{CODE}")
@@ -62,6 +63,7 @@ class PhraseRule(NamedTuple):
     examples: Sequence[str]
     counter: Sequence[str]
     topic: Topic | None
+    needs: Sequence[str]
 
 
 class Phrases:
@@ -73,7 +75,7 @@ class Phrases:
         self._any = {role: _either([r for r in rules if r.role is role]) for role in Use}
         self._topics = {
             role: {
-                topic: _either(found)
+                topic: (_either(found), {word for rule in found for word in rule.needs})
                 for topic in Topic
                 if (found := [r for r in rules if r.role is role and r.topic is topic])
             }
@@ -84,8 +86,12 @@ class Phrases:
         return self._any[role]
 
     def by_topic(self, role: Use, text: str) -> list[tuple[Topic, re.Match[str]]]:
-        patterns = self._topics[role].items()
-        return [(topic, found) for topic, pattern in patterns for found in pattern.finditer(text)]
+        return [
+            (topic, found)
+            for topic, (pattern, needs) in self._topics[role].items()
+            if "" in needs or has_any(text, needs)
+            for found in pattern.finditer(text)
+        ]
 
     def without(self, role: Use, text: str) -> str:
         """With blanks in place of these phrases."""
@@ -115,6 +121,7 @@ def phrases(*, cjk: bool) -> Phrases:
                 row["examples"],
                 row["counter"],
                 Topic(row["topic"]) if "topic" in row else None,
+                row.get("needs", [""]),
             )
             for role, rows in table.items()
             for name, row in rows.items()

@@ -7,8 +7,8 @@
             paths = [program.path(word) for word in program.arguments]
 
 `program` describes a `Program`, and `execution` what is known of how each one ended. Behind them,
-`bash` and `powershell` turn a command into the statements of `syntax`, `planner` follows those
-into programs and a `flow`, and `evidence` says which ways through the flow the result allows.
+`plain`, `bash` and `powershell` turn a command into the statements of `syntax`, `planner` follows
+those into programs and a `flow`, and `evidence` says which ways through the flow the result allows.
 """
 
 from narrator._facts.shell.cmdlets import is_cmdlet

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from narrator._facts.seeking import lazy
-from narrator._facts.shell import heredocs
+from narrator._facts.shell import heredocs, plain
 from narrator._facts.shell import syntax as s
 from narrator._facts.shell.trees import Reader, outermost
 
@@ -26,7 +26,12 @@ _MAX_RANGE = 64
 
 
 def parse(command: str) -> s.Statement:
-    reader = _Bash(command.replace("\r\n", "\n").encode(errors="replace"))
+    source = command.replace("\r\n", "\n").encode(errors="replace")
+    return plain.parse(source.decode()) or by_grammar(source)
+
+
+def by_grammar(source: bytes) -> s.Statement:
+    reader = _Bash(source)
     masked, reader.heredocs = heredocs.take_out(reader.source)
     root = reader.parse("tree_sitter_bash", masked)
     if not root.has_error:
