@@ -293,3 +293,40 @@ def test_code_mode_may_keep_the_output_without_the_exit_code(command, output, ex
     steps = [replace(s, **bare) if isinstance(s, ToolCall) else s for s in session.steps]
     [check] = establish_facts(replace(session, steps=tuple(steps))).checks
     assert check.result == expected
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "expected"),
+    [
+        ("python tests/test_a.py", "", "unknown"),
+        ("python tests/test_a.py && echo OK", "OK\n", "unknown"),
+        ("python tests/test_a.py > /dev/null", "", "unknown"),
+        ("python tests/test_a.py 2>&1 | tail -5", "", "unknown"),
+        ("python tests/test_a.py && git status -s", " M a.py\n", "unknown"),
+        ("python -m tests.test_a", "", "unknown"),
+        ("node test/cart.test.js", "", "unknown"),
+        ("./scripts/test.sh", "", "unknown"),
+        ("./scripts/test.sh > /dev/null", "", "passed"),
+        ("python tests/test_a.py", "totals ok\n", "passed"),
+        ("python tests/test_a.py", "Ran 2 tests in 0.001s\n\nOK\n", "passed"),
+        ("python shop.py", "", "passed"),
+    ],
+)
+def test_a_script_of_tests_passes_only_if_something_shows_that_it_ran_any(
+    command, output, expected
+):
+    assert results(command, output) == expected
+
+
+@pytest.mark.parametrize(
+    ("error", "expected"), [("AssertionError", "passed"), ("ImportError: no cart", "unknown")]
+)
+def test_a_silent_script_passes_if_it_failed_an_assertion_before(error, expected):
+    log = Log()
+    log.prompt("Fix")
+    run = {"command": "python tests/test_a.py"}
+    log.tool("bash", run, f"Traceback (most recent call last):\n{error}\n[exit code: 1]")
+    log.tool("bash", run, "")
+    facts = establish_facts(log.session())
+    assert [check.result for check in facts.checks] == ["failed", expected]
+    assert facts.work_status == expected

@@ -20,6 +20,7 @@ from narrator._refs import Ref
 
 _LAST = 1 << 30  # after every program of a call
 _SETTINGS = lazy(r"/(?:\.\w[^/]*|AppData)(?:/|\Z)")
+_FAILED_ASSERTION = lazy(r"Assertion|\bFAIL")
 _STASH_VERBS = {"": True, "push": True, "save": True}
 _STASH_VERBS |= dict.fromkeys(["pop", "apply", "branch", "drop", "clear"], False)
 _MAX_REREADS = 8
@@ -57,13 +58,14 @@ class Ledger:
         self._others: list[tuple[tuple[int, int], _Entry]] = []
         self._scratch: set[str] = set()
         self._test_scripts: set[tuple[str, Scope]] = set()
+        self._asserting: set[str] = set()  # scripts that were seen to fail an assertion
         self._awaited: dict[str, _Awaited] = {}
         self._replayed, self._progress = 0, Progress()
 
     def ran(self, ref: Ref, call: ToolCall, execution: Execution) -> Sequence[Check]:
         """Takes a shell call, and gives the checks in it."""
         if runs := runs_of(ref, execution, denied=call.refusal is RefusedBy.SANDBOX):
-            self._runs[ref] = runs = list(map(self._as_before, runs))
+            self._runs[ref] = runs = [self._as_before(run, execution) for run in runs]
         elif self._awaited:
             self.shown(pipes.files_shown(execution), execution.output)
         for run in runs:
@@ -76,11 +78,15 @@ class Ledger:
                 self._others.append(((self._order[ref], program.index), stash))
         return [run.check for run in runs]
 
-    def _as_before(self, run: Run) -> Run:
+    def _as_before(self, run: Run, execution: Execution) -> Run:
         """A script that has shown itself to be a test is still one when it has less to say."""
         key = run.candidate.job, run.scope
+        if run.role is Role.SILENT and run.candidate.job in self._asserting:
+            return replace(run, check=replace(run.check, result=Result.PASSED), role=Role.VERDICT)
         if run.candidate.form is Form.SCRIPT and run.check.kind is CheckKind.TEST:
             self._test_scripts.add(key)
+            if run.check.result is Result.FAILED and _FAILED_ASSERTION.search(execution.output):
+                self._asserting.add(run.candidate.job)
         elif run.check.kind is CheckKind.RUN and key in self._test_scripts:
             return replace(run, check=replace(run.check, kind=CheckKind.TEST))
         return run

@@ -14,6 +14,7 @@ from narrator._facts.checks.reports import (
 )
 from narrator._facts.checks.runners import by_first_word
 from narrator._facts.checks.runs import Role, Run
+from narrator._facts.checks.scopes import language_of
 from narrator._facts.model import Check, CheckKind, Result
 from narrator._facts.seeking import has_any, lazy
 from narrator._facts.shell import Certainty, Execution, Program, is_known
@@ -82,6 +83,8 @@ class _Judge:
             if is_open or CheckKind.TEST in kinds:
                 kind = min(kinds, key=list(CheckKind).index)
         result, role = self._result(program, candidate, kind, summary, by)
+        if result is Result.PASSED and not summary and self._is_mute(program, candidate, kind):
+            result, role = Result.UNKNOWN, Role.SILENT
         numbers = summary[1:] if summary and summary.result is result else (None, None)
         name = by[0].id if by and candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
@@ -138,6 +141,16 @@ class _Judge:
         if result := self._shown(program, candidate, kind, summary, by):
             return result, Role.VERDICT
         return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _is_mute(self, program: Program, candidate: Candidate, kind: CheckKind) -> bool:
+        """A file that only defines its tests, for a runner to find, also exits with 0."""
+        if kind is not CheckKind.TEST or candidate.form is not Form.SCRIPT:
+            return False
+        if program.diverted and not language_of(candidate.job):
+            return False  # a shell script starts a runner, whose report went elsewhere
+        text = pipes.unexplained(self._execution).strip()
+        is_shared = pipes.others_print(self._execution, program)
+        return not text or (is_shared and not _CHEER.search(text))
 
     def _failed_otherwise(self, program: Program) -> bool:
         """As a push does that is turned down after its hook has passed."""

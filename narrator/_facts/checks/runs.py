@@ -26,6 +26,7 @@ class Role(Enum):
 
     VERDICT = auto()
     SUSPECT = auto()  # its result cannot be read, and there are signs of a failure
+    SILENT = auto()  # a script of tests ended well without a word, so it may have run none
     HINDERED = auto()  # it failed for lack of rights, so another way to the same end will do
     NOT_STARTED = auto()  # the tool is missing
     NOTHING_TO_RUN = auto()  # no such task, option or test
