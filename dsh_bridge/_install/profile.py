@@ -14,6 +14,10 @@ from dsh_bridge._install.project import write_files
 
 _LOCAL_BUNDLES = "local-plugins"
 _DSH_SECONDS = 120
+# The apps that hand every line to the model, even one that starts with a slash.
+_WITHOUT_COMMANDS = [
+    f"@deepseek-ai/dsh-{app}" for app in ("headless", "acp-app", "sdk-app", "sdk-minimal")
+]
 
 
 class DamagedProfile(Exception):
@@ -25,6 +29,16 @@ class Profile:
     home: Path
     name: str
 
+    @classmethod
+    def all_in(cls, home: Path) -> list["Profile"]:
+        manifests = sorted(home.glob("profiles/*/package.json"))
+        return [cls(home, manifest.parent.name) for manifest in manifests]
+
+    @property
+    def is_desktop(self) -> bool:
+        """The desktop app's, which the app makes, and which no other dsh will start or change."""
+        return self.name == "desktop"
+
     @property
     def folder(self) -> Path:
         return self.home / "profiles" / self.name
@@ -35,7 +49,7 @@ class Profile:
 
     def ensure(self) -> bool:
         """Whether the profile exists, after asking dsh to make it. dsh makes only its own."""
-        if not self.manifest.exists():
+        if not self.manifest.exists() and not self.is_desktop:
             run_dsh(self.home, "--profile", self.name, "--dump-config")
         return self.manifest.exists()
 
@@ -46,6 +60,10 @@ class Profile:
 
     def loads(self, package: str) -> bool:
         return package in self._read()["dsh"]["profile"]["bundles"]
+
+    def runs_commands(self) -> bool:
+        """False if its app is one that is known to run no slash commands."""
+        return not any(map(self.loads, _WITHOUT_COMMANDS))
 
     def installed(self, package: str) -> Path:
         return self.folder / "node_modules" / package

@@ -1,9 +1,10 @@
 """Finds or builds a bundle's private Python environment.
 
-    python -I bootstrap.py BUNDLE_FOLDER DSH_HOME
+    python -I bootstrap.py BUNDLE_FOLDER DSH_HOME [KIND...]
 
 It runs before anything is installed, so it imports only the standard library. It reports to the
-shim in lines of JSON, and stops as soon as its standard input closes.
+shim in lines of JSON, and stops as soon as its standard input closes. Each KIND is a kind of Python
+that was found to lack a wheel. With no arguments it only says which Python it runs on.
 
 There are no locks. Each build has a folder of its own and counts only once its marker is written,
 so builds that are interrupted, or that run at the same time, cannot spoil one another.
@@ -19,6 +20,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -28,12 +30,37 @@ from typing import IO, NoReturn
 
 MARKER = "ready"  # its time is that of the environment's last use
 
+# The bridge's compiled dependencies, and theirs. They are taken only as wheels, so that a build
+# needs no compiler. That cannot be asked of all: some pure packages are published only as source.
+COMPILED = (
+    "ahocorasick-rs",
+    "ijson",
+    "markupsafe",
+    "orjson",
+    "psutil",
+    "pyyaml",
+    "regex",
+    "rpds-py",
+    "tree-sitter",
+    "tree-sitter-bash",
+    "tree-sitter-javascript",
+    "tree-sitter-pwsh",
+    "zstandard",
+)
+
 _STEP_SECONDS = 15 * 60
 _ABANDONED_SECONDS = 2 * 3600
 _UNUSED_SECONDS = 14 * 86400
 
 _ALWAYS_PACKED = ("package.json", "README*", "LICEN[CS]E*")  # by npm, whatever `files` says
 _NOT_SOURCE = re.compile(r"\..*|__pycache__|node_modules|.*\.egg-info")
+_NO_WHEEL = (
+    r"NAME\S* ha(?:s|ve) no (?:usable wheels|wheels with a matching)",  # uv
+    r"wheels are required for `NAME`",
+    # pip also says this of an index that it cannot reach, but then it has been retrying.
+    r"^(?!.*retrying \().*no matching distribution found for NAME",
+    r"^(?!.*retrying \().*the conflict is caused by:.*? depends on NAME",
+)
 _UV_INDEX_VARIABLES = {"UV_DEFAULT_INDEX", "UV_INDEX", "UV_INDEX_URL", "UV_CONFIG_FILE"}
 _UV_NAMES = {
     "index-url": "UV_DEFAULT_INDEX",
@@ -77,12 +104,16 @@ class Environments:
         log_path = target.with_suffix(".log")
         self.folder.mkdir(parents=True, exist_ok=True)
         # An installer can print a mirror's password.
-        with os.fdopen(os.open(log_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as log:
+        private = os.open(log_path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        with os.fdopen(private, "w", encoding="utf-8", errors="replace") as log:
             try:
                 self._install(target, log)
             except (OSError, subprocess.SubprocessError) as error:
                 shutil.rmtree(target, ignore_errors=True)
-                print(error, file=log)
+                print(error, file=log, flush=True)
+                if package := missing_wheel(log_path):
+                    about = {"package": package, "kind": _kind()}
+                    raise BuildFailed("no-wheel", log_path, **about) from error
                 raise BuildFailed("build-failed", log_path) from error
         (target / MARKER).touch()
         log_path.unlink()
@@ -129,8 +160,8 @@ class Environments:
 
 
 class BuildFailed(Exception):
-    def __init__(self, phrase: str, path: Path) -> None:
-        self.phrase, self.path = phrase, path
+    def __init__(self, phrase: str, path: Path, **values: str) -> None:
+        self.phrase, self.path, self.values = phrase, path, values
 
 
 def interpreter(environment: Path, platform: str = sys.platform) -> Path:
@@ -139,7 +170,26 @@ def interpreter(environment: Path, platform: str = sys.platform) -> Path:
 
 def can_build() -> bool:
     """Debian's Python comes with neither ensurepip nor pip."""
-    return bool(shutil.which("uv") or _has("ensurepip") or _has("pip"))
+    return bool(_has("ensurepip") or _has("pip") or find_uv())
+
+
+def find_uv() -> str | None:
+    """The first that runs. A version manager leaves shims on PATH that may have no uv behind."""
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        uv = str(Path(folder, "uv.exe" if sys.platform == "win32" else "uv"))
+        if _succeeds(uv, "--version"):
+            return uv
+    return None
+
+
+def missing_wheel(log: Path) -> str | None:
+    """The compiled package for which an installer's log says that this Python has no wheel."""
+    said = " ".join(log.read_text(encoding="utf-8", errors="replace").lower().split())
+    names = rf"(?<![\w-])({'|'.join(name.replace('-', '[-_]') for name in COMPILED)})(?![\w-])"
+    for pattern in _NO_WHEEL:
+        if found := re.search(pattern.replace("NAME", names), said):
+            return found[1].replace("_", "-")
+    return None
 
 
 def uv_variables(pip: Mapping[str, str]) -> dict[str, str]:
@@ -159,15 +209,16 @@ def uv_variables(pip: Mapping[str, str]) -> dict[str, str]:
 def _recipe(target: Path) -> tuple[list[list[str]], dict[str, str]]:
     """The commands that install the current folder into `target`, and their extra variables."""
     python = str(interpreter(target))
-    if uv := shutil.which("uv"):
+    project = [*(f"--only-binary={name}" for name in COMPILED), "."]
+    if uv := find_uv():
         pip = {} if _UV_INDEX_VARIABLES & os.environ.keys() else _pip_settings()
         no_index = pip.get("no-index", "").lower() in ("1", "true", "yes", "on")
         return [
             [uv, "venv", "--no-project", "--python", sys.executable, str(target)],
-            [uv, "pip", "install", "--python", python, *["--no-index"] * no_index, "."],
+            [uv, "pip", "install", "--python", python, *["--no-index"] * no_index, *project],
         ], uv_variables(pip)
     venv = [sys.executable, "-I", "-m", "venv", str(target)]
-    install = ["install", "--no-input", "--no-user", "--no-compile", "."]
+    install = ["install", "--no-input", "--no-user", "--no-compile", *project]
     quiet = {"PIP_DISABLE_PIP_VERSION_CHECK": "1"}
     if _has("ensurepip"):
         return [venv, [python, "-I", "-m", "pip", *install]], quiet
@@ -207,11 +258,21 @@ def _source_files(path: Path) -> Iterator[Path]:
 
 def _works(environment: Path) -> bool:
     """It stops working when the Python that it was made from is upgraded or removed."""
-    command = [str(interpreter(environment)), "-I", "-c", "import dsh_bridge"]
+    return _succeeds(str(interpreter(environment)), "-I", "-c", "import dsh_bridge")
+
+
+def _succeeds(*command: str) -> bool:
     try:
         return not subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode
     except OSError:
         return False
+
+
+def _kind() -> str:
+    """Pythons of one kind take the same wheels."""
+    threads = "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else ""
+    version = sysconfig.get_python_version() + threads
+    return f"{sys.implementation.name} {version}, {sysconfig.get_platform()}"
 
 
 def _has(module: str) -> bool:
@@ -229,7 +290,9 @@ def end_process_tree() -> NoReturn:
     """End this process and all that it has started."""
     with suppress(OSError):
         if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(os.getpid())], capture_output=True)
+            # By its full name, since PATH may be bare and the current folder is searched first.
+            system = Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "System32")
+            _succeeds(str(system / "taskkill.exe"), "/F", "/T", "/PID", str(os.getpid()))
         else:
             os.killpg(os.getpid(), signal.SIGKILL)
     os._exit(1)
@@ -246,10 +309,12 @@ def _report(**news: object) -> None:
     print("\n" + json.dumps({"bootstrap": news}, default=str), flush=True)
 
 
-def _provide(bundle: Path, home: Path) -> None:
+def _provide(bundle: Path, home: Path, wheelless: list[str]) -> None:
     environments = Environments(bundle, home)
     environment = environments.ready()
     if not environment:
+        if _kind() in wheelless:
+            return
         if not can_build():
             raise BuildFailed("no-installer", Path(sys.executable))
         _report(building=True)
@@ -260,15 +325,18 @@ def _provide(bundle: Path, home: Path) -> None:
     environments.sweep()
 
 
-def _main(bundle: str, home: str) -> None:
+def _main(bundle: str = "", home: str = "", *wheelless: str) -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         return  # without a word, so that the shim tries another
+    if not bundle:
+        _report(executable=sys.executable, can_build=can_build())
+        return
     lead_process_tree()
     threading.Thread(target=_end_with_dsh, daemon=True).start()
     try:
-        _provide(Path(bundle), Path(home))
+        _provide(Path(bundle), Path(home), list(wheelless))
     except BuildFailed as failure:
-        _report(failure=failure.phrase, path=failure.path)
+        _report(failure=failure.phrase, path=failure.path, **failure.values)
         end_process_tree()  # a step that ran out of time leaves its children behind
     except OSError as error:
         _report(failure="build-disk", path=error.filename or home, reason=error.strerror)

@@ -24,6 +24,7 @@ export async function runCommand(plugin, { name, failureMark }, request) {
     invocation.card.result = invocation.card.file = undefined
     return { kind: 'error', text: `${explain(error, invocation)}\n${failureMark}`.trimEnd() }
   })
+  if (reply.kind === 'error') reply.text = withCause(reply.text, invocation)
   invocation.end()
   await plugin.bundle.cards.close(commandId, signal.aborted, reply.text)
   return reply
@@ -37,9 +38,9 @@ export async function runHook(plugin, hook, { session, args = [], signal, timeou
   try {
     const params = { kind: hook.kind, name: hook.name, arguments: args }
     const { kind, text, value } = await forward(invocation, 'hook/run', params, hook.when)
-    return kind === 'error' ? { error: text } : { value }
+    return kind === 'error' ? { error: withCause(text, invocation) } : { value }
   } catch (error) {
-    return { error: explain(error, invocation) }
+    return { error: withCause(explain(error, invocation), invocation) }
   } finally {
     clearTimeout(timer)
     invocation.end()
@@ -49,6 +50,7 @@ export async function runHook(plugin, hook, { session, args = [], signal, timeou
 async function forward(invocation, method, params, when) {
   const { plugin, card, handle, row, session, settings, services, workspace, signal } = invocation
   const { sidecar, mainSettings } = plugin.bundle
+  if (plugin.tooOld) throw plugin.tooOld
   if (params.kind !== 'setting' && !plugin.settings.isOn(when)) throw new Failure('switched-off')
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))
   const giveUp = (key) => () => Promise.reject(new Failure(key))
@@ -66,6 +68,11 @@ async function forward(invocation, method, params, when) {
   ])
   sidecar.markHealthy()
   return result
+}
+
+/** A plugin words a failed call in its own terms, which cannot say that dsh has changed. */
+function withCause(text, { plugin, changed }) {
+  return changed ? `${say(plugin, 'service-changed', changed)}\n${text}` : text
 }
 
 /** In the user's language, and without any exception's text. */

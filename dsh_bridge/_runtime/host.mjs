@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url'
 import { registerBarriers } from './barrier.mjs'
 import { Cards } from './cards.mjs'
 import { Changes } from './changes.mjs'
+import { tooOld } from './compatibility.mjs'
 import { followPickedLanguage } from './language.mjs'
 import { registerNotes } from './notes.mjs'
 import { Notices } from './notices.mjs'
@@ -49,7 +50,7 @@ async function loadBundle(manifestUrl) {
 
 function mount(ctx, bundle, row, settings) {
   const life = new AbortController()
-  const plugin = { ctx, bundle, row, settings, unmounted: life.signal }
+  const plugin = { ctx, bundle, row, settings, unmounted: life.signal, tooOld: tooOld(ctx, bundle) }
   ctx.effect(() => {
     bundle.plugins.set(row.name, plugin)
     bundle.changes.inSettings()

@@ -3,6 +3,7 @@
 import { isAbsolute, relative, sep } from 'node:path'
 import { card } from './cards.mjs'
 import { chats } from './chats.mjs'
+import { namingChanges } from './compatibility.mjs'
 import { cursor, openCursor } from './cursor.mjs'
 import { HostError } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
@@ -29,11 +30,11 @@ const sessions = {
     const isRunning = () => ctx.get('agents')?.get(sessionId)?.status === 'running'
     const wasRunning = isRunning()
     const log = await readLog(ctx, sessionId)
-    const running = wasRunning || isRunning()
     const wanted = log.events
       .slice(own ? log.inheritedEventCount : start)
       .filter((event) => types?.includes(event.type) ?? true)
     const events = last ? wanted.slice(-last) : wanted
+    const running = wasRunning || isRunning()
     const id = openCursor(invocation, events.values(), () => log[Symbol.dispose]?.())
     await changesKept()
     const live = saved && ctx.get('sessions')?.get(sessionId)
@@ -194,8 +195,10 @@ for (const [group, calls] of Object.entries({ ...USED, cursor, card, secret })) 
   for (const [name, call] of Object.entries(calls)) {
     methods[`${group}/${name}`] = ({ handle, ...params }, signal) => {
       const invocation = Invocation.find(handle)
-      if (group in USED) invocation.require(group)
-      return call(invocation, params, AbortSignal.any([invocation.signal, signal]))
+      const run = (caller) => call(caller, params, AbortSignal.any([invocation.signal, signal]))
+      if (!(group in USED)) return run(invocation)
+      invocation.require(group)
+      return namingChanges(invocation, run)
     }
   }
 }

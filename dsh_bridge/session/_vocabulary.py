@@ -33,6 +33,7 @@ ROUTINE = BOOKKEEPING | frozenset(
         "agent/inbox/spliced",
         "deliverables/presented",
         "developer/message",
+        "environment/change",  # of dsh 0.4; its shape is not known, so nothing is read from it
         "feedback/message-delete",
         "feedback/message-put",
         "feedback/record",

@@ -23,7 +23,7 @@ SECRET = "hunter2" * 2
 
 # dsh's own API needs sessionQuery, so it cannot be left out. This makes it fail for one session.
 SABOTEUR = """
-export const inject = ['commands', 'sessionQuery']
+export const inject = ['commands', 'sessionQuery', 'fs']
 export function apply(ctx) {
   let victim
   let failures = 0
@@ -39,6 +39,15 @@ export function apply(ctx) {
     return { kind: 'success', text: String(failures) }
   }
   ctx.commands.register({ name: 'sabotage', description: 'x', input: { hint: 'id' }, handler })
+
+  // As a later dsh might: take a method away, or put it back.
+  const files = Object.getPrototypeOf(ctx.fs)
+  let kept
+  function swap() {
+    ;[kept, files.writeText] = [files.writeText, kept]
+    return { kind: 'success', text: 'swapped' }
+  }
+  ctx.commands.register({ name: 'swap-method', description: 'x', handler: swap })
 }
 """
 
@@ -158,6 +167,17 @@ def test_a_log_of_several_pages_arrives_whole_also_when_session_query_fails(host
     host.command(session, f"/sabotage {other}")
     wait_until(lambda: read() == prompts)  # the stored log can trail the live one
     assert int(text_of(host.command(session, "/sabotage nobody"))) > 0
+
+
+def test_a_service_that_dsh_has_changed_is_named_with_its_version(host, session):
+    host.command(session, "/swap-method")
+    try:
+        reply = host.command(session, "/trace-narrate --no-llm")
+    finally:
+        host.command(session, "/swap-method")
+    assert reply["kind"] == "error"
+    assert reply["text"].startswith(f"In dsh {host.version}, the service fs.writeText has changed")
+    assert "TypeError" not in reply["text"]
 
 
 def test_leaving_a_stream_early_hangs_up_on_the_model(host, session, llm):

@@ -5,15 +5,26 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import time
 from contextlib import contextmanager
+from importlib.metadata import distribution
 from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
 
 import psutil
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
-from dsh_bridge._runtime.bootstrap import Environments, interpreter, uv_variables
+from dsh_bridge._runtime.bootstrap import (
+    COMPILED,
+    Environments,
+    find_uv,
+    interpreter,
+    missing_wheel,
+    uv_variables,
+)
 from testbed.processes import assert_all_end, wait_until
 from tests.install.tiny import UV
 
@@ -30,9 +41,9 @@ def folder(tiny, home):
 
 
 @contextmanager
-def started(tiny, home, *flags):
+def started(tiny, home, *flags, wheelless=()):
     script = tiny.bundle / "lib" / "runtime" / "bootstrap.py"
-    command = [sys.executable, "-I", *flags, script, tiny.bundle, home]
+    command = [sys.executable, "-I", *flags, script, tiny.bundle, home, *wheelless]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=tiny.variables, **pipes) as process:
         yield process
@@ -125,6 +136,58 @@ def test_a_failed_build_leaves_only_a_private_log(tiny, home, folder):
     assert news == {"building": True, "failure": "build-failed", "path": str(log)}
     assert "mirrored" in log.read_text()
     assert log.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("installer", ["uv", "pip"])
+def test_a_compiled_package_is_never_built_from_source(tiny, home, folder, installer):
+    if installer == "pip":
+        (tiny.bin / "uv").unlink()
+    tiny.require_compiled()
+    news = provide(tiny, home)
+    assert (news["failure"], news["package"]) == ("no-wheel", "rpds-py")
+    assert sysconfig.get_python_version() in news["kind"]
+    assert not [path for path in tiny.mirror.asked if path.endswith(".tar.gz")]
+
+    with started(tiny, home, wheelless=[news["kind"]]) as process:
+        assert news_of(process) == {}  # the same Python under another name
+
+
+@pytest.mark.parametrize(
+    ("said", "package"),
+    [
+        ("ERROR: No matching distribution found for MarkupSafe>=2.0", "markupsafe"),
+        ("The conflict is caused by:\n    jsonschema 4.26.0 depends on rpds-py>=0.25", "rpds-py"),
+        (
+            "Because tree-sitter-bash==0.25.1 has no wheels with a\n  matching tag",
+            "tree-sitter-bash",
+        ),
+        ("Collecting orjson\nERROR: No matching distribution found for setuptools>=77", None),
+        ("WARNING: Retrying (Retry(total=0))\nNo matching distribution found for orjson", None),
+    ],
+)
+def test_a_missing_wheel_is_told_from_a_failing_network(tmp_path, said, package):
+    (tmp_path / "log").write_text(said)
+    assert missing_wheel(tmp_path / "log") == package
+
+
+def test_every_compiled_dependency_is_listed_as_one():
+    names, compiled = ["dsh-trace-narrator"], set()
+    for name in names:  # which grows
+        package = distribution(name)
+        if "-none-any" not in (package.read_text("WHEEL") or "-none-any"):
+            compiled.add(name)
+        for needed in map(Requirement, package.requires or []):
+            if not needed.marker or needed.marker.evaluate({"extra": "socks"}):
+                names += {canonicalize_name(needed.name)} - {*names}
+    assert compiled == set(COMPILED)
+
+
+def test_a_shim_with_no_uv_behind_it_is_passed_over(tiny, tmp_path, monkeypatch):
+    tiny.offer("uv", "echo 'pyenv: uv: command not found' >&2; exit 127;")
+    monkeypatch.setenv("PATH", str(tiny.bin))
+    assert find_uv() is None
+    monkeypatch.setenv("PATH", os.pathsep.join([str(tiny.bin), str(Path(UV).parent)]))
+    assert find_uv() == UV
 
 
 def test_a_home_that_cannot_be_written_is_named(tiny, home, folder):

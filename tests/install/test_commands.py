@@ -161,6 +161,7 @@ def test_doctor_tries_the_interpreter_that_overrides_the_bundles(cli, bundle, mo
 def test_doctor_says_what_stands_in_the_way_of_a_first_build(cli, bundle, monkeypatch):
     edit(bundle / "lib/manifest.json", lambda m: m.update(python=""))
     monkeypatch.setenv("PATH", str(bundle))
+    monkeypatch.setenv("HOME", str(bundle))
     assert "no Python 3.11 or newer" in problem(cli)
 
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
@@ -170,6 +171,75 @@ def test_doctor_says_what_stands_in_the_way_of_a_first_build(cli, bundle, monkey
     log = environments.folder / f"{environments._key}-000000.log"
     log.touch()
     assert str(log) in problem(cli)
+    log.write_text("ERROR: No matching distribution found for orjson<4,>=3.10")
+    assert "no ready-made package of orjson" in problem(cli)
+
+
+def make_profile(cli, name, app="web-app"):
+    folder = cli.home / "profiles" / name
+    folder.mkdir(parents=True)
+    bundles = ["@deepseek-ai/dsh-base", f"@deepseek-ai/dsh-{app}"]
+    (folder / "package.json").write_text(json.dumps({"dsh": {"profile": {"bundles": bundles}}}))
+    return folder
+
+
+def test_the_desktop_profile_is_left_alone_and_both_commands_say_what_to_do(cli, profile):
+    desktop = make_profile(cli, "desktop")
+    for run in (cli("install"), cli("doctor")):
+        assert run.code == 0
+        assert "Plugins > Add plugin" in run.out
+        assert "dsh-narrator install --profile desktop\n" in run.out
+        assert "Quit the desktop app" in run.out
+    assert run.out.endswith("It will not run in: desktop\n")
+    assert [file.name for file in desktop.iterdir()] == ["package.json"]
+    assert cli("doctor", "--profile", "desktop").code == 2
+    assert "desktop" not in cli("doctor", "--profile", "web").out.replace(str(cli.home), "")
+
+    assert cli("install", "--profile", "Desktop").code == 0
+    assert cli("doctor").out.endswith("No problems found.\n")
+    assert "install --profile desktop --remove" in cli("install", "--remove").out
+    assert cli("doctor").code == 0
+
+
+def test_someone_with_only_the_desktop_app_is_led_to_its_profile(cli, monkeypatch):
+    monkeypatch.setattr(_profile, "run_dsh", lambda *_: None)
+    assert "Open the desktop app once" in cli("install", "--profile", "desktop").err
+    make_profile(cli, "desktop")
+    run = cli("install")
+    assert (run.code, "npx @deepseek-ai/dsh web" in run.err) == (2, True)
+    assert "install --profile desktop" in run.err
+    assert "Plugins > Add plugin" in problem(cli)
+
+
+def test_a_profile_that_an_upgrade_left_behind_is_named(cli, bundle):
+    other = make_profile(cli, "my work")
+    assert "run: dsh-narrator install --profile 'my work'" in cli("install").out
+    cli("install", "--profile", "my work")
+    assert "my work" not in cli("install").out
+    edit(other / "node_modules" / PACKAGE / "package.json", lambda p: p.update(version="0.0.1"))
+    assert "my work has another version" in cli("install").out
+    assert "--profile 'my work'" in problem(cli)
+
+
+@pytest.mark.parametrize("app", ["headless", "acp-app", "sdk-app", "sdk-minimal"])
+def test_a_profile_without_slash_commands_points_to_the_terminal(cli, profile, app):
+    make_profile(cli, "other", app)
+    run = cli("install", "--profile", "other")
+    assert ("dsh-narrator report" in run.out, "/trace-narrate" in run.out) == (True, False)
+    assert "is not installed" in problem(cli)  # in web, the only one that could run the command
+    cli("install")
+    cli("install", "--profile", "other", "--remove")
+    run = cli("doctor")
+    assert "other runs no slash commands" in run.out
+    assert run.out.endswith("No problems found.\n")
+
+
+def test_another_profile_that_is_damaged_is_named_and_stops_nothing(cli, profile):
+    (make_profile(cli, "old") / "package.json").write_text("{")
+    run = cli("install")
+    assert (run.code, "old could not be checked" in run.out) == (0, True)
+    run = cli("doctor")
+    assert (run.code, "Repair it" in run.out) == (0, True)
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ async def tiny(call):
     import mirrored
     return sys.prefix
 """
+_COMPILED_FILES = ["rpds_py-1.tar.gz", "rpds_py-1-cp38-cp38-win32.whl"]
 _PYPROJECT = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 
 
@@ -42,7 +43,7 @@ class Tiny:
         self._write_bundle()
         self.mirror = ThreadingHTTPServer(("127.0.0.1", 0), _Mirror)
         self.mirror.wheel = tiny_backend.write_wheel(root, "mirrored", {"mirrored.py": ""})
-        self.mirror.up = True
+        self.mirror.up, self.mirror.asked = True, []
         address = f"127.0.0.1:{self.mirror.server_port}"
         index = f"http://ada:{MIRROR_PASSWORD}@{address}/simple"
         (root / "pip.conf").write_text(f"[global]\nindex-url = {index}\n")
@@ -71,6 +72,10 @@ class Tiny:
         script = self.bin / name
         script.write_text(f'#!/bin/sh\n{command} "$@"\n')
         script.chmod(0o755)
+
+    def require_compiled(self):
+        """Of this package the mirror has the source, and a wheel that no Python here takes."""
+        (self.control / "requires.rpds-py").touch()
 
     def hold(self):
         for sign in self.builds():
@@ -110,7 +115,9 @@ class _Mirror(BaseHTTPRequestHandler):
             return self.send_error(404)
         if self.headers["authorization"] != f"Basic {login}":
             return self.send_error(401)
-        link = f"<!DOCTYPE html><a href={json.dumps('/' + wheel.name)}>{wheel.name}</a>"
+        self.server.asked.append(self.path)
+        names = _COMPILED_FILES if "rpds" in self.path else [wheel.name]
+        link = "<!DOCTYPE html>" + "".join(f"<a href={json.dumps('/' + x)}>{x}</a>" for x in names)
         body = wheel.read_bytes() if self.path.endswith(".whl") else link.encode()
         self.send_response(200)
         self.send_header("content-type", "text/html")

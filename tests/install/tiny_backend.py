@@ -30,4 +30,6 @@ def build_wheel(wheel_directory, config_settings=None, metadata_directory=None):
     while (control / "hold").exists():
         time.sleep(0.02)
     files = {name: Path(name).read_text() for name in ("tiny.py", "borrowed.pth")}
-    return write_wheel(wheel_directory, "tiny", files, "Requires-Dist: mirrored\n").name
+    names = ["mirrored", *(sign.suffix[1:] for sign in control.glob("requires.*"))]
+    requires = "".join(f"Requires-Dist: {name}\n" for name in names)
+    return write_wheel(wheel_directory, "tiny", files, requires).name

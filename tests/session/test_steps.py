@@ -86,6 +86,13 @@ def test_unknown_events_are_counted_and_skipped(log):
     assert (log.session().unknown_events, log.session().steps) == (1, before.steps)
 
 
+@pytest.mark.parametrize("data", [{}, {"anything": ["at all"]}])
+def test_a_change_of_environment_is_routine_whatever_it_holds(log, data):
+    before = log.session()
+    log.event("environment/change", data)
+    assert (log.session().unknown_events, log.session().steps) == (0, before.steps)
+
+
 def test_events_without_numbers_go_by_position(log):
     numbered = [step.seq for step in log.session().steps]
     for event in log.events:

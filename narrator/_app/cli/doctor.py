@@ -3,7 +3,7 @@
 import json
 import os
 import re
-import sys
+import textwrap
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -14,16 +14,18 @@ from dsh_bridge.profiles import (
     Environments,
     Profile,
     builders,
+    has_uv,
     interpreter,
+    missing_wheel,
     probe,
     run_dsh,
-    stale_files,
 )
 from narrator._app.cli import terminal
-from narrator._app.cli.install import PACKAGE, chosen_profile, own_bundle
+from narrator._app.cli.install import PACKAGE, chosen_profile, command_for, is_stale
 from narrator._app.exits import Exit
 
 _OLDEST_DSH = (0, 1, 5)
+_ABSENT = {"no-profile", "no-desktop", "damaged-profile", "not-installed", "not-in-app"}
 
 
 class _Diagnosis(NamedTuple):
@@ -33,49 +35,77 @@ class _Diagnosis(NamedTuple):
 
 
 def run(arguments: Arguments, t: Translator) -> int:
-    profile = chosen_profile(arguments)
-    install = "dsh-narrator install" + (f" --profile {profile.name}" * (profile.name != "web"))
-    problems = 0
-    for verdict, phrase, values in _checks(profile):
+    chosen = chosen_profile(arguments)
+    found = [] if "--profile" in arguments.flags else Profile.all_in(chosen.home)
+    # Where no profile could run the command, the one that `install` would make is the one to check.
+    profiles = found if any(map(_runs_commands, found)) else [*dict.fromkeys([chosen, *found])]
+    problems, lacking = 0, []
+    for profile, (verdict, phrase, values) in _survey(profiles):
+        values = {"install": command_for(profile, t), **values}
         lines = [f"[{t(f'doctor.{verdict}')}] {t(f'doctor.{phrase}', **values)}"]
-        if verdict == "problem":
-            problems += 1
-            lines.append("    " + t(f"doctor.{phrase}.fix", install=install, **values))
+        if verdict == "problem" or phrase in _ABSENT:
+            lines.append(textwrap.indent(t(f"doctor.{phrase}.fix", **values), "    "))
+        problems += verdict == "problem"
+        lacking += [profile.name] * (phrase in _ABSENT)
         terminal.show(terminal.printable("\n".join(lines)))
-    terminal.show(t("doctor.problems", count=problems) if problems else t("doctor.healthy"))
+    healthy = t("doctor.partly", names=", ".join(lacking)) if lacking else t("doctor.healthy")
+    terminal.show(terminal.printable(t("doctor.problems", count=problems) if problems else healthy))
     return Exit.USAGE if problems else Exit.OK
 
 
-def _checks(profile: Profile) -> Iterator[_Diagnosis]:
-    yield _dsh(profile.home)
+def _survey(profiles: list[Profile]) -> Iterator[tuple[Profile, _Diagnosis]]:
+    first = profiles[0]
+    # The app has a dsh of its own, so the one on PATH says nothing about it.
+    only_app = all(profile.is_desktop for profile in profiles)
+    yield first, _Diagnosis("note", "app-dsh") if only_app else _dsh(first.home)
     try:
-        check_folder(profile.home)
+        check_folder(first.home)
     except OSError:
-        yield _Diagnosis("problem", "home", {"path": profile.home})
+        yield first, _Diagnosis("problem", "home", {"path": first.home})
 
-    registration = _registration(profile)
-    yield registration
-    if registration.verdict == "problem":
-        return
+    registrations = {profile: _registration(profile) for profile in profiles}
+    is_somewhere = any(
+        _runs_commands(profile) and registration.phrase not in _ABSENT
+        for profile, registration in registrations.items()
+    )
+    for profile, registration in registrations.items():
+        is_absent = registration.phrase in _ABSENT
+        if not _runs_commands(profile):
+            yield profile, _Diagnosis("note", "no-commands", {"profile": profile.name})
+            if is_absent and len(profiles) > 1:
+                continue
+        # Nobody has to want the plugin in every profile.
+        is_optional = is_absent and is_somewhere
+        yield profile, registration._replace(verdict="note") if is_optional else registration
+        if registration.verdict == "ok":
+            yield profile, _python(profile)
+
+
+def _runs_commands(profile: Profile) -> bool:
+    try:
+        return profile.runs_commands()
+    except (DamagedProfile, OSError):
+        return True  # for all that is known
+
+
+def _python(profile: Profile) -> _Diagnosis:
     bundle = profile.installed(PACKAGE)
     try:
         manifest = json.loads((bundle / "lib" / "manifest.json").read_bytes())
         named, rows = manifest["python"], manifest["rows"]
         environments = Environments(bundle, profile.home)
     except (OSError, ValueError, LookupError):
-        yield _Diagnosis("problem", "files", {"path": bundle})
-        return
+        return _Diagnosis("problem", "files", {"path": bundle})
 
     if override := os.environ.get("DSH_BRIDGE_PYTHON"):
-        yield _plugins(override, rows, "override")
-    elif named == sys.executable and stale_files(bundle, own_bundle()):
-        yield _Diagnosis("problem", "stale", {"python": named})
-    elif named:
-        yield _plugins(named, rows, "named")
-    elif environment := environments.ready():
-        yield _plugins(str(interpreter(environment)), rows, "private", folder=environment)
-    else:
-        yield _first_build(environments)
+        return _plugins(override, rows, "override")
+    if is_stale(profile):
+        return _Diagnosis("problem", "stale", {"python": named})
+    if named:
+        return _plugins(named, rows, "named")
+    if environment := environments.ready():
+        return _plugins(str(interpreter(environment)), rows, "private", folder=environment)
+    return _first_build(environments)
 
 
 def _dsh(home: Path) -> _Diagnosis:
@@ -90,13 +120,13 @@ def _dsh(home: Path) -> _Diagnosis:
 def _registration(profile: Profile) -> _Diagnosis:
     place = {"path": profile.folder}
     if not profile.manifest.exists():
-        return _Diagnosis("problem", "no-profile", place)
+        return _Diagnosis("problem", "no-desktop" if profile.is_desktop else "no-profile", place)
     try:
         source = profile.source_of(PACKAGE)
     except (DamagedProfile, OSError):
         return _Diagnosis("problem", "damaged-profile", {"path": profile.manifest})
     if source is None:
-        return _Diagnosis("problem", "not-installed", place)
+        return _Diagnosis("problem", "not-in-app" if profile.is_desktop else "not-installed", place)
     is_ours = (profile.installed(PACKAGE) / "lib" / "manifest.json").exists()
     if not re.search(r"[:/\\]", source) and not is_ours:  # a version or a tag
         return _Diagnosis("problem", "stranger", place)
@@ -119,12 +149,15 @@ def _plugins(python: str, rows: list[Any], origin: str, **values: object) -> _Di
 
 
 def _first_build(environments: Environments) -> _Diagnosis:
+    if logs := environments.failed_logs():
+        package = missing_wheel(logs[-1])
+        values = {"path": logs[-1], "package": package}
+        return _Diagnosis("problem", "no-wheel" if package else "build-failed", values)
     unable = ""
     for python, can_build in builders():
-        if not can_build:
-            unable = python
-        elif logs := environments.failed_logs():
-            return _Diagnosis("problem", "build-failed", {"path": logs[-1]})
-        else:
+        if can_build:
             return _Diagnosis("note", "not-built", {"python": python})
+        unable = python
+    if has_uv():
+        return _Diagnosis("note", "not-supplied")
     return _Diagnosis("problem", "no-installer" if unable else "no-python", {"python": unable})
