@@ -221,9 +221,14 @@ def test_a_profile_that_an_upgrade_left_behind_is_named(cli, bundle):
     assert "--profile 'my work'" in problem(cli)
 
 
-@pytest.mark.parametrize("app", ["headless", "acp-app", "sdk-app", "sdk-minimal"])
-def test_a_profile_without_slash_commands_points_to_the_terminal(cli, profile, app):
-    make_profile(cli, "other", app)
+@pytest.mark.parametrize("app", ["headless", "acp-app", "sdk-app", "sdk-minimal", "web-app"])
+def test_only_dshs_page_runs_slash_commands(cli, app):
+    make_profile(cli, "any", app)
+    assert _profile.Profile(cli.home, "any").runs_commands() == (app == "web-app")
+
+
+def test_a_profile_without_slash_commands_points_to_the_terminal(cli, profile):
+    make_profile(cli, "other", "headless")
     run = cli("install", "--profile", "other")
     assert ("dsh-narrator report" in run.out, "/trace-narrate" in run.out) == (True, False)
     assert "is not installed" in problem(cli)  # in web, the only one that could run the command
