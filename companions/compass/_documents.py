@@ -23,7 +23,11 @@ UNSEEN = (DocumentState.UNREADABLE, DocumentState.OUTSIDE)
 def document_state(name: str, workspace: Path, since: float, confined: bool) -> DocumentState:
     """A folder stands for the newest file below it. `since` is the session's start, in seconds."""
     try:
-        path = (workspace / Path(name).expanduser()).resolve()
+        path = workspace / Path(name).expanduser()
+        # Merely resolving `\\host\share` would have Windows sign in to that host.
+        if confined and path.drive.lower() != workspace.drive.lower():
+            return DocumentState.OUTSIDE
+        path = path.resolve()
         if confined and not path.is_relative_to(workspace.resolve()):
             return DocumentState.OUTSIDE
         inside = filter(Path.is_file, islice(path.rglob("*"), _MOST_FILES))

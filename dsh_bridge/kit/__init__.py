@@ -17,6 +17,7 @@ from dsh_bridge.kit._arguments import (
     strip_flags,
     typed_language,
 )
+from dsh_bridge.kit._encodings import utf8_readline
 from dsh_bridge.kit._faults import describe_fault, first_cause
 from dsh_bridge.kit._files import (
     CannotWrite,
@@ -29,6 +30,7 @@ from dsh_bridge.kit._files import (
     file_stem,
     output_folder,
     reason_for,
+    with_long_paths,
     write_new,
 )
 from dsh_bridge.kit._settings import check_settings, setting_at, with_defaults, with_flags
@@ -83,8 +85,10 @@ __all__ = [
     "system_language",
     "transaction",
     "typed_language",
+    "utf8_readline",
     "well_formed",
     "with_defaults",
     "with_flags",
+    "with_long_paths",
     "write_new",
 ]

@@ -3,19 +3,25 @@
 import errno
 import os
 import re
+import stat
+import sys
 import time
 from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from dsh_bridge._errors import HostError, ServiceUnavailable
 from dsh_bridge.kit._arguments import is_dash
 from dsh_bridge.kit._wording import Phrase, Refusal
 
-_HOMES = re.compile(r"^(?:(\$DSH_HOME|\$\{DSH_HOME\}|%DSH_HOME%)|~|\$HOME|\$\{HOME\})(?=$|[\\/])")
+_HOMES = re.compile(
+    r"^(?:(\$DSH_HOME|\$\{DSH_HOME\}|(?i:%DSH_HOME%|\$env:DSH_HOME))"
+    r"|~|\$HOME|\$\{HOME\}|(?i:%USERPROFILE%|\$env:USERPROFILE))(?=$|[\\/])"
+)
 _NAMED = {"ENOENT", "EACCES", "ENOSPC", "EROFS", "ENOTDIR", "EISDIR", "ENAMETOOLONG", "EMSGSIZE"}
+_NAMED |= {"EINVAL"}  # Windows' word for a name with a `?` in it, or the like
 _ALIKE = {"EPERM": "EACCES", "EDQUOT": "ENOSPC", "EFBIG": "ENOSPC", "EEXIST": "ENOTDIR"}
 _ERRNOS = {
     "FS_NOT_FOUND": errno.ENOENT,
@@ -28,6 +34,7 @@ _ERRNOS = {
 }
 _DRAFT = re.compile(r"\.(?:(?P<pid>\d{1,9})-)?[a-z0-9_]{8}\.part")
 _DRAFT_SECONDS = 3600  # after which its process id may be another's
+_SHORT_PATH = 120  # of Windows' 260 characters, this leaves enough for a session's files
 
 
 class Written(NamedTuple):
@@ -118,28 +125,57 @@ async def write_new(
             raise CannotWrite(error, path=folder) from None
 
 
+def with_long_paths(folder: Path) -> Path:
+    """The same folder, named so that Windows also opens what lies over 260 characters deep.
+
+    Node names every path this way, and so agents keep logs where Python would find none.
+    """
+    if sys.platform == "win32":
+        whole = os.path.abspath(folder)  # noqa: PTH100  (it also takes out `..`)
+        if len(whole) > _SHORT_PATH and not whole.startswith(("\\\\?\\", "\\\\.\\")):
+            return Path(rf"\\?\UNC{whole[1:]}" if whole[0] == "\\" else rf"\\?\{whole}")
+    return folder
+
+
 def check_folder(folder: Path) -> None:
     """Raise `OSError` unless a file could be made in `folder`, which need not exist yet."""
-    from tempfile import TemporaryFile
+    draft, file = _open_draft(_nearest_folder(with_long_paths(folder.absolute())))
+    file.close()
+    _remove(draft)
 
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    TemporaryFile(dir=nearest).close()
+
+def _nearest_folder(folder: Path) -> Path:
+    for path in (folder, *folder.parents):
+        with suppress(FileNotFoundError):  # `exists` would also pass over a name that is illegal
+            if not stat.S_ISDIR(path.stat().st_mode):
+                raise NotADirectoryError(errno.ENOTDIR, "")
+            return path
+    raise FileNotFoundError(errno.ENOENT, "")  # not even its drive is there
+
+
+def _open_draft(folder: Path) -> tuple[Path, BinaryIO]:
+    """Not by `tempfile`, which on Windows answers a denial by trying two billion other names."""
+    draft = folder / f".{os.getpid()}-{os.urandom(4).hex()}.part"
+    return draft, open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def _remove(draft: Path) -> None:
+    with suppress(OSError):  # on Windows a virus scanner may have it open, and a later run tidies
+        draft.unlink()
 
 
 def create_file(path: Path, text: str | Iterable[str]) -> None:
     """Make a file with mode 0600 that appears whole or not at all, and replaces nothing."""
-    from tempfile import mkstemp
-
+    path = with_long_paths(path.parent) / path.name
     with suppress(FileExistsError):  # a file in the folder's place; making the draft says so
         path.parent.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_drafts(path.parent)
-    descriptor, name = mkstemp(dir=path.parent, prefix=f".{os.getpid()}-", suffix=".part")
-    draft = Path(name)
+    draft, file = _open_draft(path.parent)
     try:
-        with os.fdopen(descriptor, "wb") as file:
+        with file:
             file.writelines(part.encode() for part in ([text] if isinstance(text, str) else text))
             file.flush()
-            os.fsync(descriptor)
+            os.fsync(file.fileno())
         try:
             path.hardlink_to(draft)
         except FileExistsError:
@@ -148,7 +184,7 @@ def create_file(path: Path, text: str | Iterable[str]) -> None:
             path.touch(exist_ok=False)
             draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        _remove(draft)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:

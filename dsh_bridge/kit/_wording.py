@@ -3,8 +3,9 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 
@@ -30,8 +31,27 @@ def language_named(name: object) -> str | None:
 
 def system_language() -> str | None:
     """English for one that we do not speak, and None if the system names none."""
-    name = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "C")
+    named = filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG")))
+    name = next(named, "") or _desktop_language() or "C"
     return None if name.partition(".")[0] in ("C", "POSIX") else language_named(name) or "en"
+
+
+def _desktop_language() -> str:
+    """Windows sets none of those variables, and macOS only in some terminals."""
+    name = ""
+    if sys.platform == "win32":
+        import ctypes
+        from locale import windows_locale
+
+        name = windows_locale.get(ctypes.windll.kernel32.GetUserDefaultUILanguage(), "en")
+    elif sys.platform == "darwin":
+        import plistlib
+        from pathlib import Path
+
+        with suppress(Exception):  # plistlib passes on whatever a damaged file makes it raise
+            saved = Path.home() / "Library/Preferences/.GlobalPreferences.plist"
+            name = str(plistlib.loads(saved.read_bytes())["AppleLanguages"][0])
+    return name
 
 
 class Phrase:

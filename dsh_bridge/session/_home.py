@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsh_bridge.kit import Phrase
+from dsh_bridge.kit import Phrase, with_long_paths
 from dsh_bridge.session._errors import LogError, Problem
 from dsh_bridge.session._fields import count, is_subagent
 from dsh_bridge.session._layout import folder_name, log_in, project_name, subfolders
@@ -45,7 +45,7 @@ def latest_session(home: Path, cwd: str | os.PathLike[str]) -> Path:
             if _is_held_in(here, log):
                 return unreadable.get(project, log)
         except (LogError, OSError):
-            if project == project_name(here):
+            if os.path.normcase(project) == os.path.normcase(project_name(here)):
                 return log
             unreadable.setdefault(project, log)
     raise LogError(Problem.NOT_FOUND, Phrase("cause.none-here"))
@@ -60,10 +60,18 @@ def _is_held_in(here: str, log: Path) -> bool:
 
 
 def is_same_place(workspace: str, here: str) -> bool:
+    """By the disk's own word, which covers links, letter case and macOS' decomposed names."""
+    if os.path.normcase(workspace) == os.path.normcase(here):
+        return True
+    if not workspace:
+        return False
     try:
-        return workspace == here or os.path.samefile(workspace, here)  # noqa: PTH121
+        theirs, ours = Path(workspace).stat(), Path(here).stat()
+        if not ours.st_ino:  # some of Windows' cloud and network drives number every folder 0
+            return Path(workspace).resolve() == Path(here).resolve()
     except (OSError, ValueError):  # it is gone, or this system's encoding cannot name it
         return False
+    return os.path.samestat(theirs, ours)
 
 
 def _has_turns(rows: Rows) -> bool:
@@ -102,7 +110,7 @@ def _newest_first(home: Path) -> list[tuple[Path, os.stat_result]]:
 
 def _logs(home: Path) -> Iterator[tuple[Path, os.stat_result]]:
     for project in subfolders(Path(home) / "sessions"):
-        for folder in subfolders(project):
+        for folder in subfolders(with_long_paths(project)):
             if log := log_in(folder):
                 with suppress(OSError):
                     yield log, log.stat()

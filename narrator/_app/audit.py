@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,17 +67,19 @@ class AuditLog:
         with FileLock(self.folder / ".audit.lock", timeout=_LOCK_SECONDS, mode=0o600):
             size = current.stat().st_size if current.exists() else 0
             if size and size + len(data) > self.max_bytes:
-                self._rotate()
+                with suppress(PermissionError):  # Windows renames no file that someone has open
+                    self._rotate()
             _append_whole(current, data)
 
     def _file(self, age: int) -> Path:
         return self.folder / (f"audit.jsonl.{age}" if age else "audit.jsonl")
 
     def _rotate(self) -> None:
-        self._file(self.keep).unlink(missing_ok=True)
-        for age in reversed(range(self.keep)):
-            if self._file(age).exists():
-                self._file(age).replace(self._file(age + 1))
+        """Only as far as the first gap, so that failing again and again costs no old file."""
+        free = next((age for age in range(1, self.keep) if not self._file(age).exists()), self.keep)
+        self._file(free).unlink(missing_ok=True)
+        for age in reversed(range(free)):
+            self._file(age).replace(self._file(age + 1))
 
 
 def _append_whole(path: Path, data: bytes) -> None:

@@ -112,7 +112,8 @@ async def _read(typed: str, saved_in: Path | None, host: SchemaFiles) -> bytes |
 
 
 def _saved(folder: Path) -> list[Path]:
-    return sorted(folder.glob("*.[Jj][Ss][Oo][Nn]"))
+    """Not the `._` files that macOS adds on a disk of another kind."""
+    return sorted(file for file in folder.glob("*.[Jj][Ss][Oo][Nn]") if file.name[:2] != "._")
 
 
 def _pick(name: str, saved: list[Path]) -> Path | None:

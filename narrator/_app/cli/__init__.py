@@ -1,7 +1,6 @@
 """`dsh-narrator`. Each command's code is imported only when it runs."""
 
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -22,7 +21,7 @@ from dsh_bridge.kit import (
     system_language,
     typed_language,
 )
-from narrator._app.cli.terminal import show, tell
+from narrator._app.cli.terminal import prepare, show, tell
 from narrator._app.exits import Exit, exit_code
 from narrator._app.flags import (
     AGENT,
@@ -64,9 +63,7 @@ def console() -> int:
 
 def main(words: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if words is None else words
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a legacy locale cannot spell every message
-            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    prepare()
     t = narrator.PHRASES(typed_language(words) or system_language() or _last_resort(words))
     try:
         return _run(words, t)
@@ -101,7 +98,17 @@ def _run(words: Sequence[str], t: Translator) -> int:
         return Exit.OK
     for flag in arguments.flags.keys() & {"--hide", "--keep"}:
         arguments.flags[flag] = [_as_text(term) for term in arguments.flags[flag]]
+    if command.many and sys.platform == "win32":
+        given = arguments.flags[command.many]
+        arguments.flags[command.many] = [path for word in given for path in _matches(word)]
     return int(import_module(f"{__name__}.{command.module}").run(arguments, t))
+
+
+def _matches(word: str) -> list[str]:
+    """Windows' shells leave `*` and `?` to the program, and brackets are part of a name."""
+    from glob import glob
+
+    return sorted(glob(os.path.expanduser(word).replace("[", "[[]"))) or [word]  # noqa: PTH111, PTH207
 
 
 def _as_text(word: str) -> str:

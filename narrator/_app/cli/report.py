@@ -79,13 +79,13 @@ class _TerminalHost(LocalFiles):
 
     async def check_writable(self, folder: str) -> None:
         if folder != STDOUT:
-            check_folder(Path(folder))
+            await anyio.to_thread.run_sync(check_folder, Path(folder), abandon_on_cancel=True)
 
     async def create_file(self, path: str, text: str) -> str:
         if path.rpartition("/")[0] == STDOUT:
             terminal.print_document(text)
             return STDOUT
-        create_file(Path(path), text)
+        await anyio.to_thread.run_sync(create_file, Path(path), text)
         return str(Path(path))
 
     async def model(self, name: str, last_used: str, agent: str) -> tuple[SummaryModel, None]:

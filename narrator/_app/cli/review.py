@@ -1,7 +1,5 @@
 """The question and the review in a terminal."""
 
-import shlex
-
 from narrator._app.cli import terminal
 from narrator._app.ports import Consent, Question
 from narrator._app.review import Review
@@ -33,7 +31,7 @@ async def look_through(review: Review, question: Question) -> Consent:
             texts = await review.outgoing()
             terminal.page("\n".join(f"##### {each.title}\n{each.readable}" for each in texts))
         elif typed.lower() == "s" and review.terms:
-            flags = " ".join(shlex.quote(f"--hide={term}") for term in review.terms)
+            flags = " ".join(terminal.quoted(f"--hide={term}") for term in review.terms)
             terminal.tell(t("review.save.terminal", flags=flags))
         elif typed.startswith("+"):
             review.add(typed[1:])

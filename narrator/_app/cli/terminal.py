@@ -1,8 +1,10 @@
 """The user's terminal, which no text from a session may drive."""
 
 import errno
+import io
 import os
 import re
+import shlex
 import signal
 import sys
 from collections.abc import Iterable
@@ -12,6 +14,24 @@ from dsh_bridge.kit import CannotWrite
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLEAR_LINE = "\r\x1b[K"
 _STYLES = {"good": "1;32", "bad": "1;31", "warn": "33", "plain": "1", "quiet": "2"}
+
+
+def prepare() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy locale cannot spell every message
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    if sys.platform == "win32":  # its console shows escape codes until it is told to obey them
+        from colorama import just_fix_windows_console
+
+        just_fix_windows_console()
+
+
+def quoted(word: str) -> str:
+    """As one argument for this system's shell, which on Windows is PowerShell."""
+    if sys.platform != "win32":
+        return shlex.quote(word)
+    is_plain = re.fullmatch(r"[\w=-]+", word)
+    return word if is_plain else "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def printable(text: str) -> str:
@@ -43,7 +63,10 @@ def show_styled(lines: Iterable[tuple[str, str]]) -> None:
     styles = _STYLES if is_wanted and os.environ.get("TERM") != "dumb" else {}
     for tone, line in lines:
         text = printable(line)
-        _write(f"\x1b[{styles[tone]}m{text}\x1b[0m\n" if tone in styles else f"{text}\n")
+        if tone in styles:  # as text, which colorama translates for a console that knows no codes
+            print(f"\x1b[{styles[tone]}m{text}\x1b[0m", flush=True)
+        else:
+            show(text)
 
 
 def print_document(text: str) -> None:
@@ -65,8 +88,13 @@ def _write(text: str) -> None:
     except OSError as error:
         # Python would try the rest again at exit, and fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):  # such as `| head`, which has all that it wants
+        if not _is_closed_pipe(error):  # such as `| head`, which has all that it wants
             raise CannotWrite(error, "write.stdout") from None
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    is_windows = sys.platform == "win32"
+    return isinstance(error, BrokenPipeError) or (is_windows and error.errno == errno.EINVAL)
 
 
 def page(text: str) -> None:

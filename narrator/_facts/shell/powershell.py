@@ -27,6 +27,11 @@ _SCOPE = re.compile(r"\A(?:global|script|local):")
 _ZERO_TEST = re.compile(r"(?i)(-not *|! *)?\$(\?|\w+)(?: +-(eq|ne|gt) +0)?")
 _OWN_PATH = re.compile(r"(?is)\(.*\)\.(?:Path|Source|FullName)")  # as in (Get-Command node).Source
 _PRINT = ("write-output",)
+_DISCARD = s.Redirection(">", ("",))
+_FINDS_PROCESS = re.compile(rb"(?i)get-?process|\b(?:gps|ps)\b|win32_process")
+# Methods that do to their object what a cmdlet would.
+_AS_CMDLET = {"kill": "stop-process", "terminate": "stop-process", "delete": "remove-item"}
+_AS_CMDLET |= {"moveto": "move-item"}
 
 
 def parse(command: str) -> s.Statement:
@@ -111,12 +116,30 @@ class _PowerShell(Reader):
             node.type == "cast_expression"
             and self.text(node.children[0]).lower().strip() == "[void]"
         ):
-            node = _inner(node.children[-1])
-        if node.type == "invocation_expression" and node.children[0].type == "type_literal":
-            name = self.between(node.start_byte, node.children[-1].start_byte).lower()
-            values = outermost(node.children[-1], frozenset({"argument_expression"}))
-            return s.SimpleCommand(((name.replace("[system.", "["),), *map(self._word, values)))
-        return s.SimpleCommand((_PRINT, *self._items(node)))
+            return s.Redirected(self._expression(_inner(node.children[-1])), (_DISCARD,))
+        return self._call(node) or s.SimpleCommand((_PRINT, *self._items(node)))
+
+    def _call(self, node: Node) -> s.Statement | None:
+        """A static method, or one that ends a process or changes a file."""
+        if node.type != "invocation_expression":
+            return None
+        owner, given = node.children[0], node.children[-1]
+        name = self.between(node.start_byte, given.start_byte).lower()
+        values = [self._word(v) for v in outermost(given, frozenset({"argument_expression"}))]
+        if owner.type == "type_literal":
+            return s.SimpleCommand(((name.replace("[system.", "["),), *values))
+        method = name.rpartition(".")[2]
+        if method == "save" and values:  # as of an XML document
+            return s.SimpleCommand((("set-content",), values[0]))
+        cmdlet = _AS_CMDLET.get(method)
+        # A process that the command has not looked up is one that it started.
+        if not cmdlet or (cmdlet == "stop-process" and not _FINDS_PROCESS.search(self.source)):
+            return None
+        rest = (("-Destination",), *values[:1]) if cmdlet == "move-item" else ()
+        if owner.type == "parenthesized_expression" and owner.named_child_count == 1:
+            stages = self.statement(owner.named_children[0]), s.SimpleCommand(((cmdlet,), *rest))
+            return s.Pipeline(stages)
+        return s.SimpleCommand(((cmdlet,), self._word(owner), *rest))
 
     def _assignment(self, node: Node) -> s.Statement:
         target, operator, value = node.named_children[0], *node.named_children[-2:]
@@ -264,8 +287,8 @@ class _PowerShell(Reader):
         inner: list[s.Statement] = []
         if node.type == "script_block_expression":
             inner.append(s.Loop(self._block(node)))
-        elif node.type == "invocation_expression" and node.children[0].type == "type_literal":
-            inner.append(self._expression(node))
+        elif call := self._call(node):
+            inner.append(call)
         else:
             inner += (s.Evaluation((self._word(child),)) for child in outermost(node, _RUNNING))
         return s.Computed(self.text(node).strip(), s.Series(tuple(inner)) if inner else None)

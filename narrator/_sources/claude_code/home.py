@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from dsh_bridge.kit import with_long_paths
 from narrator._sources.claude_code.history import TITLES, best_title
 from narrator._sources.claude_code.reader import Agents
 from narrator._sources.records import records_in
@@ -16,9 +17,11 @@ def home() -> Path:
 
 
 def _logs(root: Path) -> Iterator[Log]:
-    for pattern in ("projects/*/*.jsonl", "projects/*/*/subagents/**/agent-*.jsonl"):
-        for path in root.glob(pattern):
-            yield Log(path.stem.removeprefix("agent-"), path)
+    for project in map(with_long_paths, root.glob("projects/*")):
+        # Not the `._` files that macOS adds on a disk of another kind.
+        for pattern in ("[!.]*.jsonl", "*/subagents/**/agent-*.jsonl"):
+            for path in project.glob(pattern):
+                yield Log(path.stem.removeprefix("agent-"), path)
 
 
 def _opening(path: Path) -> Transcript:
