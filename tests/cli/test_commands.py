@@ -101,8 +101,25 @@ def test_redact_changes_nothing_but_the_secrets(cli):
     assert run.out == "\ufeff中文 [REDACTED:API_KEY:1]\r\n[REDACTED:TERM:2] ann@corp.io"
 
 
-def test_redact_refuses_text_that_it_could_not_search(cli):
-    (cli.folder / "log.txt").write_text(TOKEN, encoding="utf-16")
+@pytest.mark.parametrize("order", ["utf-16-le", "utf-16-be"])
+def test_redact_reads_what_powershell_writes(cli, order):
+    (cli.folder / "log.txt").write_bytes(f"\ufeff中文 {TOKEN}\r\n".encode(order))
+    assert cli("redact", "log.txt").out == "中文 [REDACTED:API_KEY:1]\r\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"中文 {TOKEN}".encode("gbk"),
+        b"first\n" + TOKEN.encode("utf-16-le"),
+        *("first\n".encode("utf-16") + f"{TOKEN}{end}".encode() for end in ("\n", " \n")),
+        *("first\n".encode("utf-16") + f"{TOKEN}{end}".encode() for end in ("\r\n", " \r\n")),
+        *(f"a\0{TOKEN}{end}".encode() for end in ("", " ")),
+    ],
+    ids=range(8),
+)
+def test_redact_refuses_text_that_it_could_not_search(cli, data):
+    (cli.folder / "log.txt").write_bytes(data)
     run = cli("redact", "log.txt")
     assert (run.code, run.out) == (3, "")
     assert "UTF-8" in run.err

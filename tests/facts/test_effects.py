@@ -80,6 +80,13 @@ def test_bash_has_effects(step, expected):
         (("Add-Content $PROFILE 'x'", ""), "configure"),
         (("Start-Process setup.exe -Verb RunAs -Wait", ""), "escalate"),
         (("taskkill /F /IM chrome.exe", "SUCCESS: Sent"), "kill"),
+        (("(Get-Process chrome).Kill()", ""), "kill"),
+        (("$p = Get-Process -Id 42; $p.Kill($true)", ""), "kill"),
+        (("[Diagnostics.Process]::GetProcessById(42).Kill()", ""), "kill"),
+        (("(Get-Process chrome).Kill()", "Get-Process: Cannot find a process with the name", 1), ""),
+        (("$p = [Diagnostics.Process]::Start('a'); if (-not $p.WaitForExit(9)) { $p.Kill() }", ""), ""),
+        (("winget install Git.Git", "No available upgrade found.", 1), ""),
+        (("winget install Git.Git | Out-String; 'done'", "Successfully installed\r\ndone"), "install"),
     ],
 )  # fmt: skip
 def test_powershell_has_effects(step, expected):

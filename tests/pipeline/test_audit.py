@@ -4,6 +4,7 @@ import stat
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -60,3 +61,23 @@ def test_a_line_cut_off_by_a_crash_does_not_swallow_the_next(tmp_path):
     (tmp_path / "audit.jsonl").write_text('{"ts": 1, "sess')
     AuditLog(tmp_path, 10_000, 3).append(line(2))
     assert json.loads((tmp_path / "audit.jsonl").read_text().splitlines()[1])["ts"] == 2
+
+
+def test_a_log_that_windows_will_not_rename_grows_and_the_old_files_stay(tmp_path, monkeypatch):
+    log, rename = AuditLog(tmp_path, max_bytes=1, keep=3), Path.replace
+    for number in range(3):
+        log.append(line(number))
+
+    def unless_open(path, target):
+        if path.name == "audit.jsonl":
+            raise PermissionError
+        return rename(path, target)
+
+    monkeypatch.setattr(Path, "replace", unless_open)
+    for number in range(3, 7):
+        log.append(line(number))
+    assert times(tmp_path) == list(range(7))
+    monkeypatch.undo()
+    log.append(line(7))
+    assert times(tmp_path) == list(range(8))
+    assert (tmp_path / "audit.jsonl").read_text().count("\n") == 1
