@@ -30,6 +30,17 @@ NO_RUFF = "ruff: The term 'ruff' is not recognized as a name of a cmdlet, functi
         ("$env:CI = '1'; py -3 -m pytest", PYTEST, 0, "passed"),
         ("npm test *> $null; exit 0", "", 0, "unknown"),
         ("try { npm test | Out-Null; 'OK' } catch { 'bad' }", "OK", 0, "unknown"),
+        ("tsc --noEmit; exit $LASTEXITCODE", NO_RUFF.replace("ruff", "tsc"), 0, "unknown"),
+        ("npm run build | Where-Object { $_ -match 'warning' }; 'done'", "done", 0, "unknown"),
+        ("npm run build | Where-Object { $_ -match 'error' }; 'done'", "done", 0, "passed"),
+        ("npm run build | % { if ($_ -match 'warning') { $_ } }; 'done'", "done", 0, "unknown"),
+        ("npm run build | Select-Object -Skip 20; 'done'", "done", 0, "unknown"),
+        ("$ErrorActionPreference = 'SilentlyContinue'; tsc; 'done'", "done", 0, "unknown"),
+        ("$ErrorActionPreference = 'SilentlyContinue'; tsc", "", 0, "passed"),
+        ("(npm run build)[0]", "", 0, "unknown"),
+        ("npm run build > b.log; Select-String warning b.log", "", 0, "unknown"),
+        ("npm run build > b.log; Get-Content b.log -TotalCount 1", "", 0, "unknown"),
+        ("npm run build > b.log; Get-Content b.log -Tail 5", "> a@1 build\n> tsc", 0, "passed"),
     ],
 )
 def test_a_check_ends_as_it_really_did(command, output, code, results):

@@ -61,7 +61,7 @@ _SWITCHES = (
 _VALUED = (
     "path literalpath filepath destination destinationpath value name newname itemtype encoding "
     "erroraction first last filter include exclude argumentlist workingdirectory uri outfile "
-    "method id pattern foregroundcolor verb"
+    "method id pattern foregroundcolor verb skip"
 )
 _NAMES = f"{_SWITCHES} {_VALUED}".split()
 _SYNONYMS = {"literalpath": "path", "filepath": "path", "ea": "erroraction", "args": "argumentlist"}

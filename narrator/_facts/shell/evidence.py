@@ -63,7 +63,8 @@ class Signs(NamedTuple):
 
 def signs(programs: Sequence[Program], output: str, exit_code: int | None) -> Signs:
     text = _ends(output)
-    is_certain = exit_code == 0 and len(programs) == 1
+    # PowerShell goes on after a program that does not exist, and `exit $LASTEXITCODE` then gives 0.
+    is_certain = exit_code == 0 and len(programs) == 1 and not programs[0].powershell
     # Windows PowerShell takes anything on a redirected stderr for an error.
     noisy = [p.index for p in programs if p.powershell and p.merges_errors]
     is_noisy = noisy and ("NativeCommandError" in output or "RemoteException" in output)

@@ -329,8 +329,17 @@ class _Planner:
         else:
             launch = peel(words)
             launch.environment.update((k, self._value(word)) for k, word in command.environment)
+            absent = Label()
+            # What is hidden may be that there is no such program.
+            if self._hides_errors() and launch.name[:1] != "[":
+                self.steps += Copy(STATUS, inverted=True), Jump(absent, raised=None)
             self._launch(launch)
+            self.place(absent)
         self._stop_on_error()
+
+    def _hides_errors(self) -> bool:
+        preference = self.state.variables.get("erroractionpreference", ())
+        return "".join(preference).lower() in ("silentlycontinue", "ignore")
 
     def _call(self, function: s.Function, arguments: list[str]) -> None:
         """It is out of `functions` meanwhile, so that a call of itself is not followed."""
