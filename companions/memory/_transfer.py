@@ -3,16 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, fields
+from io import BufferedReader
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import orjson
 
 from companions.memory._model import Author, Cursor, Forgotten, HandoffPoint, Record, StoredItem
 from companions.memory._secrets import ProjectSecrets
 from companions.memory._store import MemoryStore, SaveCounts
-from dsh_bridge.kit import CannotWrite, Refusal, create_file, reason_for
+from dsh_bridge.kit import CannotWrite, Refusal, create_file, reason_for, utf8_readline
 
 VERSION = 1
 ID = re.compile(r"[0-9a-f]{16}")
@@ -73,7 +74,7 @@ def _redacted(entries: Iterator[StoredItem], secrets: ProjectSecrets) -> Iterato
         yield from secrets.hide_in(batch)
 
 
-def _entries(file: BinaryIO) -> Iterator[StoredItem]:
+def _entries(file: BufferedReader) -> Iterator[StoredItem]:
     rows = _parsed(file)
     _, header = next(rows, (0, {}))
     if header.get("type") != _HEADER["type"] or type(header.get("version")) is not int:
@@ -90,11 +91,11 @@ def _entries(file: BinaryIO) -> Iterator[StoredItem]:
         raise Refusal("import.bad-line", line=number)
 
 
-def _parsed(file: BinaryIO) -> Iterator[tuple[int, dict[str, Any]]]:
+def _parsed(file: BufferedReader) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each line that is not blank, with its number. One that is no JSON object reads as empty."""
-    limit = _MAX_LINE_MIB * 2**20
-    for number, line in enumerate(iter(lambda: file.readline(limit), b""), 1):
-        if len(line) == limit:
+    limit, readline = _MAX_LINE_MIB * 2**20, utf8_readline(file)
+    for number, line in enumerate(iter(lambda: readline(limit), b""), 1):
+        if len(line) >= limit:
             raise Refusal("import.long-line", line=number, limit=_MAX_LINE_MIB)
         if line := line.removeprefix(b"\xef\xbb\xbf").strip():
             try:

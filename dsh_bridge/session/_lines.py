@@ -3,11 +3,11 @@
 import codecs
 import io
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
+from dsh_bridge.kit import utf8_readline
 from dsh_bridge.session import _limits as limits
 from dsh_bridge.session._layout import os_problem
 
@@ -21,12 +21,13 @@ class LogLines:
     def __init__(self, file: io.BufferedReader) -> None:
         self.size = 0
         self._frames = None
-        self._file: IO[bytes] = file
         if file.peek(4).startswith(_ZSTD_MAGIC):
             from dsh_bridge.session._zstd import Frames
 
             self._frames = Frames(file)
-            self._file = io.BufferedReader(self._frames, 2**16)
+            self._readline: Callable[[int], bytes] = io.BufferedReader(self._frames, 2**16).readline
+        else:
+            self._readline = utf8_readline(file)
 
     @property
     def torn(self) -> bool:
@@ -35,7 +36,7 @@ class LogLines:
 
     def __iter__(self) -> Iterator[tuple[int, bytes]]:
         number = 0
-        while line := self._file.readline(limits.MAX_EVENT + len(b"\r\n")):
+        while line := self._readline(limits.MAX_EVENT + len(b"\r\n")):
             number += 1
             self.size += len(line)
             if len(line) > limits.MAX_EVENT and len(line.rstrip(b"\r\n")) > limits.MAX_EVENT:

@@ -1,6 +1,5 @@
 """A log's bytes, plain or compressed, as one JSON object after another."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +14,6 @@ from dsh_bridge.session._lines import LogLines
 
 _TYPE_SEARCH = 64  # dsh writes an event's type first
 _REPLY_ENDS = (b']},"surfaceOp":"append"}\n', b']},"surfaceOp":"append"}\r\n')
-_WIDE_TEXT = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"{\x00", b"\x00{")
 
 
 class Rows:
@@ -59,8 +57,6 @@ class Rows:
         try:
             header = loads(line)
         except orjson.JSONDecodeError as error:
-            if line.startswith(_WIDE_TEXT):
-                raise LogError(Problem.NOT_UTF8, Phrase("cause.utf-16")) from None
             if line.startswith(b"{") and (problem := _problem(line, error)) != Problem.DAMAGED:
                 raise LogError(problem, Phrase("cause.line", line=number)) from None
         if isinstance(header, dict) and header.get("type") == "session" and "version" in header:

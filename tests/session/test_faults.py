@@ -129,9 +129,8 @@ def test_another_kind_of_file_is_not_a_log(refusal, data):
     assert refusal(data).problem is Problem.NOT_A_LOG
 
 
-@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "gbk"])
-def test_another_encoding_is_named(log, refusal, encoding):
-    assert refusal(b"".join(log.lines()).decode().encode(encoding)).problem is Problem.NOT_UTF8
+def test_another_encoding_is_named(log, refusal):
+    assert refusal(b"".join(log.lines()).decode().encode("gbk")).problem is Problem.NOT_UTF8
 
 
 def test_a_newer_format_is_refused(refusal):

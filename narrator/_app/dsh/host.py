@@ -91,8 +91,9 @@ class DshHost:
     async def check_writable(self, folder: str) -> None:
         with as_os_error():
             await self.call.fs.check_writable(f"{folder}/.trace-narrate-check")
-        if self.call.workspace.is_dir():  # else dsh's files are on another machine
-            check_folder(self.call.workspace / folder)
+        workspace = self.call.workspace
+        if await anyio.Path(workspace).is_dir():  # else dsh's files are on another machine
+            await anyio.to_thread.run_sync(check_folder, workspace / folder, abandon_on_cancel=True)
 
     async def create_file(self, path: str, text: str) -> str:
         return await self.call.fs.write_text(path, text)

@@ -295,8 +295,9 @@ def export(store, tmp_path):
     return tmp_path / "export.jsonl"
 
 
-def test_a_file_that_an_editor_has_saved_imports_the_same(store, empty, export):
-    export.write_bytes(b"\xef\xbb\xbf" + export.read_bytes().replace(b"\n", b"\r\n").rstrip())
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_that_an_editor_has_saved_imports_the_same(store, empty, export, encoding):
+    export.write_text(export.read_text("utf-8").rstrip(), encoding, newline="\r\n")
     assert import_from(empty, export, ProjectSecrets("minimal")).added == 7
     assert list(empty.entries()) == list(store.entries())
     assert import_from(empty, export, ProjectSecrets("minimal")).added == 0
