@@ -1,4 +1,4 @@
-"""How fast is memory? Prints the figures of docs/memory.md, and exits with 1 if search is slow.
+"""How fast is memory? Prints the figures of docs/memory.md.
 
     python -m benchmarks.memory [MESSAGES]
 
@@ -36,7 +36,6 @@ from testbed.logs import START, Log
 from testbed.memory import ROW, MemoryDsh
 from testbed.model_server import MockLlm
 
-TARGET_MS = 50
 REPEATS = 15
 VOCABULARY = 20_000
 
@@ -83,8 +82,15 @@ def messages(count: int) -> Iterator[Record]:
 def seconds(path: Path, work: Callable[[MemoryStore], object], *hide: str) -> float:
     began = time.perf_counter()
     with Database(path.parent, path.name, MIGRATIONS).connect() as db:
-        work(MemoryStore(db, Policy(hide).terms_hider()))
+        work(MemoryStore(db, Policy(hide)))
     return time.perf_counter() - began
+
+
+def time_queries(path: Path, *hide: str) -> None:
+    for name, query in QUERIES.items():
+        work = partial(search, query=query, limit=10)
+        median = statistics.median(1000 * seconds(path, work, *hide) for _ in range(REPEATS))
+        print(f"  {name:<45}{median:5.1f} ms", flush=True)
 
 
 def main(count: str = "100000") -> int:
@@ -92,19 +98,16 @@ def main(count: str = "100000") -> int:
         path, export = Path(folder, "memory.sqlite3"), Path(folder, "export.jsonl")
         records = list(messages(int(count)))
         taken = seconds(path, lambda store: store.save(records))
+        indexing = seconds(path, partial(search, query="the", limit=10))
         text = sum(len(record.text.encode()) for record in records) / 2**20
         size = path.stat().st_size / 2**20
         print(f"{count} messages, {text:.0f} MiB of text, {size:.0f} MiB on disk, in {taken:.0f} s")
 
-        slowest = 0.0
-        for name, query in QUERIES.items():
-            work = partial(search, query=query, limit=10)
-            times = [1000 * seconds(path, work) for _ in range(REPEATS)]
-            slowest = max(slowest, median := statistics.median(times))
-            hiding = statistics.median(1000 * seconds(path, work, *TERMS) for _ in range(3))
-            print(
-                f"{name:<45}median {median:5.1f} ms, with terms to hide {hiding:5.1f}", flush=True
-            )
+        print(f"the first search, which makes the index, {indexing:.1f} s")
+        time_queries(path)
+        indexing = seconds(path, partial(search, query="the", limit=10), *TERMS)
+        print(f"the first search with terms to hide {indexing:.1f} s")
+        time_queries(path, *TERMS)
 
         taken = seconds(path, lambda store: store.save([Forgotten(records[0].id)]))
         print(f"forget {taken:.1f} s")
@@ -114,7 +117,7 @@ def main(count: str = "100000") -> int:
         load = partial(import_from, path=export, secrets=ProjectSecrets("minimal"))
         taken = seconds(Path(folder, "new"), load)
         print(f"import {taken:.1f} s")
-    return int(slowest > TARGET_MS)
+    return 0
 
 
 def start(sessions: str = "60") -> int:

@@ -30,7 +30,7 @@ class ProjectMemory:
 
         def run() -> T:
             with self.database.connect() as db:
-                return work(MemoryStore(db, policy.terms_hider()), *given)
+                return work(MemoryStore(db, policy), *given)
 
         return await anyio.to_thread.run_sync(run, limiter=self._one_at_a_time)
 

@@ -1,25 +1,21 @@
-"""Finding records.
+"""Finding records, and ranking all that match."""
 
-The index is in order of time, so asking it for the newest matches ends early however common the
-words are. Scoring every match, as bm25 does, would not.
-"""
-
+import heapq
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
+from companions.memory._index import SearchIndex
 from companions.memory._model import Record
 from companions.memory._store import MemoryStore
-from companions.memory._terms import folded, loosened, phrases
+from companions.memory._terms import Phrase, as_one_phrase, as_typed, folded, loosened, phrases
 from dsh_bridge.kit import Refusal
 from narrator import one_line, outside_placeholder
 
 MAX_QUERY = 200
-_CANDIDATES = 100
-_CANDIDATES_FOR_SYMBOLS = 2000
-_COMMON = 500  # a word in this many records says little about any of them
 _EXCERPT = 240
 _LEAD = 60
 
@@ -37,11 +33,13 @@ def search(store: MemoryStore, query: str, limit: int) -> SearchResult:
     if not wanted:
         raise Refusal("recall.no-words")
     literal = _spaced(folded(query)).strip("\"'“”「」")
-    records = _with_all(store, wanted, literal)
-    if partial := not records:
-        wanted = loosened(wanted)
-        records = _with_some(store, wanted, limit + 1)
-    words = [literal, *sorted((term for p in wanted for term in p), key=len, reverse=True)]
+    with store.index() as index:
+        keys = _with_all(index, wanted, literal, limit + 1)
+        if partial := not keys:
+            wanted = loosened(wanted)
+            keys = _with_some(index, wanted, limit + 1)
+        records = list(store.by_keys(keys))
+    words = [literal, *sorted((w for p in wanted for w in {"".join(p), *p}), key=_longest_first)]
     hits = {record: excerpt(record.text, words) for record in records[:limit]}
     return SearchResult(hits, partial and bool(hits), len(records) > limit)
 
@@ -55,26 +53,37 @@ def excerpt(text: str, words: Iterable[str] = ()) -> str:
     return "…" * (start > 0) + one_line(text[start:], _EXCERPT)
 
 
-def _with_all(store: MemoryStore, wanted: list[tuple[str, ...]], literal: str) -> list[Record]:
-    """Newest first, but those that hold the query as it was typed come before the others."""
-    keys = store.matches(wanted, _CANDIDATES)
-    if len(keys) == _CANDIDATES and len(wanted) > 1:  # the very sentence may be further back
-        keys += store.matches([tuple(term for p in wanted for term in p)], _CANDIDATES)
-    if len(keys) == _CANDIDATES and wanted != [(literal,)] and sum(map(len, wanted)) == 1:
-        # The index knows `C++` only as `c`.
-        keys += store.holding(literal, store.matches(wanted, _CANDIDATES_FOR_SYMBOLS))[:_CANDIDATES]
-    records = store.by_keys(sorted(set(keys), reverse=True))
-    return sorted(records, key=lambda record: literal not in _spaced(folded(record.text)))
+def _with_all(index: SearchIndex, wanted: list[Phrase], literal: str, limit: int) -> list[int]:
+    """Those with the query as typed, then with its words in a row, then the rest; newest first."""
+    in_a_row = as_one_phrase(literal)
+    keys = list(islice(index.newest_passing(in_a_row, as_typed(literal)), limit))
+    for looser in ([in_a_row], wanted):
+        if len(keys) < limit:
+            keys += [key for key in islice(index.newest_with(looser), limit) if key not in keys]
+    return keys[:limit]
 
 
-def _with_some(store: MemoryStore, wanted: list[tuple[str, ...]], limit: int) -> list[Record]:
+def _with_some(index: SearchIndex, wanted: list[Phrase], limit: int) -> list[int]:
     """Those with the most and the rarest words first."""
+    matches = sorted(filter(None, map(index.matches, wanted)), key=len)
+    # Squared, so that a question's many common words do not outweigh its one rare word.
+    weights = [math.log(1 + index.size / len(keys)) ** 2 for keys in matches]
     scores: dict[int, float] = defaultdict(float)
-    for phrase in wanted:
-        keys = store.matches([phrase], _COMMON)
-        for key in keys:
-            scores[key] += math.log(1.1 * _COMMON / len(keys))
-    return store.by_keys(sorted(scores, key=lambda key: (-scores[key], -key))[:limit])
+    for n, keys in enumerate(matches):
+        # If so, a record with none of the rarer words cannot catch up.
+        is_settled = len(scores) >= limit and heapq.nlargest(limit, scores.values())[-1] > sum(
+            weights[n:]
+        )
+        for key in scores.keys() & keys if is_settled else keys:
+            scores[key] += weights[n]
+    best: list[int] = []
+    for score in dict.fromkeys(heapq.nlargest(limit, scores.values())):
+        best += islice(index.newest_of(key for key, its in scores.items() if its == score), limit)
+    return best[:limit]
+
+
+def _longest_first(word: str) -> tuple[int, str]:
+    return -len(word), word
 
 
 def _spaced(text: str) -> str:

@@ -1,13 +1,14 @@
-"""Reading and writing one project's memory. All the SQL of today's format is here."""
+"""Reading and writing one project's memory."""
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import astuple, dataclass
-from functools import cache
-from itertools import islice
 from typing import Any
 
+from companions.memory._database import release_unused_pages
+from companions.memory._index import SearchIndex, clear_index, current_index
 from companions.memory._model import (
     Author,
     Cursor,
@@ -17,20 +18,18 @@ from companions.memory._model import (
     Sighting,
     StoredItem,
 )
-from companions.memory._terms import indexed
 from dsh_bridge.kit import transaction
 from dsh_bridge.session.stretches import Bookmark
+from narrator import Policy
 
-_MOST_HIDDEN = 2000  # so many records that match only by a hidden term are passed over
-_TOKENIZER = "tokenize = 'porter unicode61 remove_diacritics 2'"  # as the index has it
 _TERM = "[REDACTED:TERM]"
-_KEYS_PER_MS = 2**18  # a record's key is its time and a counter, whenever it is stored
-# Until its segments are merged, the index only notes that a word is deleted.
-_PURGE_INDEX = "INSERT INTO search (search) VALUES ('optimize')"
+_ROLES = {Author.USER: 0, Author.ASSISTANT: 1, Author.SUMMARY: 2}  # as `packed` has them
 # `secure_delete` wipes a row, but not the copies left behind when its page was split.
 _PURGE_FILE = "VACUUM"
 _RECORDS = "SELECT id, session, seq, time, role, text FROM records"
 _HANDOFFS = "SELECT id, session, seq, time, applied FROM handoffs"
+# Without the plus, SQLite folds the first test into the second and reads the whole table.
+_WITH_ID = "key = (SELECT key FROM packed WHERE id >> 48 = ?1 >> 48 AND +id = ?1)"
 _BESIDES = "WHERE session NOT IN (SELECT value FROM json_each(?))"
 
 
@@ -42,14 +41,11 @@ class SaveCounts:
 
 
 class MemoryStore:
-    """Every record is read, and searched, as `shown` leaves its text."""
+    """Every record is read, and searched, with the terms of `policy` hidden."""
 
-    def __init__(self, db: sqlite3.Connection, shown: Callable[[str], str] = str) -> None:
-        self._db, self._shown = db, shown
-        self._is_changed = cache(self._index_as_shown)
-        if shown is not str:
-            db.execute("ATTACH ':memory:' AS scratch")
-            db.execute(f"CREATE VIRTUAL TABLE scratch.shown USING fts5 (terms, {_TOKENIZER})")
+    def __init__(self, db: sqlite3.Connection, policy: Policy = Policy()) -> None:
+        self._db, self._policy, self._shown = db, policy, policy.terms_hider()
+        release_unused_pages(db)
 
     # Writing
 
@@ -74,8 +70,6 @@ class MemoryStore:
                     case Forgotten():
                         changes.removed += self._forget(entry.id)
                         forgets = True
-            if forgets:
-                self._db.execute(_PURGE_INDEX)
         if forgets:
             self._db.execute(_PURGE_FILE)
         return changes
@@ -91,7 +85,6 @@ class MemoryStore:
             with transaction(self._db):
                 for key, text in changed.items():
                     self._set_text(key, text)
-                self._db.execute(_PURGE_INDEX)
             self._db.execute(_PURGE_FILE)
 
     def mark_visited(self, session: str, revision: str) -> None:
@@ -115,27 +108,30 @@ class MemoryStore:
             self._db.execute("DELETE FROM visited")
 
     def _set_text(self, key: int, text: str) -> None:
-        self._db.execute("UPDATE records SET text = ? WHERE key = ?", [text, key])
-        self._db.execute("UPDATE search SET terms = ? WHERE rowid = ?", [indexed(text), key])
+        self._db.execute("UPDATE packed SET text = ? WHERE key = ?", [text, key])
+        clear_index(self._db)
 
     def _save_record(self, record: Record, borrowed: bool) -> bool:
         if self.is_forgotten(record.id):
             return False
-        for key, text in self._rows("SELECT key, text FROM records WHERE id = ?", record.id):
+        id_ = _packed(record.id)
+        for key, text in self._rows(f"SELECT key, text FROM packed WHERE {_WITH_ID}", id_):
             if record.text.count(_TERM) < text.count(_TERM):  # it came from an export
                 self._set_text(key, record.text)
             if not borrowed:
-                self._move("records", record)
+                sql = "UPDATE packed SET session = ?, seq = ? WHERE key = ?"
+                self._db.execute(sql, [self._number_of(record.session), record.seq, key])
             return False
-        first = record.time * _KEYS_PER_MS
-        sql = "SELECT max(key) FROM records WHERE key >= ? AND key < ?"
-        (last,) = self._db.execute(sql, [first, first + _KEYS_PER_MS]).fetchone()
-        key = first if last is None else last + 1
-        row = [key, record.id, record.session, record.seq, record.time, record.role, record.text]
-        self._db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        sql = "INSERT INTO search (rowid, terms) VALUES (?, ?)"
-        self._db.execute(sql, [key, indexed(record.text)])
+        session, role = self._number_of(record.session), _ROLES[record.role]
+        last = self._rows("SELECT time + lateness FROM packed ORDER BY key DESC LIMIT 1")
+        lateness = max(0, last[0][0] - record.time) if last else 0
+        row = [id_, session, record.seq, record.time, lateness, role, record.text]
+        self._db.execute("INSERT INTO packed VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row)
         return True
+
+    def _number_of(self, session: str) -> int:
+        self._db.execute("INSERT OR IGNORE INTO sessions (name) VALUES (?)", [session])
+        return int(self._rows("SELECT number FROM sessions WHERE name = ?", session)[0][0])
 
     def _save_handoff(self, handoff: HandoffPoint, borrowed: bool) -> None:
         self._db.execute(
@@ -144,54 +140,39 @@ class MemoryStore:
             astuple(handoff),
         )
         if not borrowed:
-            self._move("handoffs", handoff)
+            sql = "UPDATE handoffs SET session = ?, seq = ? WHERE id = ?"
+            self._db.execute(sql, [handoff.session, handoff.seq, handoff.id])
 
     def _save_cursor(self, cursor: Cursor, borrowed: bool) -> None:
         known = self.cursor(cursor.session)
         if not (borrowed and known and (known.time, known.seq) >= (cursor.time, cursor.seq)):
             self._db.execute("REPLACE INTO cursors VALUES (?, ?, ?)", astuple(cursor))
 
-    def _move(self, table: str, entry: Record | HandoffPoint) -> None:
-        sql = f"UPDATE {table} SET session = ?, seq = ? WHERE id = ?"
-        self._db.execute(sql, [entry.session, entry.seq, entry.id])
-
     def _forget(self, record_id: str) -> int:
         self._db.execute("INSERT OR IGNORE INTO forgotten VALUES (?)", [record_id])
-        sql = "DELETE FROM search WHERE rowid = (SELECT key FROM records WHERE id = ?)"
-        self._db.execute(sql, [record_id])
-        return self._db.execute("DELETE FROM records WHERE id = ?", [record_id]).rowcount
+        sql = f"DELETE FROM packed WHERE {_WITH_ID}"
+        if removed := self._db.execute(sql, [_packed(record_id)]).rowcount:
+            clear_index(self._db)
+        return removed
 
     # Reading
 
     def record(self, record_id: str) -> Record | None:
-        return next(self._records("WHERE id = ?", record_id), None)
+        return next(self._records(f"WHERE {_WITH_ID}", _packed(record_id)), None)
 
     def is_forgotten(self, record_id: str) -> bool:
         return bool(self._rows("SELECT 1 FROM forgotten WHERE id = ?", record_id))
 
-    def matches(self, phrases: Iterable[Sequence[str]], limit: int) -> list[int]:
-        """The keys of the newest records that hold every phrase."""
-        query = " ".join(f'"{" ".join(terms)}"' for terms in phrases)
-        sql = "SELECT rowid FROM search WHERE search MATCH ? ORDER BY rowid DESC LIMIT ?"
-        if self._shown is str:
-            return [key for (key,) in self._rows(sql, query, limit)]
-        # Or a search would confirm a guess at a hidden term.
-        again = "SELECT 1 FROM shown WHERE shown MATCH ? AND rowid = ?"
-        keys = (key for (key,) in self._rows(sql, query, limit + _MOST_HIDDEN))
-        seen = (key for key in keys if not self._is_changed(key) or self._rows(again, query, key))
-        return list(islice(seen, limit))
+    def index(self) -> AbstractContextManager[SearchIndex]:
+        return current_index(self._db, self._policy.hide, self._shown)
 
-    def holding(self, text: str, keys: Iterable[int]) -> list[int]:
-        sql = "SELECT key, text FROM records WHERE key = ? AND instr(lower(text), ?)"
-        rows = (row for key in keys for row in self._rows(sql, key, text))
-        return [key for key, stored in rows if text in self._shown(stored).lower()]
-
-    def by_keys(self, keys: Iterable[int]) -> list[Record]:
-        return [record for key in keys for record in self._records("WHERE key = ?", key)]
+    def by_keys(self, keys: Iterable[int]) -> Iterator[Record]:
+        for key in keys:
+            yield from self._records("WHERE key = ?", key)
 
     def latest_session(self, besides: Iterable[str]) -> str | None:
-        found = self._records(f"{_BESIDES} ORDER BY key DESC LIMIT 1", json.dumps([*besides]))
-        return next((record.session for record in found), None)
+        sql = f"SELECT session FROM records {_BESIDES} ORDER BY time DESC, key DESC LIMIT 1"
+        return next((session for (session,) in self._rows(sql, json.dumps([*besides]))), None)
 
     def latest_messages(self, session: str, limit: int) -> list[Record]:
         """Oldest first."""
@@ -207,7 +188,8 @@ class MemoryStore:
 
     def best_handoff(self, session: str, besides: Iterable[str]) -> HandoffPoint | None:
         """The latest that has a summary, else the latest; of equals, that session's own."""
-        order = "id IN (SELECT id FROM records) DESC, session = ? DESC, time DESC"
+        summaries = "SELECT id FROM records WHERE role = 'summary'"
+        order = f"id IN ({summaries}) DESC, session = ? DESC, time DESC"
         clause = f"{_BESIDES} ORDER BY {order} LIMIT 1"
         return next(self._handoffs(clause, json.dumps([*besides]), session), None)
 
@@ -240,21 +222,16 @@ class MemoryStore:
         """Everything as of one moment, so that no cursor is ahead of the records."""
         self._db.execute("BEGIN")
         yield from (Forgotten(*row) for row in self._db.execute("SELECT id FROM forgotten"))
-        yield from self._records("ORDER BY key")
+        # Only the keys are sorted: sorted texts would spill into a temporary file.
+        yield from self.by_keys(
+            key for (key,) in self._rows("SELECT key FROM packed ORDER BY time, key")
+        )
         yield from self._handoffs("ORDER BY time")
         yield from (Cursor(*row) for row in self._db.execute("SELECT * FROM cursors"))
         self._db.execute("COMMIT")
 
     def _rows(self, sql: str, *values: object) -> list[Any]:
         return self._db.execute(sql, values).fetchall()
-
-    def _index_as_shown(self, key: int) -> bool:
-        """False, and no index, for a record that is shown as it is stored."""
-        for (text,) in self._rows("SELECT text FROM records WHERE key = ?", key):
-            if (shown := self._shown(text)) != text:
-                self._rows("INSERT INTO shown (rowid, terms) VALUES (?, ?)", key, indexed(shown))
-                return True
-        return False
 
     def _records(self, clause: str, *values: object) -> Iterator[Record]:
         for id_, session, seq, time, role, text in self._db.execute(f"{_RECORDS} {clause}", values):
@@ -263,6 +240,10 @@ class MemoryStore:
     def _handoffs(self, clause: str, *values: object) -> Iterator[HandoffPoint]:
         for id_, session, seq, time, applied in self._db.execute(f"{_HANDOFFS} {clause}", values):
             yield HandoffPoint(id_, session, seq, time, bool(applied))
+
+
+def _packed(record_id: str) -> int:
+    return int.from_bytes(bytes.fromhex(record_id), signed=True)
 
 
 def _row(sighting: Sighting) -> tuple[str, str]:

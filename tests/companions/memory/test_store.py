@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import string
 from contextlib import closing, contextmanager
+from dataclasses import astuple
 from importlib.resources import files
 from pathlib import Path
 
@@ -37,7 +38,7 @@ TEXTS = [
 @contextmanager
 def open_store(path, *hide):
     with Database(path.parent, path.name, _database.MIGRATIONS).connect() as db:
-        yield MemoryStore(db, Policy(hide).terms_hider())
+        yield MemoryStore(db, Policy(hide))
 
 
 def record(text, n=0, session="s", role=Author.USER):
@@ -121,6 +122,37 @@ def test_the_very_sentence_comes_first_however_old_and_then_the_newest(store):
 def test_a_word_with_symbols_is_found_behind_many_newer_ones_without(store):
     store.save(record("gcc -c main", n) for n in range(10, 300))
     assert found(store, "C++")[0] == 4
+
+
+def test_an_old_exact_match_outranks_thousands_of_new_loose_ones(store):
+    store.save(record("gcc -c sorts a photo, the end", n) for n in range(10, 3000))
+    for query, best in (("C++", 4), ("photos", 3), ("sorted the photos", 3), ("sort the photo", 3)):
+        assert found(store, query)[:2] == [best, 2999]
+
+
+def test_the_newest_come_first_in_whatever_order_they_were_stored(empty):
+    numbers = random.Random(1).sample(range(200), 200)
+    for start in range(0, 200, 20):
+        empty.save(record("needle", n) for n in numbers[start : start + 20])
+        assert found(empty, "needle") == sorted(numbers[: start + 20], reverse=True)[:10]
+
+
+def test_with_no_whole_match_the_best_is_found_however_old(store):
+    store.save([record("alpha beta", 9)])
+    store.save(record("alpha" if n % 2 else "beta", n) for n in range(10, 3000))
+    assert found(store, "alpha beta gamma")[:2] == [9, 2999]
+
+
+def test_a_record_is_looked_up_without_reading_the_others(path):
+    def steps_to_read_one(count):
+        steps = []
+        with Database(path.parent, f"{count}", _database.MIGRATIONS).connect() as db:
+            (store := MemoryStore(db)).save(record("Text.", n) for n in range(count))
+            db.set_progress_handler(lambda: steps.append(1), 1)
+            assert store.record(make_id("s", count - 1)).seq == count - 1
+        return len(steps)
+
+    assert steps_to_read_one(1000) < 2 * steps_to_read_one(10)
 
 
 def test_an_excerpt_shows_the_match_and_pages_give_the_rest(store):
@@ -258,8 +290,25 @@ def test_a_file_of_every_released_format_still_opens(tmp_path, empty, version):
     assert version_of(path) == len(_database.MIGRATIONS)
 
 
+def test_a_migrated_file_keeps_every_id_and_is_under_three_times_its_text(path):
+    chance = random.Random(1)
+    words = ["".join(chance.choices(string.ascii_lowercase, k=6)) for _ in range(2000)]
+    texts = [" ".join(chance.choices(words, k=50)) for _ in range(2000)]
+    records = [record(text, n, f"s{n % 7}", list(Author)[n % 3]) for n, text in enumerate(texts)]
+    with Database(path.parent, path.name, _database.MIGRATIONS[:1]).connect() as db:
+        db.execute("BEGIN")
+        for key, each in enumerate(records):
+            db.execute("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?, ?)", [key, *astuple(each)])
+            db.execute("INSERT INTO search (rowid, terms) VALUES (?, ?)", [key, each.text])
+        db.execute("COMMIT")
+    with open_store(path) as store:
+        assert list(store.entries()) == records
+        assert found(store, texts[5][:41]) == [5]
+    assert path.stat().st_size < 3 * sum(map(len, texts))
+
+
 def test_a_migration_happens_whole_or_not_at_all(store, path, monkeypatch):
-    released, add = list(_database.MIGRATIONS), "ALTER TABLE records ADD COLUMN extra"
+    released, add = list(_database.MIGRATIONS), "ALTER TABLE cursors ADD COLUMN extra"
     monkeypatch.setattr(_database, "MIGRATIONS", [*released, (add,), ("NONSENSE",)])
     with pytest.raises(Refusal, match=r"database\.failed"), open_store(path):
         pass
