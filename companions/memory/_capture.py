@@ -67,6 +67,7 @@ async def knowing_secrets(call: Invocation, project: ProjectMemory) -> AsyncIter
     relearn = partial(project.use, secrets.relearn)
     try:
         async with project.capturing:
+            await project.use(secrets.learn_saved_keys, call.home)
             for seen in await project.use(secrets.to_relearn):
                 try:
                     await call.sessions.follow(seen.session, relearn, seen.after, seen.last)

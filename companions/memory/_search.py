@@ -70,10 +70,9 @@ def _with_some(index: SearchIndex, wanted: list[Phrase], limit: int) -> list[int
     weights = [math.log(1 + index.size / len(keys)) ** 2 for keys in matches]
     scores: dict[int, float] = defaultdict(float)
     for n, keys in enumerate(matches):
+        leaders = heapq.nlargest(limit, scores.values())
         # If so, a record with none of the rarer words cannot catch up.
-        is_settled = len(scores) >= limit and heapq.nlargest(limit, scores.values())[-1] > sum(
-            weights[n:]
-        )
+        is_settled = len(leaders) == limit and leaders[-1] > sum(weights[n:])
         for key in scores.keys() & keys if is_settled else keys:
             scores[key] += weights[n]
     best: list[int] = []

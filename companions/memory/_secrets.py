@@ -4,10 +4,13 @@ Any hash that could recognise a password could also confirm a guess at it.
 """
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from companions.memory._model import Record, Sighting, StoredItem
 from companions.memory._store import MemoryStore
+from dsh_bridge.home import UnreadableFile, saved_credentials
 from dsh_bridge.session.stretches import LogStretch
 from narrator import LastingRedactor
 
@@ -32,6 +35,10 @@ class ProjectSecrets:
             store.add_sighting(sighting := Sighting(session, new[0].after, new[-1].last))
             self.sightings.add(sighting)
             self._sighted, self.has_news = sighted, True
+
+    def learn_saved_keys(self, _: MemoryStore, home: Path) -> None:
+        with suppress(UnreadableFile):  # no reason to stop a compaction
+            self._redactor.hold(saved_credentials(home))
 
     def to_relearn(self, store: MemoryStore) -> list[Sighting]:
         scrubbed = store.sightings()

@@ -5,12 +5,12 @@ a restart, and these placeholders have none.
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from narrator._redaction.finding import Finder
 from narrator._redaction.kinds import PLACEHOLDER, Kind, Level
 from narrator._redaction.numbering import Placeholders
-from narrator._redaction.redactor import Redactor, for_another_document, learn, protect
+from narrator._redaction.redactor import Redactor, for_another_document, hold, learn, protect
 from narrator._redaction.replacing import replace
 from narrator._redaction.tree import Tree
 from narrator._redaction.view import View
@@ -36,6 +36,10 @@ class LastingRedactor:
         tree = Tree(value)
         marked = {text: _numbered(text) for text in tree.strings if "[REDACTED:" in text}
         return {known.value for known in learn(self._redactor, tree.replace(marked))}
+
+    def hold(self, credentials: Mapping[str, str]) -> None:
+        """Hide these values, given by name, although no text calls them secret."""
+        hold(self._redactor, credentials)
 
     def recognises(self, text: str) -> bool:
         """Whether `text` holds a value that is known already. Far quicker than redacting it."""

@@ -1,13 +1,14 @@
-"""The user's own terms, as they hold in every plugin."""
+"""The user's own terms and keys, as they hold in every plugin."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from dsh_bridge.home import saved_setting
+from dsh_bridge.home import UnreadableFile, saved_credentials, saved_setting
 from narrator._redaction.kinds import Level
 from narrator._redaction.lasting import without_terms
-from narrator._redaction.redactor import Redactor
+from narrator._redaction.redactor import Redactor, hold
 
 if TYPE_CHECKING:
     from dsh_bridge import Invocation
@@ -17,12 +18,14 @@ if TYPE_CHECKING:
 class Policy:
     hide: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
+    credentials: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     @classmethod
     def of(cls, call: "Invocation") -> "Policy":
-        """The narrator's `hideTerms`, and the plugin's own terms. Raises a `Refusal` if unreadable.
+        """The narrator's `hideTerms`, the plugin's own terms, and the keys saved in dsh.
 
-        What one row keeps holds in that row alone, and never uncovers a term of another's.
+        Raises a `Refusal` if the terms cannot be read. What one row keeps holds in that row alone,
+        and never uncovers a term of another's.
         """
         if call.main_settings is None:  # the narrator's row is disabled
             shared = saved_setting(call.home, "trace-narrator", "hideTerms")
@@ -30,14 +33,19 @@ class Policy:
             shared = call.main_settings.get("hideTerms") or []
         own, keep = call.settings.get("hideTerms", ()), call.settings.get("keepTerms", ())
         hide_others = without_terms(term for term in shared if term not in own)
+        credentials = {}
+        with suppress(UnreadableFile):  # a report points it out
+            credentials = saved_credentials(call.home)
         return cls(
             hide=tuple(dict.fromkeys([*shared, *own])),
             keep=tuple(term for term in keep if hide_others(term) == term),
+            credentials=credentials,
         )
 
     def redactor(self, level: str = Level.STRICT) -> Redactor:
         """A new one. Strict is for whatever dsh logs and uploads, such as a command's reply."""
-        return Redactor(level, hide=self.hide, keep=self.keep)
+        hold(redactor := Redactor(level, hide=self.hide, keep=self.keep), self.credentials)
+        return redactor
 
     def terms_hider(self) -> Callable[[str], str]:
         """For text that a `LastingRedactor` has been through. It hides the terms and no more."""

@@ -43,3 +43,8 @@ async def test_the_terms_of_a_disabled_narrator_hold_or_the_command_stops(visibl
     patch.write_text("- {id: trace-narrator, config: {hideTerms: [orion")
     with pytest.raises(CommandError, match="terms to hide that are saved in dsh cannot be read"):
         await visible(None)
+
+
+async def test_a_key_saved_in_dsh_is_hidden_whatever_it_looks_like(visible, tmp_path):
+    (tmp_path / ".credentials.yaml").write_text("refs: {ACME_KEY: Orion-docs}")
+    assert await visible({}) == ["Orion", "Lyra", "Lyra-docs"]

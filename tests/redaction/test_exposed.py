@@ -117,6 +117,13 @@ def test_a_key_that_dsh_holds_is_hidden_bare_and_never_stored(cli, value):
     }
 
 
+def test_the_redact_command_knows_the_keys_that_dsh_holds(cli):
+    cli.home.mkdir(exist_ok=True)
+    (cli.home / ".credentials.yaml").write_text(f"refs: {{ACME_KEY: {HEX}}}")
+    (cli.folder / "notes").write_text(f"See {HEX}.")
+    assert cli("redact", "notes").out == "See [REDACTED:API_KEY:1]."
+
+
 def test_a_store_that_cannot_be_read_is_pointed_out(cli):
     cli.home.mkdir(exist_ok=True)
     (cli.home / ".credentials.yaml").write_text("refs: {A: plain-words")

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from dsh_bridge.home import dsh_home
 from dsh_bridge.kit import Arguments, Translator, expand_path, is_dash, reason_for, with_flags
-from narrator import Redactor, SessionError
+from narrator import Policy, SessionError
 from narrator._app.cli import terminal
 from narrator._app.cli.saved import stored_settings
 from narrator._app.consent import about_unmatched
+from narrator._app.credentials import from_environment, with_saved
 from narrator._app.exits import Exit
 from narrator._app.flags import REDACTION_FLAGS, SETTINGS
 
@@ -27,9 +28,12 @@ def run(arguments: Arguments, t: Translator) -> int:
         text, mark = _decoded(sys.stdin.buffer.read() if name == "-" else path.read_bytes())
     except OSError as error:
         raise SessionError("redact.unreadable", name=name, reason=reason_for(error)) from None
-    redactor = Redactor(settings["redact"], hide=settings["hideTerms"], keep=settings["keepTerms"])
+    credentials, warnings = with_saved(from_environment(), dsh_home(), t)
+    policy = Policy(tuple(settings["hideTerms"]), tuple(settings["keepTerms"]), credentials)
+    redactor = policy.redactor(settings["redact"])
     terminal.print_document(mark + redactor.redact(text))
-    for line in about_unmatched(redactor.unmatched(arguments.flags.get("--hide", ())), 0, t):
+    warnings += about_unmatched(redactor.unmatched(arguments.flags.get("--hide", ())), 0, t)
+    for line in warnings:
         terminal.tell(line)
     return Exit.OK
 

@@ -224,6 +224,14 @@ def test_no_excerpt_or_page_is_cut_inside_a_placeholder(empty):
             assert not set("[:]") & set(part.replace("[REDACTED:PASSWORD]", ""))
 
 
+def test_a_key_saved_in_dsh_is_left_out_of_a_record(empty, tmp_path):
+    key, secrets = random.Random(1).randbytes(16).hex(), ProjectSecrets("minimal")
+    assert secrets.hide_in([record(f"See {key}.")])[0].text == f"See {key}."
+    (tmp_path / ".credentials.yaml").write_text(f"refs: {{ACME_KEY: {key}}}")
+    secrets.learn_saved_keys(empty, tmp_path)
+    assert secrets.hide_in([record(f"See {key}.")])[0].text == "See [REDACTED:API_KEY]."
+
+
 # Terms to hide
 
 
