@@ -1,4 +1,4 @@
-"""A long coding session of about 100 KB a turn. Its files are pieces of Python's own library."""
+"""Sessions that are hard in two ways: by their length, and by the number of values to hide."""
 
 import json
 import random
@@ -17,6 +17,7 @@ _THOUGHTS = (
 
 
 def write_session(path: Path, turns: int, cwd: str = "/home/dana/shop") -> None:
+    """About 100 KB a turn. Its files are pieces of Python's own library."""
     rng = random.Random(turns)
     library = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
     sources = [file.read_text(encoding="utf-8").splitlines() for file in library]
@@ -31,6 +32,20 @@ def write_session(path: Path, turns: int, cwd: str = "/home/dana/shop") -> None:
             # Only their number matters from here on, and all of them would fill the memory.
             log.events[written:] = [None] * (len(log.events) - written)
             written = len(log.events)
+
+
+def write_customers(path: Path, rows: int) -> None:
+    """One query, whose every row has an email and an IP address of its own."""
+    rng, log = random.Random(rows), Log("session-customers")
+    table = (
+        f"{n},user{n}.{rng.randbytes(3).hex()}@shop{n % 97}.io,"
+        f"{rng.randrange(11, 100)}.{'.'.join(map(str, rng.randbytes(2)))}.{rng.randrange(1, 255)}"
+        for n in range(rows)
+    )
+    log.prompt("Who logged in last week?")
+    log.shell("psql --csv -c 'SELECT id, email, last_ip FROM customers'", "\n".join(table))
+    log.reply(f"{rows} customers did.")
+    log.write(path)
 
 
 def _one_turn(log: Any, rng: random.Random, source: list[str], number: int) -> None:

@@ -14,6 +14,8 @@ from typing import NamedTuple
 
 from playwright.sync_api import sync_playwright
 
+from benchmarks.long_session import write_customers
+
 _PROGRAM = Path(sysconfig.get_path("scripts"), "dsh-narrator")
 _EXAMPLE = Path(__file__).parent.parent / "examples" / "session.jsonl"
 _PARSE = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
@@ -38,6 +40,10 @@ def measure(log: Path, tenfold: Path, scratch: Path) -> Iterator[tuple[str, str]
 
     larger, ours = _compare(3, report(tenfold, "tenfold"), report(log, "long"))
     yield "Ten times the input", f"{_ratio(larger, ours)}, {larger.mebibytes:.0f} MiB"
+
+    write_customers(customers := scratch / "customers.jsonl", 50_000)
+    many, ours = _compare(3, report(customers, "customers"), report(log, "long"))
+    yield "100,000 values to hide, over that", f"{_ratio(many, ours)}, {many.mebibytes:.0f} MiB"
 
     bare = [sys.executable, "-c", "import argparse"]
     yield "--help, over importing argparse", _ratio(*_compare(21, [_PROGRAM, "--help"], bare))

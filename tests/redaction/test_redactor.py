@@ -188,3 +188,13 @@ def test_a_picture_in_base64_stays_whole_however_it_is_wrapped(width):
     data = base64.b64encode(random.Random(width).randbytes(300_000)).decode()
     text = "\n".join(data[at : at + width] for at in range(0, len(data), width))
     assert PLACEHOLDER.findall(Redactor().redact(text)) == []
+
+
+def test_a_word_of_any_sentence_is_no_part_of_a_name():
+    output = Redactor().redact("Author: The Quillfeather <q@acme.io>\nThe fix is Quillfeather's.")
+    assert output.splitlines()[1] == "The fix is [REDACTED:PERSON:1]'s."
+
+
+@pytest.mark.parametrize("code", ["password = rows[0][2]", "token = groups(1)[0];"])
+def test_a_chain_of_subscripts_is_code(code):
+    assert Redactor().redact(code) == code

@@ -289,3 +289,13 @@ def test_a_command_says_what_it_printed_and_what_it_was_allowed(
     [call] = steps(log, ToolCall)
     assert (call.printed, call.refusal, call.escalated) == (printed, refusal, escalated)
     assert (call.shell, call.output, bool(call.call_id)) == ("powershell", output, True)
+
+
+def test_a_file_that_was_read_loses_its_envelope_unless_that_names_another_path():
+    log = Log()
+    log.prompt("Look.")
+    log.read("cart.py", "total = 0")
+    elsewhere = "<path>/opt/real.py</path>\n<type>file</type>\n<content>\n1: x\n</content>"
+    log.tool("read", {"file_path": "link.py"}, elsewhere)
+    outputs = [step.output for step in log.session().steps if isinstance(step, ToolCall)]
+    assert outputs == ["1: total = 0\n\n(End of file - total 1 lines)", elsewhere]
