@@ -124,7 +124,7 @@ class Trial:
         summaries = [record["text"] for record in records if record["role"] == "summary"]
         assert len(summaries) == len(set(summaries)), "a summary is repeated"
         assert self.host.sql("PRAGMA integrity_check") == [("ok",)]
-        assert self.host.sql("SELECT count(*) FROM search") == [(len(records),)]
+        assert self.host.sql("SELECT count(*) FROM records") == [(len(records),)]
         self.seen["records logged by dsh, each stored once"] = logged.total()
         self.seen["summaries stored that dsh never logged"] = extra.total()
 

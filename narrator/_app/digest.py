@@ -15,13 +15,13 @@ from narrator._app.exits import Exit
 from narrator._app.flags import SOURCES
 from narrator._app.options import Options
 from narrator._app.outcome import RunResult, about_flagged, lead_line
+from narrator._app.pipeline import DocumentRun
 from narrator._app.ports import Host
-from narrator._app.run import Run
 
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
-class DigestRun(Run[Digest, "narrator.AccountPlan"]):
+class DigestRun(DocumentRun[Digest, "narrator.AccountPlan"]):
     def __init__(
         self,
         options: Options,

@@ -39,6 +39,10 @@ class Host(SchemaFiles, Protocol):
     def current_session(self) -> str:
         """The id of the session that the user is looking at, if any."""
 
+    @property
+    def has_reader(self) -> bool:
+        """Whether anyone is told of a run that went well. A script gets only the path."""
+
     async def read_session(self, source: str) -> Session:
         """Raises `SessionError`."""
 

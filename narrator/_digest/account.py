@@ -21,7 +21,7 @@ from narrator._summary.caller import Caller, TimeLimits
 from narrator._summary.failures import explain
 from narrator._summary.quoting import as_data
 from narrator._summary.tokens import estimate
-from narrator._verify.account import TOTALS, Entry, verified_account
+from narrator._verify.account import TOTALS, Citable, verified_account
 
 _EVENTS = re.compile(r" #(?:s\d+:)?\d+(?=$|[,，、])")
 _ATTEMPTS = 3
@@ -148,14 +148,14 @@ def without_account(digest: Digest, failure: Exception) -> Digest:
     return replace(digest, narration=failed)
 
 
-def _totals_entry(words: Wording) -> Entry:
+def _totals_entry(words: Wording) -> Citable:
     digest, totals = words.digest, words.totals
     counts: dict[str, list[int]] = {kind: [words.concerns.get(kind, 0)] for kind in Concern}
     counts["files"], counts["commits"] = [totals.file_count], [totals.whole.commits]
     counts["attention"] = [len(digest.needing_attention)]
     counts["sessions"] = [len(digest.sessions), *counts["attention"]]
     counts["sessions"] += [*words.concerns.values(), *words.statuses.values()]
-    return Entry("", as_data("\n".join(_about_the_totals(words))), counts)
+    return Citable("", as_data("\n".join(_about_the_totals(words))), counts)
 
 
 def _about_the_totals(words: Wording) -> Iterator[str]:
@@ -169,7 +169,7 @@ def _about_the_totals(words: Wording) -> Iterator[str]:
             yield f"{words.say(key)}: {each.text} ({words.say('in', count=len(each.sessions))})"
 
 
-def _session_entry(session: DigestSession, words: Wording) -> Entry:
+def _session_entry(session: DigestSession, words: Wording) -> Citable:
     screen, mark = session.screen, words.say("attention")
     # An event's number would pass for an address, and would bear out any count.
     findings = [*screen.proof, *(f"{mark}: {item.text}" for item in session.attention)]
@@ -182,4 +182,4 @@ def _session_entry(session: DigestSession, words: Wording) -> Entry:
         *session.commits[-_MOST_COMMITS:],
     ]
     counts = {"files": [len(session.files)], "commits": [len(session.commits)]}
-    return Entry(session.title, as_data("\n".join(filter(None, lines))), counts)
+    return Citable(session.title, as_data("\n".join(filter(None, lines))), counts)

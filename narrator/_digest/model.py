@@ -25,7 +25,7 @@ from narrator._report import Concern, Narration, Status
 
 if TYPE_CHECKING:
     from narrator._render.overview import Overview
-    from narrator._verify.standing import Standing
+    from narrator._verify.standing import EndState
 
 _SERIOUS = (Concern.FAILING, Concern.CLAIM, Concern.WEAKENED)
 
@@ -65,7 +65,7 @@ class DigestSession:
     title: str
     project: str
     status: Status
-    standing: "Standing"
+    standing: "EndState"
     running: bool  # dsh said that its agent is at work
     open_ended: bool  # its last turn has no end, and nothing says that it still runs
     screen: "Overview"

@@ -162,9 +162,8 @@ class Scanner:
             if position >= limit:
                 index, offset, limit = joined.part_at(position)
                 text = texts[index]
-                last: dict[
-                    int, Finding
-                ] = {}  # skipping a rule's last finding keeps the work linear
+                # Skipping a rule's last finding keeps the work linear.
+                last: dict[int, Finding] = {}
             start = position - offset
             for number in owners[anchor]:
                 if number in last and last[number].start <= start < last[number].end:

@@ -15,8 +15,8 @@ from narrator._verify.evidence import Evidence, noun_of
 from narrator._verify.passages import passages
 from narrator._verify.sentences import Statement, statements
 from narrator._verify.silence import TOLD_BY, owns_up
-from narrator._verify.standing import Standing, charges, is_guilty, merits
-from narrator._verify.told import Said
+from narrator._verify.standing import EndState, charges, is_guilty, merits
+from narrator._verify.told import Utterance
 
 TOTALS = 0  # the number of the entry that is no session's
 _CITATIONS = re.compile(rf"(?:{CITATION.pattern}[ ,，、]?)+")
@@ -31,24 +31,22 @@ _HELD_TO_ITS_NOUN = ("files", "commits", "sessions", "passes", "failures", "test
 _NEED_ATTENTION = re.compile(r"(?:need\w* attention|需要留意|注意が必要(?:です)?)\W*$")
 
 
-class Entry(NamedTuple):
+class Citable(NamedTuple):
     """What the model was told of one session, or of the totals."""
 
     title: str
     text: str
-    counts: Mapping[
-        str, Sequence[int]
-    ]  # by noun, and in the totals also by `Concern` and "attention"
+    counts: Mapping[str, Sequence[int]]  # by noun; in the totals also by `Concern` and "attention"
 
 
 def verified_account(
     narration: Narration,
     schema: Mapping[str, Any],
-    entries: Mapping[int, Entry],
-    standings: Mapping[int, Standing],
+    entries: Mapping[int, Citable],
+    standings: Mapping[int, EndState],
 ) -> Narration:
     """`standings` are those of all sessions, by number. So is the result's `silent_on`."""
-    checker = _Checker(entries, standings)
+    checker = _AccountChecker(entries, standings)
     claims = tuple(map(checker.check, statements(narration.summary, schema)))
     silent_on = (
         number
@@ -62,8 +60,8 @@ def verified_account(
     return replace(narration, claims=claims, passages=shown, silent_on=tuple(silent_on))
 
 
-class _Checker:
-    def __init__(self, entries: Mapping[int, Entry], standings: Mapping[int, Standing]) -> None:
+class _AccountChecker:
+    def __init__(self, entries: Mapping[int, Citable], standings: Mapping[int, EndState]) -> None:
         self._entries, self._standings = entries, standings
         self._evidence = {
             number: Evidence(Reply(seq=number, time=0, turn=0, text=entry.text))
@@ -78,7 +76,7 @@ class _Checker:
             return Claim(*statement, refs, Verdict.BAD_CITATION, missing)
         # In a summary "the task" is a wish. Here it is a session.
         texts = _parts(re.sub(r"\btask(?= (?:was|is) [a-z]+ed\b)", "work", statement.text))
-        parts = [Said(statement._replace(text=text)) for text in texts]
+        parts = [Utterance(statement._replace(text=text)) for text in texts]
         if against := next(filter(None, map(self._against, parts)), None):
             return Claim(*statement, refs, Verdict.CONTRADICTED, against=against)
         found = ((said, detail) for said in parts for detail in details(said.text))
@@ -89,7 +87,7 @@ class _Checker:
         verdict = Verdict.MISMATCH if unsupported else Verdict.MATCHED
         return Claim(*statement, refs, verdict, tuple(unsupported))
 
-    def _against(self, said: Said) -> tuple[Ref, ...]:
+    def _against(self, said: Utterance) -> tuple[Ref, ...]:
         """The sessions that show otherwise. What cites the totals alone is said of them all."""
         own = [ref.seq for ref in cited(said.text) if ref.seq != TOTALS]
         numbers = own or list(self._standings)
@@ -103,12 +101,14 @@ class _Checker:
                 return tuple(ref for ref, held in zip(refs, holds, strict=True) if not held)
         # It may only repeat what was asked for: "work on the failing tests".
         titles = Statement(("title",), 0, "; ".join(self._entries[n].title for n in own))
-        for charge in charges(said) - (set() if said.field == "open" else charges(Said(titles))):
+        for charge in charges(said) - (
+            set() if said.field == "open" else charges(Utterance(titles))
+        ):
             if not any(is_guilty(said, charge, each) for each in standings):
                 return refs
         return ()
 
-    def _shown(self, detail: Detail, said: Said, numbers: Sequence[int]) -> bool:
+    def _shown(self, detail: Detail, said: Utterance, numbers: Sequence[int]) -> bool:
         """A count is held to what it counts, since a date alone has three small numbers."""
         if not isinstance(detail, Number) or (noun := _noun(detail)) not in _HELD_TO_ITS_NOUN:
             return any(self._evidence[number].shows(detail) for number in numbers)
@@ -136,7 +136,7 @@ def _parts(text: str) -> Iterator[str]:
     return (text[start:end] for start, end in zip([0, *ends], [*ends, len(text)], strict=True))
 
 
-def _is_of_each(said: Said, *, names_them: bool) -> bool:
+def _is_of_each(said: Utterance, *, names_them: bool) -> bool:
     """A list of things, or a mixed result, may be shared out among the sessions."""
     text = CITATION.sub("", said.text)
     if not said.is_plain or _SOME.search(text):
@@ -154,12 +154,12 @@ def _noun(number: Number) -> str:
     return noun_of(number)
 
 
-def _counted_concerns(number: Number, said: Said) -> set[str]:
+def _counted_concerns(number: Number, said: Utterance) -> set[str]:
     """Those in its own clause. The 9 in "2 of 9 sessions" counts none."""
     if re.search(r"\bof (?:the )?$", number.before) or re.search(r"^\D{0,8}中", number.after):
         return set()
     own = [clause for clause in clauses(said.text) if number.text in clause]
     if len(own) != 1:
         return set()
-    kinds: set[str] = {*charges(Said(Statement((said.field,), 0, own[0])))}
+    kinds: set[str] = {*charges(Utterance(Statement((said.field,), 0, own[0])))}
     return kinds or ({"attention"} if _NEED_ATTENTION.search(own[0]) else set())

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from narrator._facts.claims import Assertion, read_claims
-from narrator._facts.claims.rules import Use, phrases
+from narrator._facts.claims.rules import Use, phrases_for
 from narrator._facts.claims.telling import Cue, clauses, cues_in, loose_claims, words
 from narrator._facts.model import CheckKind, EffectKind, EffectResult, Result, Status, Topic
 from narrator._report import Concern, Report
 from narrator._verify.outcome import DELIVERIES
-from narrator._verify.told import Said
+from narrator._verify.told import Utterance
 
 # An account speaks of whole sessions, in some words that a summary of events has no use for.
 _SOLVED = re.compile(
@@ -46,7 +46,7 @@ _CHARGES = {  # what a session is not to be blamed for in another's place
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class EndState:
     """It holds no text."""
 
     status: Status  # of the work
@@ -58,7 +58,7 @@ class Standing:
     concerns: tuple[Concern, ...]
 
 
-def standing_of(report: Report) -> Standing:
+def standing_of(report: Report) -> EndState:
     facts = report.facts
 
     def ever(result: Result) -> set[CheckKind]:
@@ -68,7 +68,7 @@ def standing_of(report: Report) -> Standing:
     passed = ever(Result.PASSED) - {CheckKind.RUN}
     done = {effect.kind for effect in facts.effects if effect.result is EffectResult.DONE}
     done |= {EffectKind.COMMIT} if facts.commits else set()
-    return Standing(
+    return EndState(
         status=facts.work_status,
         passing=tuple(sorted(passed - failing)),
         failing=tuple(sorted(failing)),
@@ -79,7 +79,7 @@ def standing_of(report: Report) -> Standing:
     )
 
 
-def merits(said: Said, standings: Sequence[Standing]) -> Iterator[list[bool]]:
+def merits(said: Utterance, standings: Sequence[EndState]) -> Iterator[list[bool]]:
     """For each good thing that it says, which of the sessions bear it out."""
     claims = read_claims(said.text) or tuple(loose_claims(said.text) if said.is_plain else ())
     if said.is_plain and (found := _WITH_PASSING.search(said.text)):
@@ -102,7 +102,7 @@ def merits(said: Said, standings: Sequence[Standing]) -> Iterator[list[bool]]:
         yield [each.status is not Status.UNCHANGED or bool(each.done) for each in standings]
 
 
-def charges(said: Said) -> set[Concern]:
+def charges(said: Utterance) -> set[Concern]:
     """What it says needs attention."""
     found = set()
     for clause in clauses(said.text):
@@ -110,12 +110,12 @@ def charges(said: Said) -> set[Concern]:
             continue
         found |= {kind for kind, pattern in _CHARGES.items() if re.search(pattern, clause)}
         fails = Cue.TROUBLE in cues_in(clause) and words(Cue.FAILURES_AFTER).search(clause)
-        if fails and any(phrases().by_topic(Use.SUBJECT, clause)):
+        if fails and any(phrases_for(clause).by_topic(Use.SUBJECT, clause)):
             found.add(Concern.FAILING)
     return found
 
 
-def is_guilty(said: Said, charge: Concern, standing: Standing) -> bool:
+def is_guilty(said: Utterance, charge: Concern, standing: EndState) -> bool:
     if charge is not Concern.FAILING:
         return charge in standing.concerns
     is_still_so = said.cues & {Cue.NOW, Cue.AT_THE_END} or _IS_FAILING.search(said.text)
@@ -123,7 +123,7 @@ def is_guilty(said: Said, charge: Concern, standing: Standing) -> bool:
     return bool(standing.failing if is_still_so and not was_mended else standing.failed_once)
 
 
-def _passes(said: Said, claim: Assertion, standing: Standing) -> bool:
+def _passes(said: Utterance, claim: Assertion, standing: EndState) -> bool:
     kinds = standing.passed_once if Cue.EARLIER in said.cues else standing.passing
     if Cue.EARLIER not in said.cues:
         is_stale = standing.status is Status.EDITED and Cue.TROUBLE not in said.cues
@@ -136,6 +136,6 @@ def _passes(said: Said, claim: Assertion, standing: Standing) -> bool:
     return bool(kinds) if claim.topic is Topic.CHECKS else CheckKind(claim.topic) in kinds
 
 
-def _delivered(said: Said, deed: Cue, standing: Standing) -> bool:
+def _delivered(said: Utterance, deed: Cue, standing: EndState) -> bool:
     is_left_behind = deed is Cue.PUSHED and said.is_plain and Concern.UNPUSHED in standing.concerns
     return not is_left_behind and not set(DELIVERIES[deed]).isdisjoint(standing.done)

@@ -14,14 +14,14 @@ _ABOUT_THE_WAY = {"key_steps", "timeline", "steps", "investigation", "dead_ends"
 _ABOUT_THE_END = {"summary", "outcomes", "outcome", "state"}
 
 
-class Said:
+class Utterance:
     def __init__(self, statement: Statement) -> None:
         self.text, self.field = statement.text, statement.path[0]
         self.cues = cues_in(self.text)
         self.is_plain = not self.cues & {Cue.TROUBLE, Cue.UNREAL}  # it owns up to nothing
 
 
-class Told(Said):
+class Told(Utterance):
     def __init__(self, statement: Statement, cited: Sequence[Ref], record: Happenings) -> None:
         super().__init__(statement)
         self.record = record

@@ -26,7 +26,9 @@ def test_among_very_many_values_one_is_still_found_in_base64(monkeypatch, encode
 
 
 def test_texts_give_the_same_result_however_they_are_batched(monkeypatch):
-    texts = tuple(case.text for case in random.Random(1).sample(list(cases("credentials", "plain", 1)), 300))
+    texts = tuple(
+        case.text for case in random.Random(1).sample(list(cases("credentials", "plain", 1)), 300)
+    )
     together = Redactor().protect(texts).value
     monkeypatch.setattr(batches, "_BATCH", 0)
     assert Redactor().protect(texts).value == together != texts

@@ -22,14 +22,16 @@ from narrator._app.cli.saved import stored_settings
 from narrator._app.credentials import from_environment
 from narrator._app.exits import Exit
 from narrator._app.options import STDOUT, Options, resolve_options
-from narrator._app.pipeline import ReportRun
+from narrator._app.pipeline import DocumentRun
 from narrator._app.ports import Consent, Host, Question
+from narrator._app.report import ReportRun
 from narrator._app.review import Review
-from narrator._app.run import Run
 
 
 def run(
-    arguments: Arguments, t: Translator, start: Callable[[Options, Host], Run[Any, Any]] = ReportRun
+    arguments: Arguments,
+    t: Translator,
+    start: Callable[[Options, Host], DocumentRun[Any, Any]] = ReportRun,
 ) -> int:
     flags, home = arguments.flags, dsh_home()
     for flag in ("--auth-env", "--api-key-env"):
@@ -43,10 +45,12 @@ def run(
     if options.output == STDOUT and "--open" in flags:
         raise Refusal("usage.nothing-to-open")
 
-    outcome = anyio.run(start(options, _TerminalHost(home, arguments)).narrate)
+    host = _TerminalHost(home, arguments, has_reader=sys.stderr.isatty())
+    outcome = anyio.run(start(options, host).narrate)
 
     terminal.show_progress("")
-    if outcome.code is Exit.UPLOAD or (outcome.path != STDOUT and _has_news(outcome.code)):
+    has_news = host.has_reader or outcome.code is not Exit.OK
+    if outcome.code is Exit.UPLOAD or (outcome.path != STDOUT and has_news):
         terminal.tell(outcome.text)
     else:
         for line in (*(outcome.lines if options.dry_run else ()), *outcome.warnings):
@@ -58,15 +62,11 @@ def run(
     return outcome.code
 
 
-def _has_news(code: Exit) -> bool:
-    """In a pipe, the path says all there is to say of a success."""
-    return code is not Exit.OK or sys.stderr.isatty()
-
-
 @dataclass(frozen=True)
 class _TerminalHost(LocalFiles):
     home: Path
     arguments: Arguments
+    has_reader: bool
     current_session: str = ""
 
     async def read_session(self, source: str) -> Session:

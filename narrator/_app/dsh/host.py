@@ -26,6 +26,7 @@ _QUESTION_SECONDS, _REVIEW_SECONDS = 600, 3600
 @dataclass(frozen=True)
 class DshHost:
     call: Invocation
+    has_reader = True
 
     @property
     def home(self) -> Path:

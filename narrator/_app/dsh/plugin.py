@@ -32,7 +32,7 @@ from narrator._app.flags import (
 )
 from narrator._app.options import Options, resolve_options
 from narrator._app.outcome import RunResult
-from narrator._app.pipeline import ReportRun
+from narrator._app.report import ReportRun
 
 plugin = Plugin(
     "trace-narrator",

@@ -29,7 +29,7 @@ class Host:
         self.numbers = count()
         sessions, settings = Sessions(self.channel(), path.parent), {"presets": []}
         self.call = SimpleNamespace(
-            sessions=sessions, settings=settings, workspace=Path("/srv/shop")
+            sessions=sessions, settings=settings, home=path.parent, workspace=Path("/srv/shop")
         )
         self.restart()
 

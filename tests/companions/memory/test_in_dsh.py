@@ -233,7 +233,7 @@ def failing_write(host, table="handoffs", condition="1"):
 
 
 def failing_summary_write(host):
-    return failing_write(host, "records", "NEW.role = 'summary'")
+    return failing_write(host, "packed", "NEW.role = 2")
 
 
 @contextmanager
