@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Failure } from './errors.mjs'
 import { Invocation } from './invocation.mjs'
-import { languageOf, say } from './language.mjs'
+import { languageOf, readPickedLanguage, say } from './language.mjs'
 import { RemoteError } from './peer.mjs'
 
 const FAREWELL_MS = 3000 // for a cancelled plugin to word its own reply
@@ -50,6 +50,7 @@ export async function runHook(plugin, hook, { session, args = [], signal, timeou
 async function forward(invocation, method, params, when) {
   const { plugin, card, handle, row, session, settings, services, workspace, signal } = invocation
   const { sidecar, mainSettings } = plugin.bundle
+  readPickedLanguage(plugin)
   if (plugin.tooOld) throw plugin.tooOld
   if (params.kind !== 'setting' && !plugin.settings.isOn(when)) throw new Failure('switched-off')
   const aborted = new Promise((resolve) => signal.addEventListener('abort', resolve))

@@ -24,14 +24,20 @@ export function notePageLanguage(bundle, source, name) {
   bundle.changes.inSettings()
 }
 
-export function followPickedLanguage({ ctx, bundle }) {
-  ctx.inject(['settings'], (scope) => {
-    // dsh 0.2 can only describe every row at once, and it does so as it announces a change.
-    const read = () => {
-      const locale = scope.settings.describe().find(({ ns }) => ns === 'locale')
-      notePageLanguage(bundle, 'picked', locale?.value.preference)
-    }
-    scope.on('settings/document-updated', (ns) => ns === 'locale' && Promise.resolve().then(read))
-    read()
+/** dsh 0.2 can only describe every row at once, which is too slow for its boot. So it waits till now. */
+export function readPickedLanguage({ ctx, bundle }) {
+  const settings = ctx.get('settings')
+  if (!settings || bundle.pageLanguage.isRead) return
+  bundle.pageLanguage.isRead = true
+  notePageLanguage(bundle, 'picked', settings.describe?.().find(({ ns }) => ns === 'locale')?.value.preference)
+}
+
+export function followPickedLanguage(plugin) {
+  plugin.ctx.inject(['settings'], (scope) => {
+    scope.on('settings/document-updated', (ns) => {
+      if (ns !== 'locale') return
+      plugin.bundle.pageLanguage.isRead = false
+      Promise.resolve(plugin).then(readPickedLanguage) // dsh announces a change as it describes
+    })
   })
 }

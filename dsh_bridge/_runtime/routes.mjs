@@ -1,7 +1,7 @@
 // What the browser half asks of the host half. These go through dsh's `connection` service, which
 // checks the login and the origin. A route on `webServer` would check neither.
 
-import { notePageLanguage } from './language.mjs'
+import { notePageLanguage, readPickedLanguage } from './language.mjs'
 import { askWidget, checkSetting, widgetsOn } from './widgets.mjs'
 
 const PRIVATE = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' }
@@ -16,8 +16,12 @@ const ROUTES = {
   'GET latest': ({ cards }, { session, ended }) => ({ commandId: cards.latest(session, ended)?.id }),
   'POST cancel': ({ cards }, { id }) => cards.cancel(id),
   'POST dismiss': ({ notices }, { id }) => notices.dismiss(id),
-  'POST language': (bundle, { shown }) => notePageLanguage(bundle, 'shown', shown),
   'GET widget': async (bundle, query, { signal }) => (await askWidget(bundle, query, signal)) ?? 404,
+
+  'POST language'(bundle, { shown }, _, ctx) {
+    readPickedLanguage({ ctx, bundle })
+    notePageLanguage(bundle, 'shown', shown)
+  },
 
   /** Held until there is something newer than `after`. */
   async 'GET changes'(bundle, { after }, { signal }) {

@@ -99,8 +99,10 @@ def test_every_row_speaks_its_own_language_or_else_the_first_rows_or_the_pages(h
         host.change_settings("locale", {"preference": "en"})
     with host:
         session = host.new_session()
+        host.http("POST", "/api/dsh-trace-narrator/language?shown=zh")
         assert spoken("side") == "en"
-        assert "There is no flag" in host.command(session, "/payload --typo")["text"]
+    with host:  # and with no page at all
+        assert "There is no flag" in host.command(host.new_session(), "/payload --typo")["text"]
 
 
 def test_other_spellings_of_a_language_work_from_a_file(host):
