@@ -1,12 +1,13 @@
 """Read and replace every string in nested data, without recursion: subagents nest deeply."""
 
 import dataclasses
+from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 from enum import Enum
 from functools import cache
-from itertools import chain
-from operator import attrgetter, is_
+from itertools import chain, compress
+from operator import attrgetter
 from typing import Any, Generic, TypeVar, cast
 
 from dsh_bridge.session import Step
@@ -20,45 +21,48 @@ class Tree(Generic[T]):
     """A value taken apart."""
 
     def __init__(self, root: T) -> None:
-        self._top = [root]
-        self._branches: list[tuple[Any, Sequence[Any]]] = []  # each before its descendants
         self.strings: list[str] = []  # in reading order
         self.steps: list[Step] = []  # in reading order
         self.seqs: list[int | None] = []  # for each string, the outermost step that holds it
+        self._branches: list[Any] = [[root]]  # each before its descendants
+        # By its position there, the branch that holds each branch, and each string.
+        self._parents, self._holders = array("i", [0]), array("i")
 
-        stack: list[tuple[Iterator[Any], int | None]] = [(iter(self._top), None)]
+        stack: list[tuple[Iterator[Any], int, int | None]] = [(iter([root]), 0, None)]
         while stack:
-            nodes, seq = stack[-1]
+            nodes, branch, seq = stack[-1]
             for node in nodes:
                 cls: type = type(node)
                 if cls is str:
                     if node:
                         self.strings.append(node)
                         self.seqs.append(seq)
+                        self._holders.append(branch)
                 elif cls not in _TEXTLESS and (parts := _reader(cls)(node)):
-                    self._branches.append((node, parts))
                     if isinstance(node, Step):
                         self.steps.append(node)
                         seq = node.seq if seq is None else seq
-                    stack.append((iter(parts), seq))
+                    stack.append((iter(parts), len(self._branches), seq))
+                    self._branches.append(node)
+                    self._parents.append(branch)
                     break
             else:
                 stack.pop()
 
     def replace(self, changes: Mapping[str, str]) -> T:
         """The value with its strings changed. What holds no changed string is not copied."""
-        if not changes:
-            return self._top[0]
+        changed = {0}
+        for branch in compress(self._holders, map(changes.__contains__, self.strings)):
+            while branch not in changed:
+                changed.add(branch)
+                branch = self._parents[branch]
         copies: dict[int, Any] = {}
-
-        def updated(parts: Sequence[Any]) -> list[Any]:
-            return [changes.get(p, p) if type(p) is str else copies.get(id(p), p) for p in parts]
-
-        for node, parts in reversed(self._branches):
-            new = updated(parts)
-            if not all(map(is_, new, parts)):
-                copies[id(node)] = _rebuilt(node, new)
-        return cast(T, updated(self._top)[0])
+        for node in map(self._branches.__getitem__, sorted(changed, reverse=True)):
+            cls: type = type(node)
+            parts = _reader(cls)(node)
+            new = [changes.get(p, p) if type(p) is str else copies.get(id(p), p) for p in parts]
+            copies[id(node)] = _rebuilt(node, new)
+        return cast(T, copies[id(self._branches[0])][0])
 
 
 @cache
