@@ -137,3 +137,37 @@ def test_silence_is_no_pass_where_a_time_limit_may_have_ended_the_run():
     commands = ("tsc | tail", "timeout 5 tsc | tail")
     found = [facts("src/a.ts", (command, ""), cwd="/srv/shop").work_status for command in commands]
     assert found == ["passed", "unknown"]
+
+
+GO, GO_OK = "cart/cart.go", "ok  \tg/cart\t0.1s"
+GO_SUITE = ("go test ./...", GO_OK)
+NO_PORT = "--- FAIL: TestServe (0.00s)\npanic: listen tcp: bind: operation not permitted\nFAIL\tg/web\t0.1s"
+WRONG = "--- FAIL: TestTotal (0.00s)\n    cart_test.go:9: got 4\nFAIL\tg/cart\t0.1s"
+BANNER = "[test] $ go test ./...\n"
+PROBE = ("mkdir /tmp/try && cd /tmp/try && echo x > main.go && go build .", "./main.go:1:1: expected package", 1)  # fmt: skip
+MISLEADING = {
+    "a failure that was cut off": ("failed", [GO, ("mise run test | tail -3", f"{GO_OK}\nFAIL\n[test] ERROR task failed")]),
+    "a failing part of a task": ("failed", [GO, ("mise run lint | tail -2", "[lint:go] 0 issues.\n[lint:mod] ERROR task failed")]),
+    "a task with no network": ("unknown", [GO, ("mise run lint", "lookup example.com: no such host\n[lint] ERROR task failed", 1)]),
+    "a sandbox": ("unknown", [GO, ("go test ./...", NO_PORT, 1)]),
+    "a sandbox and a fault": ("failed", [GO, ("go test ./...", f"{WRONG}\n{NO_PORT}", 1)]),
+    "a sandbox and a broken build": ("failed", [GO, ("go test ./...", f"a.go:1:2: undefined: x\n{NO_PORT}", 1)]),
+    "a sandbox, then a fault": ("failed", [GO, ("go test ./...", NO_PORT, 1), ("go test ./cart", WRONG, 1)]),
+    "a fault, then a sandbox": ("failed", [GO, ("go test ./...", WRONG, 1), ("go test ./...", NO_PORT, 1)]),
+    "a sandbox's noise": ("failed", [GO, ("./test.sh", "warning: cache: Operation not permitted\nbad total", 1)]),
+    "another system's binary": ("unknown", [GO, ("GOOS=windows go test ./...", "fork/exec a.exe: exec format error\nFAIL\tg\t0.1s", 1)]),
+    "a mistyped package": ("passed", [GO, ("go test ./crat", "stat /srv/shop/crat: directory not found\nFAIL\t./crat [setup failed]", 1), ("go test ./cart", GO_OK)]),
+    "tests that are only compiled": ("partial", [GO_SUITE, GO, ("go test -exec=true ./...", GO_OK)]),
+    "another package's tests": ("partial", [GO, "tax/tax.go", ("go test ./cart", GO_OK)]),
+    "each package's tests": ("passed", [GO, "tax/tax.go", ("go test ./cart", GO_OK), ("go test ./tax/...", GO_OK)]),
+    "rules that are not the project's": ("passed", [GO, GO_SUITE, ("golangci-lint run --no-config", "1 issues:", 1)]),
+    "an experiment": ("passed", [GO_SUITE, PROBE]),
+    "a project in a temporary folder": ("failed", [PROBE]),
+    "a task asked for from below": ("passed", [GO, ("mise run test", BANNER + WRONG, 1), GO, ("cd web && mise run test", BANNER + GO_OK)]),
+    "a folder's own task": ("failed", [GO, ("mise run test", BANNER + WRONG, 1), GO, ("cd web && mise run test", f"[test] $ node --test\n{PASSING}")]),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("status", "steps"), MISLEADING.values(), ids=MISLEADING)
+def test_only_the_work_itself_passes_or_fails(status, steps):
+    assert facts(*steps, cwd="/srv/shop").work_status == status

@@ -17,7 +17,7 @@ _MAX_MISSES = 256  # likewise, a passing run looks past this many failures that 
 class _Trouble:
     first: Run
     failing: list[Run]  # the last run that covered it and failed, and narrower ones since
-    latest: Check  # the last run that covered it
+    latest: Run  # the last run that covered it
     attempts: list[Ref] = field(default_factory=list)
     fix: Check | None = None
 
@@ -36,7 +36,16 @@ class Episodes:
 
     def unsettled(self) -> list[Check]:
         """For each failure that stands, the last run that covered it."""
-        return [trouble.latest for trouble in self._open.values()]
+        return [trouble.latest.check for trouble in self._open.values()]
+
+    def faults(self) -> list[Check]:
+        """The failures that stand and tell against the work, as one by a sandbox does not."""
+        found = []
+        for trouble in self._open.values():
+            if trouble.latest.check.result is Result.FAILED:
+                runs = (trouble.latest, *reversed(trouble.failing))
+                found += [run.check for run in runs if not run.blocked][:1]
+        return found
 
     def edited(self, ref: Ref) -> None:
         for trouble in self._in_focus():
@@ -46,7 +55,7 @@ class Episodes:
         if run.check.result is Result.PASSED:
             self._clear(run)
         elif not self._repeats(run) and run.check.result is Result.FAILED:
-            self._open[len(self._troubles)] = trouble = _Trouble(run, [run], run.check)
+            self._open[len(self._troubles)] = trouble = _Trouble(run, [run], run)
             self._troubles.append(trouble)
 
     def would_clear(self, run: Run) -> bool:
@@ -69,11 +78,16 @@ class Episodes:
         for trouble in self._in_focus():
             covers, covered = run.covers(trouble.first), trouble.first.covers(run)
             if covers:
-                trouble.latest = run.check
+                trouble.latest = run
             if covers or covered:
                 trouble.tried(run.check.ref)
             if failed and covered:
-                others = [failure for failure in trouble.failing if not run.covers(failure)]
+                # A run that was blocked does not replace what an earlier one found.
+                others = [
+                    failure
+                    for failure in trouble.failing
+                    if not run.covers(failure) or (run.blocked and not failure.blocked)
+                ]
                 trouble.failing = [*others, run] if len(others) < _IN_FOCUS else [trouble.first]
             is_contained |= covered
         return is_contained

@@ -21,6 +21,7 @@ from narrator._refs import Ref
 _LAST = 1 << 30  # after every program of a call
 _SETTINGS = lazy(r"/(?:\.\w[^/]*|AppData)(?:/|\Z)")
 _FAILED_ASSERTION = lazy(r"Assertion|\bFAIL")
+_TASK_BANNER = lazy(r"(?m)^\[([\w:.-]+)\] \$ (.*)")
 _STASH_VERBS = {"": True, "push": True, "save": True}
 _STASH_VERBS |= dict.fromkeys(["pop", "apply", "branch", "drop", "clear"], False)
 _MAX_REREADS = 8
@@ -59,12 +60,15 @@ class Ledger:
         self._scratch: set[str] = set()
         self._test_scripts: set[tuple[str, Scope]] = set()
         self._asserting: set[str] = set()  # scripts that were seen to fail an assertion
+        self._task_homes: dict[tuple[str, str], str] = {}  # by a task's name and its command
+        self._made_folders: set[str] = set()  # temporary ones, which began empty
         self._awaited: dict[str, _Awaited] = {}
         self._replayed, self._progress = 0, Progress()
 
     def ran(self, ref: Ref, call: ToolCall, execution: Execution) -> Sequence[Check]:
         """Takes a shell call, and gives the checks in it."""
         if runs := runs_of(ref, execution, denied=call.refusal is RefusedBy.SANDBOX):
+            runs = [self._at_home(run, execution) for run in runs]
             self._runs[ref] = runs = [self._as_before(run, execution) for run in runs]
         elif self._awaited:
             self.shown(pipes.files_shown(execution), execution.output)
@@ -76,7 +80,30 @@ class Ledger:
         for program in execution.programs:
             if program.name == "git" and (stash := _stash(program, execution)):
                 self._others.append(((self._order[ref], program.index), stash))
+            elif program.name == "git" and "clone" in program.arguments:
+                self._made_folders -= {program.directory, *map(program.path, program.arguments)}
+            elif program.name == "mkdir":
+                self._made_folders.update(
+                    filter(is_temporary, map(program.path, program.arguments))
+                )
         return [run.check for run in runs]
+
+    def _at_home(self, run: Run, execution: Execution) -> Run:
+        """mise runs a task where it is defined, from whichever folder below it is asked."""
+        if run.program.name != "mise":
+            return run
+        banners = _TASK_BANNER.findall(execution.output)
+        task = next((banner for banner in banners if banner[0] in run.program.arguments), None)
+        if not task:
+            return run
+        scope = run.scope
+        home = self._task_homes.setdefault(task, scope.directory)
+        if scope.paths != {scope.directory} or not is_within(scope.directory, home):
+            return run
+        if worktree_of(scope.directory) != worktree_of(home):
+            return run
+        scope = scope._replace(directory=home, paths=frozenset([home]))
+        return replace(run, candidate=run.candidate._replace(scope=scope))
 
     def _as_before(self, run: Run, execution: Execution) -> Run:
         """A script that has shown itself to be a test is still one when it has less to say."""
@@ -167,6 +194,9 @@ class Ledger:
         placed = self._others + [((self._order[r.check.ref], r.program.index), r) for r in runs]
         checked = {run.home for run in runs if run.check.kind is not CheckKind.RUN}
         edits = {path for _, e in self._others if isinstance(e, _Edited) for path in e.paths}
+        # Beside work in the workspace, a temporary folder of the session's making is an experiment.
+        own = {path for path in checked | edits if is_within(path, self._workspace)}
+        checked -= self._made_folders - own if own else set()
         work = {path for path in edits - self._scratch if self._is_work(path, checked)}
         homes = {home for home in checked if self._holds_work(home, work)}
         entries: list[tuple[int, Run | _Edited]] = []

@@ -64,7 +64,10 @@ _RUNS_NOTHING = lazy(
     r"-h|--?list|--(?:help|version|init|dry-run|co|collect-only|fixtures|markers|listTests"
     r"|list-tests|showConfig|print-config|show-files|show-settings)"
 )
-_ONLY_COMPILES = {"cargo test": "--no-run", "go test": "-c"}
+_ONLY_COMPILES = {
+    "cargo test": lazy(r" --no-run "),
+    "go test": lazy(r" -c | -exec[= ](?:\S*/)?true | -run[= ]\^\$ (?!.*-(?:bench|fuzz))"),
+}
 _SKIPS_TESTS = lazy(r"-DskipTests|-Dmaven\.test\.skip|-x test\b")
 
 _KINDS = {
@@ -129,7 +132,7 @@ def _known(program: Program, name: str, arguments: Sequence[str]) -> Candidate |
         label, given = " ".join([name, *rest]), arguments[len(rest) :]
         if runner.tasks:
             return _task(program, runner, label, given)
-        if _ONLY_COMPILES.get(runner.id) in given:
+        if runner.id in _ONLY_COMPILES and _ONLY_COMPILES[runner.id].search(f" {' '.join(given)} "):
             runner = runners()[label := runner.id.replace("test", "build")]
         rewrites = runner.formats and "-w" in given
         checks = not runner.needs or ({*runner.needs.split()} & {*given} and not rewrites)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from narrator._facts.model import CheckKind, Result
@@ -51,6 +52,7 @@ class ReportFormat:
     last_part: str = ""
     broken: str = ""
     stopped: str = ""
+    misused: str = ""
     one_passed: str = ""
     one_failed: str = ""
     failed_file: str = ""
@@ -70,7 +72,7 @@ class ReportFormat:
             ]
         if _has(self.broken, text):
             if all(summary.result is not Result.FAILED for summary in found):
-                found[-1:] = [self._counted(Result.FAILED, text)]
+                found[-1:] = [self._breakage(text)]
         elif not found:
             if _has(self.failed, text):
                 found = [Summary(Result.FAILED)]
@@ -85,6 +87,19 @@ class ReportFormat:
     def culprits(self, text: str) -> Culprits:
         paths = frozenset(line[1].replace("\\", "/") for line in _lines(self.failed_file, text))
         return Culprits(paths, tuple(line[1] or "" for line in _lines(self.failed_test, text)))
+
+    def failures(self, text: str) -> list[list[str]]:
+        """The line that names each failing test, with the next if that goes on about it."""
+        starts = [line.start() for line in _lines(self.failed_test, text)]
+        spans = pairwise([*starts, len(text)])
+        return [text[start + 1 : end].split("\n", 2)[:2] for start, end in spans]
+
+    def _breakage(self, text: str) -> Summary:
+        if _has(self.misused, text):
+            rest = _compiled(self.misused).sub("", text)
+            if not (_has(self.failed_file, rest) or _has(self.one_failed, rest)):
+                return Summary(Result.UNKNOWN, 0, 0)
+        return self._counted(Result.FAILED, text)
 
     def _tallied(self, line: re.Match[str]) -> Summary:
         groups = {name.rstrip("_"): text for name, text in line.groupdict().items() if text}

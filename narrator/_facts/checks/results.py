@@ -39,7 +39,10 @@ _OFFLINE = lazy(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dn
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
     *("WinError 5]", "Access is denied", "拒绝访问"),
+    ": exec format error",  # built for another system
 )
+_NOISE = lazy(r"(?i)warn|/bin/ps: ")  # what a sandbox makes tools say while they carry on
+_FINDING = lazy(r"\S+:\d+:\d+: |.*\bAssertion")
 _ECHOED = lazy(r"\n(?:\[[\w:.-]+\] )?[>$] (.*)")
 _ALARM = lazy(
     r"(?i)(?<!\b0 )(?<!\bno )\b(?:\w*errors?|fail\w*|fatal|panic)\b"
@@ -77,6 +80,8 @@ class _Judge:
     def _run(self, program: Program, candidate: Candidate) -> Run:
         summary, by = self._said.get(program, (None, ()))
         kind = candidate.kind
+        if summary and not by and summary.result is Result.FAILED and self._is_offline(kind):
+            summary = None  # only the task runner's word, of a tool that could not fetch its needs
         if by and candidate.form is not Form.TOOL and not candidate.runner.reports:
             is_open = kind is CheckKind.RUN or candidate.job in ("check", "validate", "precommit")
             kinds = [report.kind for report in by]
@@ -89,6 +94,8 @@ class _Judge:
         name = by[0].id if by and candidate.form is Form.OTHER else candidate.name
         if candidate.form is Form.FORMATTER:
             role = Role.REPAIR
+        elif result is Result.FAILED and {*candidate.runner.probing.split()} & {*program.arguments}:
+            role = Role.ADVICE
         elif result is Result.FAILED and (self._denied or has_any(self._text, _NO_RIGHTS)):
             role = Role.VERDICT if summary and summary.passed else Role.HINDERED
         tools = {report.id for report in by} - {"script"} | {*candidate.runner.reports[:1]}
@@ -98,7 +105,18 @@ class _Judge:
         is_named = result is Result.FAILED and len(by) == 1
         culprits = by[0].culprits(self._text) if is_named else Culprits()
         check = Check(self._ref, kind, name, result, *numbers)
-        return Run(check, program, candidate, role, frozenset(tools), culprits)
+        blocked = role is Role.HINDERED and self._is_only_hindered(summary, by)
+        return Run(check, program, candidate, role, frozenset(tools), culprits, blocked)
+
+    def _is_only_hindered(self, summary: Summary | None, by: tuple[ReportFormat, ...]) -> bool:
+        """Whether the lack of rights accounts for every failure that shows."""
+        lines = self._text.split("\n")
+        denials = {line for line in lines if has_any(line, _NO_RIGHTS) and not _NOISE.search(line)}
+        if not denials or any(_FINDING.match(line) for line in lines if line not in denials):
+            return False
+        accounts = [account for report in by for account in report.failures(self._text)]
+        is_all_named = len(accounts) >= ((summary and summary.failed) or 0)
+        return is_all_named and not any(map(denials.isdisjoint, accounts))
 
     def _result(
         self,
@@ -124,23 +142,22 @@ class _Judge:
             return Result.UNKNOWN, Role.NOTHING_TO_RUN
         if not summary and succeeded is not Certainty.YES and (role := complaint(self._text)):
             return Result.UNKNOWN, role
-        if (
-            not summary
-            and kind is not CheckKind.TEST
-            and ran is Certainty.YES
-            and succeeded is Certainty.NO
-            and _OFFLINE.search(self._text)
-        ):
+        has_failed = ran is Certainty.YES and succeeded is Certainty.NO
+        if not summary and has_failed and self._is_offline(kind):
             return Result.UNKNOWN, Role.NOT_STARTED
         if execution.exit_code in _CUT_SHORT and succeeded is not Certainty.YES:
             return Result.UNKNOWN, Role.VERDICT  # one that is stopped still sums up what it got to
-        if ran is Certainty.YES and succeeded is Certainty.NO:
+        if has_failed:
             if summary and summary.result is Result.PASSED and self._failed_otherwise(program):
                 return Result.PASSED, Role.VERDICT
             return Result.FAILED, Role.VERDICT
         if result := self._shown(program, candidate, kind, summary, by):
             return result, Role.VERDICT
         return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _is_offline(self, kind: CheckKind) -> bool:
+        """A test may look a host up on purpose."""
+        return kind is not CheckKind.TEST and bool(_OFFLINE.search(self._text))
 
     def _is_mute(self, program: Program, candidate: Candidate, kind: CheckKind) -> bool:
         """A file that only defines its tests, for a runner to find, also exits with 0."""

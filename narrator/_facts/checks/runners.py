@@ -24,6 +24,7 @@ class Runner:
     widening: str = ""
     moving: str = ""
     valued: str = ""
+    probing: str = ""
     words: str = "paths"
     formats: bool = False
     silent: bool = False

@@ -30,7 +30,7 @@ class Role(Enum):
     HINDERED = auto()  # it failed for lack of rights, so another way to the same end will do
     NOT_STARTED = auto()  # the tool is missing
     NOTHING_TO_RUN = auto()  # no such task, option or test
-    ADVICE = auto()  # a report that finds fault and still exits with 0, so it decides nothing
+    ADVICE = auto()  # it finds fault, but exits with 0 or goes by rules that are not the project's
     REPAIR = auto()  # that a failure is mended, and no more
 
 
@@ -42,6 +42,7 @@ class Run:
     role: Role
     tools: frozenset[str]  # the ids of the reports of what it ran; if it failed, of what failed
     culprits: Culprits
+    blocked: bool = False  # it was hindered, and shows no fault of the work besides
 
     @property
     def scope(self) -> Scope:
@@ -86,6 +87,11 @@ class Run:
             map(is_source, self.scope.paths)
         )
         return not is_per_file or self.scope.contains(path)
+
+    def passes_over(self, path: str) -> bool:
+        """Whether it was given Go's packages, and not the one that holds this file."""
+        is_by_package = self.candidate.runner.words == "packages" and language_of(path) == "go"
+        return is_by_package and not self.scope.contains(f"{posixpath.dirname(path)}/*")
 
     def covers(self, other: "Run") -> bool:
         """Whether it repeats everything that the other did."""

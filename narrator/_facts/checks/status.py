@@ -120,7 +120,7 @@ class Progress:
 
     def status(self) -> tuple[Status, tuple[Ref, ...]]:
         """The first row of the table in docs/facts.md that applies, and the events that show it."""
-        if failing := [c for c in self.episodes.unsettled() if c.result is Result.FAILED]:
+        if failing := self.episodes.faults():
             return Status.FAILED, _refs(failing)
         formal = sorted((t for kind in _FORMAL for t in self._runs[kind].values()), key=_time)
         if not formal or formal[-1].time < (self._first_edit or 0):
@@ -136,7 +136,20 @@ class Progress:
             is_all = len(unseen) == len(self._edits)
             status = Status.UNCHECKED if is_all else Status.PARTIAL
             proof = (*proof[-2:], self._edits[code[-1]].ref)
+        elif status is Status.PASSED and (left_out := self._left_out()):
+            status, proof = Status.PARTIAL, (*proof[-2:], left_out)
         return status, proof
+
+    def _left_out(self) -> Ref | None:
+        """The last edit of a file that all the tests since have passed over."""
+        tests = self._runs[CheckKind.TEST].values()
+        passes = [t for t in reversed(tests) if t.run.check.result is Result.PASSED]
+        for path, edit in reversed(self._edits.items()):
+            since = (t.run for t in passes if t.time > edit.time and t.run.speaks_for(path))
+            first = next(since, None)
+            if first and first.passes_over(path) and all(run.passes_over(path) for run in since):
+                return edit.ref
+        return None
 
     def _without_checks(self, before: list[_Timed]) -> tuple[Status, tuple[Ref, ...]]:
         """With no test, build or lint since the first edit."""
