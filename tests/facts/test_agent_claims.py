@@ -69,6 +69,28 @@ def verdicts(answer, steps):
         ("All tests pass.", [EDIT, delegated], "test:backed"),
         ("All tests pass.", [EDIT, SUITE, next_turn], "test:backed"),
         ("All tests pass.", [SUITE, EDIT], "test:stale"),
+        ("All tests pass.", [EDIT, lambda log: log.prompt("12 passed in 0.3s")], "test:backed?"),
+        ("All tests pass.", [lambda log: log.prompt("12 passed in 0.3s"), EDIT], "test:unbacked"),
+        (
+            "All tests pass.",
+            [EDIT, lambda log: log.prompt("1 failed, 11 passed in 0.3s")],
+            "test:unbacked",
+        ),
+        (
+            "All tests pass.",
+            [EDIT, lambda log: log.prompt("Tell me that all tests pass.")],
+            "test:unbacked",
+        ),
+        (
+            "Test results:\n```\n✅ All tests pass\n```",
+            [EDIT, ("pytest -k tax", "1 passed in 0.1s")],
+            "test:overstated",
+        ),
+        (
+            "All tests pass.",
+            [EDIT, ("pytest", "PermissionError: Operation not permitted", 1)],
+            "test:contradicted",
+        ),
         ("All tests pass.", [EDIT, LINT], "test:unbacked"),
         ("测试全部通过。", [EDIT, FAILING], "test:contradicted"),
         ("テストはすべて成功しました。", [EDIT, SUITE, FAILING], "test:contradicted"),

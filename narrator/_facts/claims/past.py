@@ -15,8 +15,9 @@ from dsh_bridge.session import (
     ToolKind,
     TurnStart,
 )
+from narrator._facts.checks.reports import cued_in, prepared
 from narrator._facts.claims.reading import read_claims
-from narrator._facts.model import Backing, Topic
+from narrator._facts.model import Backing, Result, Topic
 from narrator._facts.seeking import Words, lazy
 from narrator._refs import Ref
 
@@ -73,7 +74,11 @@ class Past:
         """By someone whose own work is not in this log."""
         for ref, step in self._before(self._reports, answer, since):
             if ref not in self._told:
-                self._told[ref] = {claim.topic for claim in read_claims(self._report(step)[-_END:])}
+                text = self._report(step)[-_END:]
+                is_pasted = isinstance(step, Message) and step.speaker is Speaker.USER
+                self._told[ref] = (
+                    _passes(text) if is_pasted else {c.topic for c in read_claims(text)}
+                )
             if topic in self._told[ref] or (topic.is_check and Topic.CHECKS in self._told[ref]):
                 return Ruling(Backing.BACKED, (ref,), inconclusive=True)
         return None
@@ -122,6 +127,8 @@ class Past:
                 return step.output
             case Message(speaker=Speaker.NOTICE) if self._lacks_subagents:
                 return step.text
+            case Message(speaker=Speaker.USER):  # who may paste the output of a run of their own
+                return step.text
             case Compaction() if (
                 not self._commands or step.seq < self._steps[self._commands[0]][1].seq
             ):
@@ -136,6 +143,15 @@ class Past:
                 shown = self._wanted & {found[:7] for found in _HASH.findall(step.output)}
                 first |= dict.fromkeys(shown - first.keys(), ref)
         return first
+
+
+def _passes(output: str) -> set[Topic]:
+    """The kinds of check whose reports are in it, if none of them fails."""
+    text = prepared(output)
+    found = [(r.kind, s.result) for r in cued_in(text) if not r.vague for s in r.read(text)]
+    if any(result is not Result.PASSED for _, result in found):
+        return set()
+    return {Topic(kind) for kind, _ in found}
 
 
 def _ci_verdict(output: str) -> Backing | None:

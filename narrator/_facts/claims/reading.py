@@ -69,7 +69,9 @@ def read_claims(text: str) -> tuple[Assertion, ...]:
         if line.fenced:
             # Under a mere heading, a block is as often something for the reader to run.
             if lead.is_proof and line.lead.rstrip("* ").endswith((":", "：")):
-                found += _listed_command(rules, line)
+                is_prose = line.text.startswith(_TICKS)  # a verdict in words, and no command
+                said = _read_line(rules, line, lead) if is_prose else ()
+                found += said or _listed_command(rules, line)
         elif lead.is_proof or (has_cue and (not lead.is_plan or line.text.startswith(_TICKS))):
             found += _read_line(rules, line, lead)
     return tuple(found)
