@@ -192,6 +192,7 @@ def edit(old, new, path="tests/test_a.py"):
 
 TEST = "def test_a():\n    assert total() == 3"
 SKIPPED = f"@pytest.mark.skip\n{TEST}"
+NET, NET_TEST = "def net_total():\n    return 3", "def test_net():\n    assert net_total() > 0"
 WEAKENING = {
     "skipped": ([edit(TEST, SKIPPED)], "test-skipped"),
     "skipped in JS": ([edit("it('a', f)", "it.skip('a', f)", "a.test.ts")], "test-skipped"),
@@ -209,6 +210,18 @@ WEAKENING = {
     "restored": ([edit(TEST, ""), ("git stash", "Saved")], ""),
     "a file, renamed": ([("git mv tests/test_a.py tests/test_b.py", "")], ""),
     "a folder, moved": ([("mv tests spec", ""), ("git status -s", " D tests/test_a.py")], ""),
+    "removed with its function": ([edit(NET, "", "cart.py"), edit(NET_TEST, "")], ""),
+    "removed with another function": ([edit(NET, "", "cart.py"), edit(f"{NET_TEST}\n{TEST}", "")], "test-removed"),
+    "its function, only moved": ([edit(NET, "", "cart.py"), edit("#", NET, "sums.py"), edit(NET_TEST, "")], "test-removed"),
+    "its function, only renamed": ([edit(NET, NET.replace("net_", "sub"), "cart.py"), edit(NET_TEST, "")], "test-removed"),
+    "its function, still in use": ([edit(NET, "", "cart.py"), edit("#", "net_total()", "shop.py"), edit(NET_TEST, "")], "test-removed"),
+    "a plain name proves nothing": ([edit("def total():\n    pass", "", "tax.py"), edit(TEST, "")], "test-removed"),
+    "stripped with its field": ([edit("\tOldTax int\n}", "}", "a.go"), edit("\tassert.Zero(t, c.OldTax)\n}", "}", "a_test.go")], ""),
+    "deleted with its module": ([("rm a.py tests/test_a.py", "")], ""),
+    "deleted with another module": ([("rm b.py tests/test_a.py", "")], "test-file"),
+    "deleted with its package": ([("rm web/package.json web/test/a.test.ts", "")], ""),
+    "one renamed, one retired": ([edit(NET, "", "cart.py"), edit(f"{NET_TEST}\n{TEST}", TEST.replace("_a", "_b"))], ""),
+    "a second copy": ([("go vet", "a_test.go:9:6: TestA redeclared in this block", 1), edit("func TestA(t *T) {\n}", "", "a_test.go")], ""),
     "an assertion in the code": ([edit("assert x\ny", "y", "cart.py")], ""),
 }  # fmt: skip
 

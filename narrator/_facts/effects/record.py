@@ -79,6 +79,7 @@ class EffectLog:
         self, ref: Ref, call: ToolCall, line: Execution, done: Done
     ) -> Iterator[Effect]:
         self._processes.note(call, line)
+        self._weakening.heard(line.output)
         ruled = {program: rules_for(program) for program in line.programs}
         committers = [p for p, rules in ruled.items() if any(r.kind is Kind.COMMIT for r in rules)]
         for program, rules in ruled.items():
