@@ -13,6 +13,7 @@ from dsh_bridge.session import is_same_place
 from narrator._api import _one_of
 from narrator._digest.model import Contents, Digest, DigestSession, UnreadLog
 from narrator._digest.pool import read_all
+from narrator._digest.seams import without_seams
 from narrator._digest.worker import Harvest, Job
 from narrator._errors import PHRASES, SessionError
 from narrator._redaction import Level, Redacted, Redactor, hidden, hold, protect
@@ -124,4 +125,5 @@ def _joined(redactor: Redactor, harvests: Sequence[Harvest], project: str) -> Re
         name = session.id, session.started_at
         latest.setdefault(name if all(name) else id(session), session)
     unreadable = tuple(each for each in found if isinstance(each, UnreadLog))
-    return protect(redactor, Contents(tuple(latest.values()), unreadable, project))
+    contents = Contents(tuple(latest.values()), unreadable, project)
+    return protect(redactor, without_seams(redactor, contents, (s.project for s in sessions)))

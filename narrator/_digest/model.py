@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from dsh_bridge.session import Usage
+from narrator._digest.seams import without_seams
 from narrator._facts.model import Counts
 from narrator._redaction import (
     Hidden,
@@ -138,7 +139,8 @@ class Digest:
         # As known values, they also go from the end of a line that was cut inside them.
         known = (*lessons.known, *(Known(Kind.TERM, term) for term in policy.hide))
         (contents,) = pooled(redactor, [(self.contents.value, lessons._replace(known=known))])
-        protected = protect(redactor, contents)
+        projects = (session.project for session in contents.sessions)
+        protected = protect(redactor, without_seams(redactor, contents, projects))
         return replace(self, contents=protected, hidden=hidden(redactor), redactor=redactor)
 
     @cached_property

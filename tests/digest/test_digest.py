@@ -143,6 +143,33 @@ def test_a_secret_that_one_session_names_is_hidden_in_the_others_whole_or_cut(we
     assert "said said" in text
 
 
+async def test_a_secret_is_hidden_whole_where_a_session_hid_only_a_part_of_it(tmp_path):
+    values = [f"marlowe-{PASSWORD}", f"Orion_{PASSWORD[::-1]}", "Hj5nB72qLs!ann@corp-mail.io"]
+    named = "\n".join(f"DB{n}_PASSWORD={value}" for n, value in enumerate(values))
+    prompts = {
+        "names": f"{'Hello. ' * 40}\n{named}\nOLD_PASSWORD=/home/marlowe/shop2",
+        "bare": f"Try {' or '.join(values)}",
+        "cut": f"{'said ' * 18}{values[0]} and more",
+        "spared": "Ask marlowe-dev about Orion_billing",
+    }
+    logs = [
+        chat(name, prompt, cwd="/home/marlowe/shop2").write(tmp_path / f"{name}.jsonl")
+        for name, prompt in prompts.items()
+    ]
+    digest = await narrator.digest(logs, hide=["Orion"])
+
+    def shown(digest, field):
+        return {s.id: re.sub(r"REDACTED:|:\d+", "", getattr(s, field)) for s in digest.sessions}
+
+    titles = shown(digest, "title")
+    assert titles["bare"] == "Try [PASSWORD] or [PASSWORD] or [PASSWORD]"
+    assert titles["cut"] == "said " * 18 + "…"
+    assert titles["spared"] == "Ask [USER]-dev about [TERM]_billing"
+    assert shown(digest, "project")["bare"] == "/home/[USER]/shop2"
+    ticked = digest.under(narrator.Policy(("Orion", "Orion_billing")))
+    assert shown(ticked, "title")["spared"] == "Ask [USER]-dev about [TERM]"
+
+
 def test_a_value_has_one_placeholder_in_all_sessions(document):
     red, green = (by_name(document)[name]["proof"][0] for name in ("red", "green"))
     (mark,) = (word for word in red.split() if word.startswith("[REDACTED:EMAIL"))
