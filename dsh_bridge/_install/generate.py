@@ -75,6 +75,8 @@ def _package_json(package: Mapping[str, Any], rows: Sequence[Row]) -> dict[str, 
         },
         "engines": {"dsh": ">=0.1.5-rc.1"},
         "peerDependencies": {"@deepseek-ai/schemastery": "*"},
+        # dsh supplies it. Unless it is optional, pnpm ends a good install with an error mark.
+        "peerDependenciesMeta": {"@deepseek-ai/schemastery": {"optional": True}},
         "dsh": {
             "bundle": {"patch": "./cordis.patch.yml"},
             "client": {"platform": "web", "inject": []},

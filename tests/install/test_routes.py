@@ -122,7 +122,8 @@ def test_dsh_plugin_add_of_a_tarball_on_a_machine_without_uv(make_dsh, checkout,
     (tarball,) = tmp_path.glob("*.tgz")
     with tarfile.open(tarball) as archive:
         assert not [name for name in archive.getnames() if re.search("/tests/|pycache", name)]
-    follow(host, "dsh plugin --profile web add TARBALL", TARBALL=tarball)
+    said = follow(host, "dsh plugin --profile web add TARBALL", TARBALL=tarball)
+    assert "peer dependenc" not in said
     with host:
         narrate(host)
     assert installers(host) == ["uv" if shutil.which("uv", path=host.env["PATH"]) else "pip"]
