@@ -132,6 +132,11 @@ class TestRecipes:
         session(RED, cwd=str(cli.folder)).store(cli.home)
         assert git("push remote.git HEAD:refs/heads/two") != 0
 
+    @pytest.mark.parametrize(("code", "stops"), [(0, 0), (3, 0), (2, 1), (9, 1), (127, 1)])
+    def test_a_hook_that_cannot_check_stops_the_push(self, cli, code, stops):
+        script = IN_A_HOOK.replace("dsh-narrator check", f"(exit {code})")
+        assert run_recipe(script, cli.folder, os.environ).returncode == stops
+
     @pytest.mark.dsh
     def test_after_a_headless_run(self, tmp_path, llm):
         host = Dsh(dsh_executable(), tmp_path, llm.url)

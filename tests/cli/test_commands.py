@@ -34,6 +34,16 @@ def test_a_file_in_place_of_a_command_suggests_report(cli):
     assert "Did you mean report?" in cli("./log.jsonl").err
 
 
+@pytest.mark.parametrize("command", ["report", "check", "digest", "redact"])
+def test_an_empty_source_does_not_mean_the_latest_session(cli, command):
+    log = Log(cwd=str(cli.folder))
+    log.prompt("Hello")
+    log.store(cli.home)
+    run = cli(command, "", "--lang", "en")
+    assert (run.code, run.out) == (2, "")
+    assert run.err.startswith("An argument is empty.")
+
+
 def test_a_mistyped_session_id_is_shown_with_the_right_one(cli):
     real = "session-7f3a9c21-5b8e-4d06-a1c4-92e07b6d3f58"
     log = Log(real)

@@ -96,6 +96,9 @@ def _run(words: Sequence[str], t: Translator) -> int:
     if "--help" in arguments.flags:
         show(t(f"help.{name}", flags=describe_flags(command.flags, t)))
         return Exit.OK
+    # A script's unset variable must not come to mean the latest session.
+    if command.operand and "" in parse_words(rest, command.flags, many=SOURCES).flags[SOURCES]:
+        raise Refusal("usage.empty-source")
     for flag in arguments.flags.keys() & {"--hide", "--keep"}:
         arguments.flags[flag] = [_as_text(term) for term in arguments.flags[flag]]
     if command.many and sys.platform == "win32":
