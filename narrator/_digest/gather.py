@@ -84,7 +84,7 @@ async def digest(
     if not contents.value.sessions:
         if unreadable := contents.value.unreadable:
             raise SessionError("digest.all-unreadable", cause=unreadable[0].cause)
-        raise SessionError("digest.none")
+        raise SessionError("digest.none-named" if named else "digest.none")
     unmatched = [set(each.unmatched) for each in harvests if each.unmatched is not None]
     return Digest(
         contents=contents,

@@ -187,6 +187,14 @@ def test_attention_comes_first_and_a_title_stays_text(week, lang):
         assert 'href="http' not in page
 
 
+def test_markdown_says_whose_and_which_sessions_it_means(week, document):
+    lines, red = narrator.render_digest(week[0], "md").splitlines(), by_name(document)["red"]
+    day = datetime.fromtimestamp(red["endedAt"] / 1000).date()
+    assert rf"- \[{red['number']}\] Fix the cart · red · dsh · shop · {day}" in lines
+    first, second = document["totals"]["filesChangedMost"][0]["sessions"]
+    assert rf"- `cart.py` · `shop` · in 2 sessions \[{first}\] \[{second}\]" in lines
+
+
 class Scripted:
     name = "scripted"
 
@@ -350,6 +358,11 @@ def test_named_sessions_count_once_whatever_their_age(cli):
     copies = [failing().write(cli.folder / name) for name in ("a.jsonl", "b.jsonl")]
     found = cli("digest", *copies, "gone.jsonl", "--no-llm", "--format", "json").json
     assert (list(by_name(found)), found["unreadable"][0]["sessionId"]) == (["red"], "gone.jsonl")
+
+
+async def test_named_sessions_that_a_flag_leaves_out_get_advice_that_applies(tmp_path):
+    with pytest.raises(narrator.SessionError, match="None of the named sessions"):
+        await narrator.digest([failing().write(tmp_path / "a.jsonl")], agent="codex")
 
 
 async def test_over_the_limit_it_is_refused_at_once():
