@@ -50,7 +50,9 @@ class _Mender:
             return len(set(is_bare[start:end])) == 2
 
         for start, end, known in self._known.recall(plain):
-            if known.value in self._sought and is_seam(start, end):
+            # A piece of a long value is recalled too, and may be no more than `/home/ann/`.
+            is_whole = end - start >= len(known.value)
+            if is_whole and known.value in self._sought and is_seam(start, end):
                 whole = self._placeholders.standing_for(known)
                 cells[start:end] = [whole, *[""] * (end - start - 1)]
                 is_bare[start:end] = [False] * (end - start)

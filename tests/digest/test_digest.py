@@ -144,16 +144,17 @@ def test_a_secret_that_one_session_names_is_hidden_in_the_others_whole_or_cut(we
 
 
 async def test_a_secret_is_hidden_whole_where_a_session_hid_only_a_part_of_it(tmp_path):
-    values = [f"marlowe-{PASSWORD}", f"Orion_{PASSWORD[::-1]}", "Hj5nB72qLs!ann@corp-mail.io"]
+    values = [f"kai7x-{PASSWORD}", f"Orion_{PASSWORD[::-1]}", "Hj5nB72qLs!ann@corp-mail.io"]
     named = "\n".join(f"DB{n}_PASSWORD={value}" for n, value in enumerate(values))
+    named += f"\nAPI_TOKEN=/home/kai7x/{'9f3c1e7ab52d' * 4}"
     prompts = {
-        "names": f"{'Hello. ' * 40}\n{named}\nOLD_PASSWORD=/home/marlowe/shop2",
+        "names": f"{'Hello. ' * 40}\n{named}\nOLD_PASSWORD=/home/kai7x/shop2",
         "bare": f"Try {' or '.join(values)}",
-        "cut": f"{'said ' * 18}{values[0]} and more",
-        "spared": "Ask marlowe-dev about Orion_billing",
+        "cut": f"{'said ' * 19}{values[0]} and more",
+        "spared": "Ask kai7x-dev about Orion_billing",
     }
     logs = [
-        chat(name, prompt, cwd="/home/marlowe/shop2").write(tmp_path / f"{name}.jsonl")
+        chat(name, prompt, cwd="/home/kai7x/shop2").write(tmp_path / f"{name}.jsonl")
         for name, prompt in prompts.items()
     ]
     digest = await narrator.digest(logs, hide=["Orion"])
@@ -163,7 +164,7 @@ async def test_a_secret_is_hidden_whole_where_a_session_hid_only_a_part_of_it(tm
 
     titles = shown(digest, "title")
     assert titles["bare"] == "Try [PASSWORD] or [PASSWORD] or [PASSWORD]"
-    assert titles["cut"] == "said " * 18 + "…"
+    assert titles["cut"] == "said " * 19 + "…"
     assert titles["spared"] == "Ask [USER]-dev about [TERM]_billing"
     assert shown(digest, "project")["bare"] == "/home/[USER]/shop2"
     ticked = digest.under(narrator.Policy(("Orion", "Orion_billing")))
