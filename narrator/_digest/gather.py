@@ -13,11 +13,11 @@ from dsh_bridge.session import is_same_place
 from narrator._api import _one_of
 from narrator._digest.model import Contents, Digest, DigestSession, UnreadLog
 from narrator._digest.pool import read_all
-from narrator._digest.seams import without_seams
 from narrator._digest.worker import Harvest, Job
 from narrator._errors import PHRASES, SessionError
 from narrator._redaction import Level, Redacted, Redactor, hidden, hold, protect
 from narrator._redaction.pooling import pooled
+from narrator._redaction.seams import without_seams
 from narrator._report import Narration, SummaryStatus
 from narrator._sources import list_sessions, session_homes
 from narrator._summary import Progress

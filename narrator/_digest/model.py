@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from dsh_bridge.session import Usage
-from narrator._digest.seams import without_seams
 from narrator._facts.model import Counts
 from narrator._redaction import (
     Hidden,
@@ -21,6 +20,7 @@ from narrator._redaction import (
     protect,
 )
 from narrator._redaction.pooling import lessons_of, pooled
+from narrator._redaction.seams import without_seams
 from narrator._refs import Ref
 from narrator._report import Concern, Narration, Status
 

@@ -85,8 +85,8 @@ def _answer(question: str, answer: str) -> Iterator[Known]:
         word = word.strip("\"'`").rstrip(".,")
         if word.lower() in question.lower() or word.lower().rstrip("!?") in _REPLIES:
             continue  # one of the choices, or no answer
-        if compiled(r"[\w.-]{3,}=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|/|[A-Z_]+$").match(word):
-            continue  # the rules read a setting, and the rest says where it is
+        if compiled(r"[\w.-]{3,}=[^=]|[\w.+-]+@[\w-]+\.[a-z]{2}|/|[A-Z_]+$|\w+\":").match(word):
+            continue  # the rules read a setting or a field, and the rest says where it is
         is_literal = is_all and len(word) > 3
         if is_secret(
             word, max(secrecy, Secrecy.SECRET) if is_literal else secrecy, literal=is_literal

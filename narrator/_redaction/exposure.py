@@ -89,6 +89,9 @@ def _is_test_value(value: str, mark: re.Match[str], step: Step, by_agent: bool) 
     )
     if compiled(_DOCUMENTED).search(value[:200]) or (is_words and says_so):
         return True
+    is_plain = is_words and not compiled(r"\d").search(value)
+    if is_plain and compiled(r"(?i:api.?key)$").search(_label(mark)):
+        return True  # no vendor issues words: it is what a local server is given, such as `ollama`
     if not isinstance(step, ToolCall):
         return False
     places = [step.subject.partition("\n")[0][:400], *(edit.path for edit in step.edits)]

@@ -53,14 +53,14 @@ def _adopted(redactor: Redactor, part: T, own: dict[str, Known], values: list[st
 
     def adopted(text: str) -> str:
         *cut, rest = text.split("…")
-        whole = "…".join([*(_before_any_start(piece, values) for piece in cut), rest])
+        whole = "…".join([*(before_any_start(piece, values) for piece in cut), rest])
         return PLACEHOLDER.sub(renumbered, whole)
 
     tree = Tree(part)
     return tree.replace({text: adopted(text) for text in tree.strings})
 
 
-def _before_any_start(text: str, values: list[str]) -> str:
+def before_any_start(text: str, values: list[str]) -> str:
     """Less the start of one of the sorted `values`, if it ends in one."""
     for at in range(max(len(text) - _LONGEST_START, 0), len(text) - _SHORTEST_START + 1):
         end = text[at:].lower()

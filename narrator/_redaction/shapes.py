@@ -47,7 +47,8 @@ _SAMPLE = 128  # characters that are enough to judge a value by
 
 _STAND_IN = rf"""(?x)
     \$(?:[{{(]|[A-Z_][A-Z0-9_]*$|[a-z_]+(?:[A-Z][a-z]+)*(?:$|[.\[:/-])|\d$) | [#%]\{{ | %\(
-  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | %\w+%$ | (?:%[sdvqr]\W?)+$ | <.*>$ | <[A-Za-z_%?-]+$
+  | \{{(?:\{{|%|[\w.\[\]!:()'"-]*\}}) | \{{\w+=\$\d\}} | \$[A-Z_]{{3,}}/
+  | %\w+%$ | (?:%[sdvqr]\W?)+$ | <.*>$ | <[A-Za-z_%?-]+$
   | @\w+@$ | \[[A-Za-z _-]*\]$ | \([A-Za-z _-]*\)$ | __\w+__$
   | !(?:vault|secret|Ref|Sub|env) | ENC[(\[]
   | (?i:(?:arn|op|vault|env|file|ref|secret|workspace):) | .*(?:\$\{{|\{{\{{|{OPAQUE})
@@ -59,6 +60,7 @@ _STAND_IN_WORDS = listed("""
 """)
 _PLACE = r"""(?x)
     [a-z][a-z0-9+]{1,20}:// | (?:~|\.\.?)[/\\] | [A-Za-z]:[/\\] | /[a-z_.-]{2,}(?:/[\w.@-]*)*$
+  | /(?:Users|Library|Applications|Volumes|System)/
   | [\w./@-]+\.(?:jsonl?|ya?ml|toml|ini|conf|env|txt|md|pem|key|crt|p12|pfx|jks|pub|py|[cm]?[jt]sx?
       |go|rs|java|rb|php|sh|xml|html?|css|log|sql|csv|properties|zip|gz|whl
       |com|cn|io|org|net)(?:[:-]\d+)*$
@@ -70,6 +72,7 @@ _JARGON = r"""(?xi)
     (?:[-_./][a-z]{0,10}\d{0,4}|(?-i:[A-Z][a-z]{3,}|SHA\d{1,3}))*$
   | (?-i:[A-Z][a-z]*[A-Z][A-Za-z]*)\d\d?(?:\.\d\d?)+$
   | \(?\d+(?:\.\d+)?m?s\)?$
+  | v\d+\.\d+\.\d+-(?:0\.)?20\d{12}-[0-9a-f]{12}$
   | 1password | [v^~<>=]*\d+(?:[.:/_-]\d+)+(?:T[\d:.+-]+Z?|[-+.]?[a-z]{1,8}\.?\d*)?$
   | \d+(?:[a-z]{1,2}|-?[a-z]{3,}s|-[a-z]+)$
 """

@@ -42,6 +42,7 @@ _OWN_KEY = r"(?:^|_)KEY\d?$|(?i:salt|pepper)$"  # unlike the key of a map or a r
 # An id that starts with a date, a cache's key, a module's path.
 _COMPOSED = (
     r"20\d\d-\d\d-\d\d|(?:(?:[g-z][a-z]+|[a-z]+[g-z][a-z]*|v\d)[-/]){3}|[a-z]{4,}/[a-z]{3,}$"
+    r"|[\w.-]{2,40}-(?:Linux|Windows|macOS)-"
 )
 _BASE64_LINE = r"(?:[A-Za-z0-9+/]{56}|(?=[A-Za-z0-9]{0,47}[+/])[A-Za-z0-9+/]{48})"
 # What a validator asks of the field: `required|min:8`.
@@ -56,7 +57,7 @@ _NOT_VALUES = listed("""
     result item arg args kwargs config hash hashed plain encrypted stdin env file field return
     correct updated reset valid n/a na ask protected authentication sensitive
     option options flag flags argument parameter for with instead from when that
-    bcrypt scrypt keychain keyring
+    bcrypt scrypt keychain keyring requires expects accepts takes needs cannot overrides
 """)
 
 

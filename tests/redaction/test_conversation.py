@@ -181,3 +181,10 @@ def test_an_organisations_remote_and_a_surname_that_is_a_word_stay():
     log.reply("Field is imported.")
     text = shown(log)
     assert [part in text for part in ("Teodora", "pallets", "Field is")] == [False, True, True]
+
+
+def test_the_fields_of_pasted_json_are_no_answer():
+    log = working()
+    log.reply("Which password does the server need?")
+    log.prompt('"numLines":32, "uuid":"290a16f5"')
+    assert "REDACTED" not in shown(log)

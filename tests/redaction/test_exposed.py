@@ -76,6 +76,7 @@ def test_evident_test_values_are_left_out():
     log.shell("pytest", f"assert '{TOKEN}' == ''")
     log.read("fixtures/users.yml", 'password: "password123"')
     log.read("README.md", "AWS_ACCESS_KEY_ID=AKIA" + "IOSFODNN7EXAMPLE\napi_key = 'test-key-1'")
+    log.read("models.json", '{"baseUrl": "http://localhost:11434", "apiKey": "ollama"}')
     assert exposed(log) == []
 
 

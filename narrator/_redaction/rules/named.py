@@ -63,6 +63,8 @@ def _read(match: re.Match[str]) -> Iterator[Finding]:
         secrecy = secrecy_of(text[run_start(text, start - 1, string.ascii_letters, 16) : end])
     if not secrecy or compiled(r"\d{12}:").fullmatch(text, max(0, start - 13), start):
         return  # after an account's number, `secret:` is a part of an ARN
+    if text.startswith((" truncated", " omitted"), end):
+        return  # a host's note on what it cut: `…812 tokens truncated…`
     link = compiled(links.LINK).match(text, end)
     if link and (found := list(_linked(_Pair(name, start, secrecy, link)))):
         yield from found

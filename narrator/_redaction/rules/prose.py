@@ -193,6 +193,8 @@ def _read_stated(match: re.Match[str]) -> Iterator[Finding]:
 def _read_login(match: re.Match[str]) -> Iterator[Finding]:
     value = value_at(match.string, match.end())
     is_pair = " " in match[1] or match[0].lower().startswith("cred")
+    if value and value.text.startswith(("credential-", "pass@host", "password@host")):
+        return  # the name of a package or a branch, or the form of an address
     if value and "/" not in value.text and _is_password_in_sentence(value.text, is_pair):
         yield finding(match.string, value, Secrecy.PASSWORD)
 

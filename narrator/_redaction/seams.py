@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from narrator._redaction import Kind, Redactor
-from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER
-from narrator._redaction.pooling import _before_any_start
+from narrator._redaction.kinds import CREDENTIALS, PLACEHOLDER, Kind
+from narrator._redaction.pooling import before_any_start
+from narrator._redaction.redactor import Redactor
 from narrator._redaction.tree import Tree
 
 T = TypeVar("T")
@@ -66,4 +66,4 @@ class _Mender:
 
     def _cut_starts(self, plain: str) -> Iterator[tuple[int, int]]:
         for cut in re.finditer("…", plain):
-            yield len(_before_any_start(plain[: cut.start()], self._starts)), cut.start()
+            yield len(before_any_start(plain[: cut.start()], self._starts)), cut.start()
