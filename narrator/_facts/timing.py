@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from dsh_bridge.session import (
     Approval,
+    Message,
     Session,
     SlashCommand,
+    Speaker,
     Step,
     Subagent,
     ToolCall,
@@ -89,7 +91,8 @@ def _until_turn_end(turn: Iterable[Step]) -> list[Step]:
 def _times(step: Step) -> tuple[int, ...]:
     if isinstance(step, ToolCall):
         return step.time, step.ended_at
-    return (step.time,)
+    # Context may be logged long after the work, ahead of the next prompt.
+    return () if isinstance(step, Message) and step.speaker is Speaker.CONTEXT else (step.time,)
 
 
 def _waited(steps: list[Step], start: int, end: int) -> int:

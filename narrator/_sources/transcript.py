@@ -30,6 +30,8 @@ _S = TypeVar("_S", bound=Step)
 
 _PER_RECORD = 10  # a record can make several steps: those of line 12 are 120, 121 and so on
 _SUBJECTS = ("command", "file_path", "pattern", "path", "url", "query", "description", "name")
+# No reply, edit or command is given so long: it waited for a permission, or the machine slept.
+_LONGEST_SILENCE_MS = 3_600_000
 _ABSOLUTE = re.compile(r"[/\\]|\w:")
 
 
@@ -51,6 +53,7 @@ class Transcript:
         self._unshown: dict[str, None] = {}
         self._seq = self._created_at = self._active_at = 0
         self._own_from = self._inherited = 0
+        self._turn_began = self._silent_ms = 0
 
     def at(self, record: int, time: int) -> None:
         """Moves on to a record, by its number in the log."""
@@ -117,28 +120,38 @@ class Transcript:
         self.end_turn()
         self.turn += 1
         self.in_turn, self.ending, self.error = True, Ending.OTHER, ""
-        self.active_ms = 0
-        self._active_at = self.add(TurnStart).time
+        self.active_ms = self._silent_ms = 0
+        self._active_at = self._turn_began = self.add(TurnStart).time
 
     def end_turn(self, ending: Ending | None = None) -> None:
         """Without `ending` the log does not mark the end, which is then the last thing done."""
         if self.in_turn:
             self.in_turn = False
             self._seq = self._next() if ending else self._seq + 1
+            if ending:
+                self._note_activity()
+            awake = self._silent_ms and max(self._active_at - self._turn_began - self._silent_ms, 1)
             self._steps[self._seq] = TurnEnd(
                 seq=self._seq,
-                time=self.time if ending else self._active_at,
+                time=self._active_at,
                 turn=self.turn,
                 ending=ending or self.ending,
                 error=self.error,
-                active_ms=self.active_ms,
+                active_ms=min(filter(None, (self.active_ms, awake)), default=0),
             )
 
     def working(self, ending: Ending = Ending.OTHER, error: str = "") -> None:
         """The agent is at work, with or without a prompt."""
         if not self.in_turn:
             self.start_turn()
-        self.ending, self.error, self._active_at = ending, error, self.time
+        self.ending, self.error = ending, error
+        self._note_activity()
+
+    def _note_activity(self, *, may_take_long: bool = False) -> None:
+        silence = self.time - self._active_at
+        if silence > _LONGEST_SILENCE_MS and self._active_at and not may_take_long:
+            self._silent_ms += silence
+        self._active_at = self.time
 
     def say(self, speaker: Speaker, text: str, attachments: tuple[str, ...] = ()) -> Message:
         if speaker is Speaker.USER:
@@ -177,7 +190,7 @@ class Transcript:
         return call, arguments
 
     def finish(self, call: ToolCall, output: str, outcome: Outcome, **fields: Any) -> ToolCall:
-        self._active_at = self.time
+        self._note_activity(may_take_long=call.kind is ToolKind.OTHER)  # such as a subagent
         fields |= {"result_seq": self._next(), "ended_at": self.time}
         call = self.change(call, output=on_screen(output), outcome=outcome, **fields)
         if call.refusal is RefusedBy.PERSON:

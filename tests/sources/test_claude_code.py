@@ -212,6 +212,25 @@ def test_waiting_for_a_permission_is_not_active_time(log, tmp_path):
     assert (facts.active_ms, facts.idle_ms) == (2000, 8000)
 
 
+@pytest.mark.parametrize(("tool", "hours"), [("Read", 0), ("Bash", 0), ("Task", 20)])
+def test_a_night_without_a_record_is_active_time_only_for_a_subagent(log, tmp_path, tool, hours):
+    call = log.call(tool, {"file_path": "a", "command": "make"})
+    log.time += 20 * 3600
+    log.result(call, "ok")
+    log.say("Done")
+    assert narrator.prepare(log.read(tmp_path)).facts.active_ms // 3_600_000 == hours
+
+
+def test_context_that_comes_a_day_later_does_not_prolong_the_turn(log, tmp_path):
+    log.say("Done")
+    log.time += 20 * 3600
+    log.user(
+        "<local-command-caveat>Caveat: local commands follow.</local-command-caveat>", isMeta=True
+    )
+    log.user("Next")
+    assert narrator.prepare(log.read(tmp_path)).facts.active_ms < 5000
+
+
 def test_tasks_are_todos_and_no_subagents(log, tmp_path):
     for number, subject in enumerate("abc", 1):
         log.tool("TaskCreate", {"subject": subject}, f"Task #{number} created")

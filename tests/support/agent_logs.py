@@ -14,10 +14,11 @@ def of(session, kind):
 
 class Records:
     def __init__(self):
-        self.records = []
+        self.records, self.time = [], 0  # each record also takes a second
 
     def stamp(self):
-        return (START + timedelta(seconds=len(self.records))).isoformat().replace("+00:00", "Z")
+        now = START + timedelta(seconds=self.time + len(self.records))
+        return now.isoformat().replace("+00:00", "Z")
 
     def write(self, path):
         path.parent.mkdir(parents=True, exist_ok=True)
