@@ -13,6 +13,7 @@ from narrator._refs import Ref
 from narrator._render.diffs import diff_text
 from narrator._render.index import ReportIndex
 
+_MOST_CHECKS = 4
 _SUBJECT_LIMIT = 240
 _SHORT_COMMAND = 100
 _PROGRAM = re.compile(r"[^\s;&|](?:[^\n;&]|(?<=>)&)*")
@@ -78,7 +79,9 @@ def gist_of(output: str) -> str:
 
 
 def checks_note(source: ReportIndex, checks: list[Check], *, named: bool) -> str:
-    notes = [(check.runner, _result(source, check)) for check in checks[:4]]
+    if len(checks) > _MOST_CHECKS:  # the one that decides must not be the one left out
+        checks = sorted(checks, key=lambda check: list(_TONES).index(check.result))[:_MOST_CHECKS]
+    notes = [(check.runner, _result(source, check)) for check in checks]
     return " · ".join(source.say("labelled", label=by, text=n) if named else n for by, n in notes)
 
 

@@ -1,5 +1,6 @@
 """The first screen as plain lines, for dsh's card and a terminal."""
 
+import re
 from dataclasses import dataclass
 
 from narrator._render import screen
@@ -35,6 +36,10 @@ def overview(report: Report) -> Overview:
         subject = joined(entry.label, entry.subject)
         return " — ".join(filter(None, [subject, entry.note])) + f" #{entry.ref}"
 
+    def alert(each: screen.Alert) -> str:
+        text, mark = joined(each.text, each.command), f"#{each.ref}"
+        return text if re.search(rf"{mark}\b", each.text) else f"{text} {mark}"
+
     files = [file.path for file in changed_files(source, 0)]
     if len(files) > _MOST_FILES + 1:
         files[_MOST_FILES:] = [say("more", count=len(files) - _MOST_FILES)]
@@ -45,7 +50,7 @@ def overview(report: Report) -> Overview:
         closing.label,
         closing.tone,
         tuple(map(line, closing.proof)),
-        tuple(f"{joined(a.text, a.command)} #{a.ref}" for a in screen.alerts(source)),
+        tuple(map(alert, screen.alerts(source))),
         tuple(say("claim.line", quote=c.quote, verdict=c.verdict) for c in claims.values()),
         tuple(filter(None, changes)),
         tuple(notice.text for notice in notices(source)),

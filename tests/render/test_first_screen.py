@@ -190,3 +190,16 @@ def test_credentials_to_rotate_are_named_and_never_shown(form):
     text = narrator.render(prepared(log), form)
     assert "SMTP" in text
     assert one not in text
+
+
+def test_the_failing_check_is_told_among_many_in_one_call():
+    command = "ruff check . | head -1; " * 4 + "pytest"
+    (proof,) = narrator.overview(prepared(worked("cart.py", (command, RED, 1)))).proof
+    assert "1 failed" in proof
+
+
+def test_each_credentials_event_is_named_once():
+    secrets = [("cat .env", f"{name}_PASSWORD=Zq8{name * 3}7vTr") for name in ("DB", "MQ")]
+    (line,) = narrator.overview(prepared(worked(*secrets))).attention
+    events = re.findall(r"#\d+", line)
+    assert len(events) == len(set(events)) == 2
