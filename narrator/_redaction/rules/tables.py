@@ -15,7 +15,7 @@ _HEADINGS = ("password", "passwd", "secret", "token", "key", "key id", "密码",
 # A margin, or the JSON around a table, is not part of its first and last cells.
 _LEAD_IN = r"^.*[:\t]"
 _LEAD_OUT = r"[\"\x11-\x13][}\]].*"
-_STATEMENT = r"\s*(?:return|yield|import) \w+, "
+_STATEMENT = r"\b(?:return|yield|import) \w+, "
 _WIDEST = 400
 
 
@@ -65,7 +65,7 @@ def _read_column(
     left = compiled(f"^{MARGIN}").sub("", left)
     header = left + match[0]
     delimiter = next((d for d in "│|,\t" if d in header), None)
-    if not delimiter or compiled(_STATEMENT).match(header):
+    if not delimiter or compiled(_STATEMENT).search(header):
         return
     column = left.count(delimiter)
     heading = compiled(_LEAD_IN).sub("", header.split(delimiter)[column]).strip(_PADDING)
