@@ -1,6 +1,6 @@
 // A dsh that this shim was not written for: one that is too old, or whose services have changed.
 
-import { readFileSync, realpathSync } from 'node:fs'
+import { existsSync, readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure, HostError } from './errors.mjs'
 
@@ -10,12 +10,16 @@ const WRONG_SHAPE = /is not a function|is not (async )?iterable|^Cannot (read|de
 const packageIn = (path) => JSON.parse(readFileSync(path, 'utf8'))
 const numbersOf = (version) => /\d+\.\d+\.\d+/.exec(version)?.[0]
 
+/** For dsh 0.1. From npm its script is `lib/bin.js` in its package, and from PyPI one that stands beside it. */
+function packageOfScript() {
+  const bundled = join(process.argv[1], '../node_modules/@deepseek-ai/dsh/package.json')
+  return existsSync(bundled) ? bundled : join(realpathSync(process.argv[1]), '../../package.json')
+}
+
 /** Undefined if dsh was started in a way that does not tell. */
 function dshVersion(ctx) {
   try {
-    // dsh 0.1 has no such service, but its script is `lib/bin.js` in its package.
-    const anchor = ctx.get('profileContext')?.installAnchor
-    const { name, version } = packageIn(anchor ?? join(realpathSync(process.argv[1]), '../../package.json'))
+    const { name, version } = packageIn(ctx.get('profileContext')?.installAnchor ?? packageOfScript())
     return name === '@deepseek-ai/dsh' ? version : undefined
   } catch {
     return undefined
