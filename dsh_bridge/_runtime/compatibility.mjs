@@ -1,6 +1,6 @@
 // A dsh that this shim was not written for: one that is too old, or whose services have changed.
 
-import { existsSync, readFileSync, realpathSync } from 'node:fs'
+import { existsSync, lstatSync, readFileSync, realpathSync } from 'node:fs'
 import { join } from 'node:path'
 import { Failure, HostError } from './errors.mjs'
 
@@ -10,10 +10,12 @@ const WRONG_SHAPE = /is not a function|is not (async )?iterable|^Cannot (read|de
 const packageIn = (path) => JSON.parse(readFileSync(path, 'utf8'))
 const numbersOf = (version) => /\d+\.\d+\.\d+/.exec(version)?.[0]
 
-/** For dsh 0.1. From npm its script is `lib/bin.js` in its package, and from PyPI one that stands beside it. */
+/** For dsh 0.1, whose script is `lib/bin.js` in its package, or in PyPI's 0.1.5 stands beside that. */
 function packageOfScript() {
-  const bundled = join(process.argv[1], '../node_modules/@deepseek-ai/dsh/package.json')
-  return existsSync(bundled) ? bundled : join(realpathSync(process.argv[1]), '../../package.json')
+  const script = process.argv[1]
+  const isLinked = lstatSync(script).isSymbolicLink() // `realpath` fails inside PyPI's executable
+  const places = ['../node_modules/@deepseek-ai/dsh/package.json', '../../package.json']
+  return places.map((place) => join(isLinked ? realpathSync(script) : script, place)).find(existsSync)
 }
 
 /** Undefined if dsh was started in a way that does not tell. */
