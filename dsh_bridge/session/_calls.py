@@ -3,8 +3,9 @@
 from collections import deque
 from dataclasses import replace
 
-from dsh_bridge.session._model import Outcome, ToolCall
-from dsh_bridge.session._tools import OpenCall, ToolResult, job_exit_code
+from dsh_bridge.session._model import Outcome, RefusedBy, ToolCall
+from dsh_bridge.session._terminals import Terminals
+from dsh_bridge.session._tools import OpenCall, ToolResult, job_exit_code, job_was_denied
 
 CallKey = tuple[bool, object]  # whether it is nested in code mode, and dsh's id for it
 
@@ -17,6 +18,7 @@ class Calls:
         self._waiting: dict[CallKey, deque[OpenCall]] = {}
         self._answered: dict[CallKey, int] = {}
         self._jobs: dict[str, int] = {}  # the seq of each background job's command
+        self._terminals = Terminals()
 
     def all(self) -> list[ToolCall]:
         waiting = (call for queue in self._waiting.values() for call in queue)
@@ -36,7 +38,7 @@ class Calls:
     def close(self, key: CallKey, result: ToolResult, seq: int, time: int) -> bool:
         """False if no call has this id."""
         if queue := self._waiting.get(key):
-            call = queue.popleft().finish(result, seq, time, self._jobs)
+            call = self._terminals.took(queue.popleft().finish(result, seq, time, self._jobs))
             if not queue:
                 del self._waiting[key]
         elif key in self._answered:
@@ -44,15 +46,18 @@ class Calls:
         else:
             return False
         self._done[call.seq], self._answered[key] = call, call.seq
-        self._exited(call.job_seq, job_exit_code(call.output) if call.job_seq is not None else None)
+        if call.job_seq is not None:
+            self._exited(call.job_seq, job_exit_code(call.output), call.output)
         return True
 
-    def job_ended(self, job: str, exit_code: int | None) -> None:
-        self._exited(self._jobs.get(job), exit_code)
+    def job_ended(self, job: str, exit_code: int | None, status: str) -> None:
+        self._exited(self._jobs.get(job), exit_code, status)
 
-    def _exited(self, seq: int | None, exit_code: int | None) -> None:
+    def _exited(self, seq: int | None, exit_code: int | None, status: str) -> None:
         if seq is not None and exit_code is not None:
-            self._done[seq] = replace(self._done[seq], exit_code=exit_code)
+            call = self._done[seq]
+            refusal = RefusedBy.SANDBOX if job_was_denied(status) else call.refusal
+            self._done[seq] = replace(call, exit_code=exit_code, refusal=refusal)
 
     def _unfinished(self, call: OpenCall) -> ToolCall:
         return call.finish(None, None, 0, self._jobs)

@@ -6,14 +6,19 @@ from collections.abc import Iterable
 _CLOSING = re.compile(
     r"\[(?:exit code: |Command finished with exit code |shell exited|(?:shell )?killed by signal: "
     r"|timed out after |stopped: |still running after |sandbox: |status: |wait: |session: )[^\n]*\]"
+    r"|\[lines: \d+-\d+ of \d+\]|dsh> ?"
     r"|\(Omitted \d+ bytes\. .*|The persistent \w+ shell .*|started background job \S+"
     r"|\(no (?:new )?output\)|The command keeps running in the background\b.*|"
 )
+_PAGE_CLOSES = re.compile(r"\n\[lines: \d+-\d+ of \d+\](?:\n\[output truncated\])?\Z")
+_TYPED = re.compile(r"dsh> +\S.*\n")
 _FILE_OPENS = re.compile(r"<path>(.*)</path>\n<type>file</type>\n<content>\n")
 _FILE_CLOSES = "\n</content>"
 
 
 def unframed(output: str) -> str:
+    if _PAGE_CLOSES.search(output[-100:]):  # a terminal's scrollback has earlier commands too
+        output = _TYPED.split(output)[-1]
     end = len(output)
     while end > 0 and _CLOSING.fullmatch(output, start := output.rfind("\n", 0, end) + 1, end):
         end = max(start - 1, 0)

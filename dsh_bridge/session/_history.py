@@ -51,7 +51,9 @@ class History:
         self.seq = self.time = 0
         self.title, self.titled_in = "", 0
         self.unshown: dict[str, None] = {}
-        self._cwd = cwd
+        self._cwd, self._sandbox = cwd, ""
+        self._turn_end: int | None = None  # the seq of the last turn's end, once it has one
+        self._obstacle: str | None = None  # what blocked the goal during this turn
         self._is_subagent = is_subagent
         self._turn = self._round = 0
         self._steps: dict[int, Any] = {}  # by seq, since later events complete earlier steps
@@ -86,6 +88,7 @@ class History:
     def turn_started(self, data: Json) -> None:
         self._turn = max(fields.count(data.get("turn")), self._turn + 1)
         self._round += 1
+        self._turn_end = self._obstacle = None
         self._keep(TurnStart(**self._here()))
 
     def turn_ended(self, data: Json) -> None:
@@ -93,6 +96,24 @@ class History:
         ending = _ENDINGS.get(reason["kind"], Ending.OTHER)
         error = fields.failure_text(reason.get("error") or reason.get("failure"))
         self._keep(TurnEnd(**self._here(), ending=ending, error=error))
+        self._turn_end = self.seq
+        self._end_as_blocked()
+
+    def goal_changed(self, data: Json) -> None:
+        self.passed_over(data)
+        match data.get("goal"):
+            case {"phase": "blocked", "blockedReason": {"message": reason}}:
+                self._obstacle = plain(reason)
+                self._end_as_blocked()
+            case _:
+                self._obstacle = None
+
+    def _end_as_blocked(self) -> None:
+        """dsh calls a turn completed though the agent gave its goal up, or ran out of rounds."""
+        if self._obstacle is not None and self._turn_end is not None:
+            end = self._steps[self._turn_end]
+            if end.ending is Ending.COMPLETED:
+                self._keep(replace(end, ending=Ending.BLOCKED, error=self._obstacle))
 
     def message(self, data: Json) -> None:
         message = data.get("message", data)
@@ -106,7 +127,7 @@ class History:
         else:
             speaker = Speaker.NOTICE if origin in NOTICES else Speaker.CONTEXT
         if origin == "tool-jobs" and (job := _JOB_NOTICE.match(text)):
-            self._calls.job_ended(job[1], job_exit_code(text))
+            self._calls.job_ended(job[1], job_exit_code(text), text)
         names = fields.attachments(content)
         self._keep(
             Message(
@@ -196,15 +217,16 @@ class History:
     def _open(self, key: CallKey, data: Json, outer_seq: int | None) -> None:
         name, arguments = plain(data["name"]), data.get("arguments", "")
         place = self.seq, self.time, self._turn, self._round, self._cwd
-        self._calls.open(key, OpenCall(*place, name, arguments, outer_seq, plain(key[1])))
+        call = OpenCall(*place, name, arguments, outer_seq, plain(key[1]), self._sandbox)
+        self._calls.open(key, call)
 
     def _close(self, key: CallKey, result: ToolResult) -> None:
         if not self._calls.close(key, result, self.seq, self.time):
             self.passed_over(result.text)
 
     def job_settled(self, data: Json) -> None:
-        if match := _JOB_DETAIL.match(plain(data.get("detail"))):
-            self._calls.job_ended(data.get("jobId", ""), int(match[1]))
+        if match := _JOB_DETAIL.match(detail := plain(data.get("detail"))):
+            self._calls.job_ended(data.get("jobId", ""), int(match[1]), detail)
 
     def todos(self, data: Json) -> None:
         items = [Todo(plain(t["content"]), t.get("status") == "completed") for t in data["todos"]]
@@ -254,6 +276,9 @@ class History:
     def workspace_changed(self, data: Json) -> None:
         self._keep(WorkspaceChange(**self._here()))
 
+    def confined(self, data: Json) -> None:
+        self._sandbox = plain(data.get("mode"))
+
     def moved(self, data: Json) -> None:
         self._cwd = plain(data.get("cwd")) or self._cwd
 
@@ -287,5 +312,7 @@ HANDLERS: dict[str, Callable[[History, Json], None]] = {
     "subagent/descriptor": History.titled,
     "session/title": History.titled,
     "working-directory/change": History.moved,
+    "sandbox/mode": History.confined,
+    "goal/change": History.goal_changed,
     "workspace/changes": History.workspace_changed,
 }

@@ -182,6 +182,7 @@ class ToolCall(Step):
     keeps_directory: bool = False  # its shell stays open, so a `cd` holds for later calls
     background: bool = False  # it outlived its call, so `exit_code` tells more than `outcome`
     job_seq: int | None = None  # the background command whose output this call fetched
+    terminal: int | None = None  # the call that opened the terminal which it types in or reads
     call_id: str = ""  # the log's own; for a nested call that has none, the outer call's
     shell: Shell | None = None  # the dialect of a command
     refusal: RefusedBy | None = None

@@ -35,10 +35,12 @@ _MOVED_TO_JOB = re.compile(r"\n\[still running after \d+ms; moved to background 
 _STARTED_JOB = re.compile(r"started background job (\S+)\s*\Z")
 _JOB_EXIT = re.compile(r"\[status: \w+, exit code: (-?\d{1,12})[^\]\n]*\]")
 _DENIED = re.compile(r"^(?:Error: )?\[sandbox: file access denied ", re.MULTILINE)
+_CONFINING = ("read-only", "workspace-write")
+# dsh marks no denial in a call that exits with 0, nor in a shell that stays open.
+_UNMARKED = re.compile(r"^[\w./-]+: (?:.*: )?Read-only file system(?: : '.*')?\r?$", re.MULTILINE)
+_JOB_DENIED = re.compile(r"exit code: -?\d+; \[sandbox: file access denied ")
 _REJECTED = re.compile(r"(?:Error: )?the user rejected ")
-_BLOCKED = re.compile(
-    r"(?:Error: )?(?:blocked by PreToolUse hook|.* requires approval\b|sandbox escalation )"
-)
+_BLOCKED = re.compile(r"(?:Error: )?(?:blocked by PreToolUse hook|.* requires approval\b)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,7 @@ class OpenCall:
     raw_arguments: Any  # JSON text as the model wrote it; an object in code mode
     outer_seq: int | None
     call_id: str
+    sandbox: str = ""  # the session's mode, if the log has said
 
     def finish(
         self, result: ToolResult | None, seq: int | None, time: int, jobs: dict[str, int]
@@ -110,6 +113,9 @@ class OpenCall:
         if self.name == "read":
             output = without_envelope(output, (f"{subject}", f"{self.cwd}/{subject}"))
         has_run = outcome in (Outcome.OK, Outcome.NONZERO)
+        # dsh lets a call ask for the rights that it has already, and then asks nobody.
+        is_wider = plain(arguments.get("sandbox_permissions")) not in ("", self.sandbox)
+        is_confined = self.sandbox in _CONFINING and not is_wider
 
         return ToolCall(
             seq=self.seq,
@@ -126,22 +132,23 @@ class OpenCall:
             ended_at=time,
             edits=edits,
             outer_seq=self.outer_seq,
-            cwd=self._directory(arguments.get("workdir")),
+            cwd=directory_of(self.cwd, arguments.get("workdir")),
             keeps_directory=is_typed or _is_persistent(self.name, arguments, result),
             background=job is not None,
             job_seq=jobs.get(plain(arguments.get("job_id"))) if self.name == "job_output" else None,
             call_id=self.call_id,
             shell=shell,
-            refusal=_refusal(result, kind) if result else None,
-            escalated=has_run and bool(arguments.get("sandbox_permissions")),
+            refusal=_refusal(result, kind, is_confined) if result else None,
+            escalated=has_run and is_wider,
             framed=kind is ToolKind.SHELL or self.name == "job_output",
         )
 
-    def _directory(self, workdir: object) -> str:
-        if not (path := plain(workdir)):
-            return self.cwd
-        is_absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
-        return path if is_absolute or not self.cwd else f"{self.cwd}/{path}"
+
+def directory_of(cwd: str, given: object) -> str:
+    if not (path := plain(given)):
+        return cwd
+    is_absolute = path.startswith(("/", "\\")) or path[1:2] == ":"
+    return path if is_absolute or not cwd else f"{cwd}/{path}"
 
 
 def _is_persistent(tool: str, arguments: Json, result: ToolResult | None) -> bool:
@@ -154,6 +161,10 @@ def job_exit_code(text: str) -> int | None:
     """From a job's notice or fetched output, both of which close with its status."""
     codes = _JOB_EXIT.findall(text[-_TAIL:])
     return int(codes[-1]) if codes else None
+
+
+def job_was_denied(text: str) -> bool:
+    return bool(_JOB_DENIED.search(text[-_TAIL:]))
 
 
 def read_arguments(raw: Any) -> tuple[str, Json]:
@@ -189,11 +200,13 @@ def _shell_ending(output: str) -> tuple[Outcome, int | None, str | None]:
     return Outcome.OK, 0, None
 
 
-def _refusal(result: ToolResult, kind: ToolKind) -> RefusedBy | None:
+def _refusal(result: ToolResult, kind: ToolKind, is_confined: bool) -> RefusedBy | None:
     if result.is_error and _REJECTED.match(result.text):
         return RefusedBy.PERSON
     if result.is_error and _BLOCKED.match(result.text):
         return RefusedBy.POLICY
+    if is_confined and kind is ToolKind.SHELL and _UNMARKED.search(result.text[-_TAIL:]):
+        return RefusedBy.SANDBOX
     may_be_denied = (result.is_error or kind is ToolKind.SHELL) and "[sandbox: " in result.text
     return RefusedBy.SANDBOX if may_be_denied and _DENIED.search(result.text[-_TAIL:]) else None
 
