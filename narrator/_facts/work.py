@@ -80,7 +80,10 @@ class _Follower:
         self._fetched: dict[Ref, list[str]] = {}
         for ref, call in steps:
             if isinstance(call, ToolCall) and call.job_seq is not None:
-                self._fetched.setdefault(Ref(ref.agent, call.job_seq), []).append(call.printed)
+                pieces = self._fetched.setdefault(Ref(ref.agent, call.job_seq), [])
+                if call.terminal is not None and pieces and call.printed.startswith(pieces[-1]):
+                    pieces.pop()  # the scrollback, read again
+                pieces.append(call.printed)
 
     def take(self, ref: Ref, call: ToolCall) -> None:
         line, checked = None, False

@@ -17,6 +17,7 @@ def worked(*steps, **header):
         else:
             command, output, code = (*step, 0)[:3]
             output += f"\n[exit code: {code}]" if code else ""
-            log.tool("pwsh" if log.cwd == WINDOWS else "bash", {"command": command}, output)
+            arguments = {"command": command, "description": "Run"}
+            log.tool("pwsh" if log.cwd == WINDOWS else "bash", arguments, output)
     log.reply("Done.")
     return log

@@ -19,7 +19,11 @@ PASSING, FAILING = "3 passed in 0.07s\n", "1 failed, 2 passed in 0.08s\n"
 def checks(command, output="", exit_code=0, shell="bash"):
     log = Log()
     log.prompt("Check")
-    log.tool(shell, {"command": command}, output + f"\n[exit code: {exit_code}]" * bool(exit_code))
+    log.tool(
+        shell,
+        {"command": command, "description": "Run"},
+        output + f"\n[exit code: {exit_code}]" * bool(exit_code),
+    )
     return establish_facts(log.session()).checks
 
 

@@ -37,6 +37,7 @@ _COMPLAINT = lazy(
     r"(?i)no such file|cannot |can't |denied|not permitted|read-only|does not exist|did not match"
     r"|in use|找不到|拒绝|没有那个"
 )
+_CMDLET_ERROR = lazy(r"(?m)^[A-Z]\w+-[A-Z]\w+ ?: ")
 _ENDS = 2000  # of the output, where complaints are sought
 
 
@@ -107,9 +108,10 @@ def as_it_went(touches: list[Touch], program: Program, line: Execution) -> list[
         return touches
     if line.ran(program) is Certainty.NO:
         return []
-    if line.succeeded(program) is Certainty.YES and line.exit_code == 0:
-        return touches
     ends = f"{line.output[:_ENDS]}\n{line.output[-_ENDS:]}"
+    has_erred = program.powershell and _CMDLET_ERROR.search(ends)  # which need not fail the call
+    if line.succeeded(program) is Certainty.YES and line.exit_code == 0 and not has_erred:
+        return touches
     complaints = "\n".join(filter(_COMPLAINT.search, ends.split("\n")))
     targets = {target for target, _ in program.redirects}
     is_utility, has_failed = (

@@ -47,6 +47,8 @@ class Mentions:
             )
         elif line and any(program.stdin or recognise(program) for program in line.programs):
             self._add(f"{call.subject}\n{line.output[:_LENGTH]}", Mention.OWN)
+        elif call.refusal:
+            return  # the complaint names a file that could not be made
         elif call.kind is ToolKind.READ or (line and not _misses_a_file(line)):
             self._add(call.output, Mention.FOUND)
 

@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from dsh_bridge.session import Outcome, Session, ToolCall, ToolKind, WorkspaceChange
+from dsh_bridge.session import Outcome, RefusedBy, Session, ToolCall, ToolKind, WorkspaceChange
 from narrator._facts.changes import calls, places
 from narrator._facts.changes.disk import Disk
 from narrator._facts.changes.files import File, Moment
@@ -63,7 +63,7 @@ class WorkTree:
             return done
         self._disk.mentions.before(call, line)
         if line:
-            self._follow(line, before, checked, done)
+            self._follow(line, before, checked, done, denied=call.refusal is RefusedBy.SANDBOX)
         for each in calls.by_tool(call, resolve("", call.cwd or self.workspace.root)):
             if each.edits:
                 done.touches.extend(self._unless_made(each))
@@ -129,7 +129,9 @@ class WorkTree:
         if len(events) == 1 or (events and events[-1].files):
             self._witnesses.by_host(events[-1].files, self._start, self._now)
 
-    def _follow(self, line: Execution, before: Moment, checked: bool, done: Done) -> None:
+    def _follow(
+        self, line: Execution, before: Moment, checked: bool, done: Done, *, denied: bool
+    ) -> None:
         if not line.understood:
             self._unread.append(before.ref)
         lists = listings(line, has_committed=self._disk.repository.commits > 0)
@@ -140,6 +142,8 @@ class WorkTree:
             if program.remote:
                 done.touches.extend(touches)
                 continue
+            if denied:  # a sandbox need not say which write it stopped
+                touches = [t for t in touches if t.act.is_vague or self._is_in_sandbox(t.path)]
             if program.name == "git" and _changes_repository(program, line):
                 done.by_git[program] = self._disk.repository.follow(
                     git_of(program), at, line.output
@@ -159,6 +163,9 @@ class WorkTree:
             words = (word.replace("\\", "/") for word in (program.word, *program.arguments))
             self._tried.update(map(posixpath.basename, words))
             self._witnesses.suspect(at, touch, checked)
+
+    def _is_in_sandbox(self, path: str) -> bool:
+        return self.workspace.holds(path) or is_temporary(path)
 
     def _unless_made(self, touch: Touch) -> list[Touch]:
         return [] if touch.act is Act.DELETE and self._disk.is_made(touch.path) else [touch]

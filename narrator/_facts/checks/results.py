@@ -39,6 +39,7 @@ _OFFLINE = lazy(r"no such host|ENOTFOUND|EAI_AGAIN|(?i:could not resolve host|dn
 _NO_RIGHTS = (
     *(" EPERM", "peration not permitted", "ead-only file system"),
     *("WinError 5]", "Access is denied", "拒绝访问"),
+    "No usable temporary directory",  # Python's, where nothing may be written
     ": exec format error",  # built for another system
 )
 _NOISE = lazy(r"(?i)warn|/bin/ps: ")  # what a sandbox makes tools say while they carry on
@@ -88,6 +89,8 @@ class _Judge:
             if is_open or CheckKind.TEST in kinds:
                 kind = min(kinds, key=list(CheckKind).index)
         result, role = self._result(program, candidate, kind, summary, by)
+        if not summary and role is Role.VERDICT and self._may_not_exist(program, kind):
+            result, role = Result.UNKNOWN, Role.SUSPECT if self._execution.exit_code else role
         if result is Result.PASSED and not summary and self._is_mute(program, candidate, kind):
             result, role = Result.UNKNOWN, Role.SILENT
         numbers = summary[1:] if summary and summary.result is result else (None, None)
@@ -154,6 +157,15 @@ class _Judge:
         if result := self._shown(program, candidate, kind, summary, by):
             return result, Role.VERDICT
         return Result.UNKNOWN, Role.SUSPECT if self._is_suspect(program) else Role.VERDICT
+
+    def _may_not_exist(self, program: Program, kind: CheckKind) -> bool:
+        """Where the shell would not say so, and nothing that shows need be this program's."""
+        execution = self._execution
+        if not execution.hushed or kind is CheckKind.RUN:
+            return False
+        if execution.exit_code == 1 and not self._text.strip():
+            return True
+        return any(other.index < program.index for other in self._candidates)
 
     def _is_offline(self, kind: CheckKind) -> bool:
         """A test may look a host up on purpose."""

@@ -61,7 +61,7 @@ class Signs(NamedTuple):
     echoes: tuple[tuple[int, _Flags | None], ...]
 
 
-def signs(programs: Sequence[Program], output: str, exit_code: int | None) -> Signs:
+def signs(programs: Sequence[Program], output: str, exit_code: int | None, finished: bool) -> Signs:
     text = _ends(output)
     # PowerShell goes on after a program that does not exist, and `exit $LASTEXITCODE` then gives 0.
     is_certain = exit_code == 0 and len(programs) == 1 and not programs[0].powershell
@@ -77,7 +77,7 @@ def signs(programs: Sequence[Program], output: str, exit_code: int | None) -> Si
         frozenset(missing),
         frozenset(noisy if is_noisy else ()),
         tuple(_own_word(programs, text).items()),
-        tuple(e for e in _echoes(programs, output) if e[1] is not None or exit_code is not None),
+        tuple(e for e in _echoes(programs, output) if e[1] is not None or finished),
     )
 
 

@@ -20,7 +20,12 @@ class Execution:
     """The answers are worked out when the first is asked for, so ask only about what matters."""
 
     def __init__(
-        self, plan: CommandPlan, output: str, exit_code: int | None, finished: bool
+        self,
+        plan: CommandPlan,
+        output: str,
+        exit_code: int | None,
+        finished: bool,
+        hushed: bool = False,
     ) -> None:
         self._plan = plan
         self._seen: dict[int, bool | None] = {}
@@ -29,6 +34,7 @@ class Execution:
         self.output = output
         self.exit_code = exit_code  # None if it was stopped, is still running, or was not logged
         self.finished = finished  # it ran to its end, whether or not its exit code is known
+        self.hushed = hushed  # its shell says nothing of a program that does not exist
 
     def ran(self, program: Program) -> Certainty:
         return self._endings.get(program.index, _OPEN).ran
@@ -57,14 +63,15 @@ class Execution:
 
         In `a && b`, a word from `b` in the output then shows that `a` succeeded.
         """
-        informed = Execution(self._plan, self.output, self.exit_code, self.finished)
+        informed = Execution(self._plan, self.output, self.exit_code, self.finished, self.hushed)
         informed._seen = self._seen | {program.index: result for program, result in seen.items()}
         informed._signs = self._signs
         return informed
 
     def followed_by(self, output: str) -> "Execution":
         """With more of its output, which came later."""
-        return Execution(self._plan, f"{self.output}\n{output}", self.exit_code, self.finished)
+        whole = f"{self.output}\n{output}"
+        return Execution(self._plan, whole, self.exit_code, self.finished, self.hushed)
 
     @cached_property
     def without_echoes(self) -> str:
@@ -73,7 +80,7 @@ class Execution:
 
     @cached_property
     def _signs(self) -> evidence.Signs:
-        return evidence.signs(self.programs, self.output, self.exit_code)
+        return evidence.signs(self.programs, self.output, self.exit_code, self.finished)
 
     @cached_property
     def _endings(self) -> dict[int, Fate]:
@@ -115,22 +122,33 @@ class Shells:
 
     def __init__(self, workspace: str) -> None:
         self._workspace = resolve("", workspace)
-        self._directories: dict[tuple[int, str], str] = {}  # by agent and tool
+        self._directories: dict[tuple[int, str, int | None], str] = {}  # by agent, tool, terminal
 
     def read(self, agent: int, call: ToolCall, later_output: str = "") -> Execution:
         """`later_output` is what other calls fetched of a command that outlived its own."""
-        output = call.printed + (later_output and f"\n{later_output}")
+        output, shell = _whole_output(call, later_output), (agent, call.name, call.terminal)
         directory = resolve("", call.cwd) if call.cwd else self._workspace
         if call.keeps_directory:
-            directory = self._directories.get((agent, call.name), directory)
+            directory = self._directories.get(shell, directory)
         stuck = evidence.stuck(output) if _MAY_MOVE.search(call.subject) else ""
         is_powershell = call.shell is Shell.POWERSHELL
         planned = plan(call.subject, is_powershell, directory, self._workspace, stuck)
         if call.outcome is Outcome.ERROR:  # refused, or the tool broke
             planned = CommandPlan((), [], directory, understood=True)
         if call.keeps_directory:
-            self._directories[agent, call.name] = planned.directory
-        # Code mode may keep a command's output alone. Elsewhere no exit code means no end.
+            self._directories[shell] = planned.directory
+        # Code mode and terminals may keep the output alone. Elsewhere no exit code means no end.
         is_kept = call.outer_seq is not None and call.outcome is Outcome.OK and not call.framed
+        is_kept |= call.terminal is not None
         finished = call.exit_code is not None or (is_kept and not call.background)
-        return Execution(planned, output, call.exit_code, finished)
+        # dsh's persistent PowerShell catches that error, and gives the code of the program before.
+        hushed = is_powershell and call.keeps_directory and call.terminal is None
+        return Execution(planned, output, call.exit_code, finished, hushed)
+
+
+def _whole_output(call: ToolCall, later: str) -> str:
+    if call.terminal is None:
+        return call.printed + (later and f"\n{later}")
+    # A terminal repeats what was typed, and its scrollback what was already shown.
+    own, later = (f"{text}\n".removeprefix(f"{call.subject}\n") for text in (call.printed, later))
+    return (later if later.startswith(own.rstrip()) else own + later).rstrip("\n")
