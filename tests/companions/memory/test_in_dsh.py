@@ -321,8 +321,8 @@ def test_a_password_that_only_a_subagent_saw_named_is_in_no_record_and_no_payloa
         if "Delegate it." not in everything:  # the subagent
             look = Reply(tool=("read", {"file_path": "config.ini"}))
             return Reply(f"Try {PASSWORD} now.") if PASSWORD in everything else look
-        if "Read the file" not in everything:
-            return Reply(tool=("subagent", {"description": "Look", "prompt": "Read the file"}))
+        if "Open config.ini" not in everything:
+            return Reply(tool=("subagent", {"description": "Look", "prompt": "Open config.ini"}))
         return Reply(f"It says {PASSWORD} there." if PASSWORD in everything else "Waiting.")
 
     (host.workspace / "config.ini").write_text(f"password = {PASSWORD}\n")
